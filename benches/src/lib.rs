@@ -1,0 +1,1 @@
+//! Benchmarks of cache policies and combiner strategies.

@@ -1,0 +1,1 @@
+//! The GlobalISel combiner's driver, and the interface that rules are written against.

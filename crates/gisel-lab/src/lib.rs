@@ -1,0 +1,1 @@
+//! Try an LLVM back-end compile-time idea in seconds.

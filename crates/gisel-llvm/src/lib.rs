@@ -1,0 +1,1 @@
+//! Runs real LLVM 22, to hold the lab against it.

@@ -1,0 +1,1 @@
+//! Generic machine IR: its data structures, text form and verifier.

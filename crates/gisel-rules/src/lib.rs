@@ -1,0 +1,1 @@
+//! The target-independent rules of LLVM 22's GlobalISel combiner.

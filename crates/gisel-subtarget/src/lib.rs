@@ -1,0 +1,1 @@
+//! AArch64 subtargets, their cache policies and query traces.

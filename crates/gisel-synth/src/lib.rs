@@ -1,0 +1,1 @@
+//! Seeded streams of AArch64 functions and subtarget queries.
