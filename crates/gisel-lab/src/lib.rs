@@ -1,1 +1,19 @@
 //! Try an LLVM back-end compile-time idea in seconds.
+//!
+//! This crate is the command line, and the one dependency that a user's program needs: it
+//! re-exports the parts of the lab.
+
+mod cli;
+mod commands;
+mod error;
+mod output;
+mod source;
+mod table;
+
+pub use cli::main;
+pub use gisel_aarch64 as aarch64;
+pub use gisel_combiner as combiner;
+pub use gisel_ir as ir;
+pub use gisel_mir as mir;
+pub use gisel_subtarget as subtarget;
+pub use gisel_synth as synth;

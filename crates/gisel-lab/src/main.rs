@@ -1,0 +1,5 @@
+//! The `gisel-lab` program.
+
+fn main() -> std::process::ExitCode {
+    gisel_lab::main()
+}

@@ -1,0 +1,70 @@
+//! Input files, and errors that point into them.
+
+use std::fs::File;
+use std::io::{self, Read};
+use std::path::Path;
+
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
+use gisel_ir::InputError;
+
+use crate::error::{Error, Result};
+
+const MAX_FILE_BYTES: u64 = 4 << 30;
+
+/// The text of one input file.
+pub(crate) struct Source {
+    name: String,
+    text: String,
+}
+
+impl Source {
+    /// Reads the file at `path`, or standard input for `-`.
+    pub(crate) fn read(path: &Path) -> Result<Self> {
+        let from_stdin = path == Path::new("-");
+        let name = if from_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
+        let text = if from_stdin { read_text(io::stdin(), 0) } else { read_file(path) };
+        let text = text.map_err(|error| Error::Input(format!("cannot read {name}: {error}")))?;
+        Ok(Self { name, text })
+    }
+
+    pub(crate) fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The text, without a byte-order mark.
+    pub(crate) fn text(&self) -> &str {
+        self.text.strip_prefix('\u{feff}').unwrap_or(&self.text)
+    }
+
+    /// Shows a fault in [`Self::text`] with the file's name, the line and the column.
+    pub(crate) fn error(&self, error: &InputError) -> Error {
+        let text = self.text();
+        let offset = text.floor_char_boundary(error.offset());
+        let start = text[..offset].rfind('\n').map_or(0, |newline| newline + 1);
+        let line = text[start..].lines().next().unwrap_or("");
+        let number = 1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..start]).count();
+        let column = (offset - start).min(line.len());
+        let snippet = Snippet::source(line)
+            .path(self.name.as_str())
+            .line_start(number)
+            .annotation(AnnotationKind::Primary.span(column..column));
+        let title = Level::ERROR.no_name().primary_title(error.to_string());
+        Error::Input(Renderer::plain().render(&[title.element(snippet)]))
+    }
+}
+
+fn read_file(path: &Path) -> io::Result<String> {
+    let file = File::open(path)?;
+    let size = file.metadata()?.len();
+    read_text(file, size)
+}
+
+fn read_text(reader: impl Read, expected_size: u64) -> io::Result<String> {
+    let too_large = || io::Error::other("it is over the limit of 4 GiB");
+    if expected_size > MAX_FILE_BYTES {
+        return Err(too_large());
+    }
+    let mut text = String::with_capacity(expected_size as usize);
+    let size = reader.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)?;
+    if size as u64 > MAX_FILE_BYTES { Err(too_large()) } else { Ok(text) }
+}

@@ -1,0 +1,5 @@
+//! MIR text, in and out.
+
+mod documents;
+
+pub use documents::Documents;
