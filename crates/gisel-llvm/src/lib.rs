@@ -1,1 +1,23 @@
 //! Runs real LLVM 22, to hold the lab against it.
+//!
+//! [`agreement`] and [`Recording`] only read text, so tests use them without LLVM. The rest starts
+//! child programs, always under a time and memory limit, since a rule set that loops in LLVM
+//! allocates without end. This crate shares no code with the lab that it judges.
+
+mod agreement;
+mod mir_text;
+mod pass;
+mod probes;
+mod process;
+mod recording;
+mod report;
+mod tool;
+
+pub use agreement::{Agreement, Difference, agreement};
+pub use mir_text::{FunctionText, functions};
+pub use pass::Pass;
+pub use probes::Probe;
+pub use process::{Failure, Limits, run};
+pub use recording::{RecordedFunction, Recording, run_line_flags};
+pub use report::{Counts, Loop, PassReport, Report};
+pub use tool::Tool;

@@ -1,0 +1,511 @@
+// A small llc for AArch64 that runs LLVM 22's own combiners with a chosen
+// iteration strategy and reports what they do. See docs/conformance.md.
+//
+// The linker routes calls of Combiner::combineMachineInstrs() through this
+// file; -fno-access-control opens Combiner's private members.
+#include "llvm/ADT/StableHashing.h"
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/Analysis/RuntimeLibcallInfo.h"
+#include "llvm/Analysis/TargetLibraryInfo.h"
+#include "llvm/CodeGen/CommandFlags.h"
+#include "llvm/CodeGen/GlobalISel/Combiner.h"
+#include "llvm/CodeGen/MIRParser/MIRParser.h"
+#include "llvm/CodeGen/MachineModuleInfo.h"
+#include "llvm/CodeGen/MachineStableHash.h"
+#include "llvm/CodeGen/Passes.h"
+#include "llvm/CodeGen/TargetInstrInfo.h"
+#include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/Module.h"
+#include "llvm/IRReader/IRReader.h"
+#include "llvm/InitializePasses.h"
+#include "llvm/MC/TargetRegistry.h"
+#include "llvm/PassInfo.h"
+#include "llvm/Support/FileSystem.h"
+#include "llvm/Support/InitLLVM.h"
+#include "llvm/Support/JSON.h"
+#include "llvm/Support/SourceMgr.h"
+#include "llvm/Support/TargetSelect.h"
+#include "llvm/Target/TargetLoweringObjectFile.h"
+#include "llvm/Target/TargetMachine.h"
+#include <chrono>
+#include <csignal>
+#include <map>
+#include <set>
+#include <sys/time.h>
+#include <typeinfo>
+#include <unistd.h>
+
+using namespace llvm;
+using Level = CombinerInfo::ObserverLevel;
+
+// LLVM keeps this class out of its headers; only its factory is needed here.
+class llvm::Combiner::WorkListMaintainer : public GISelChangeObserver {
+public:
+  static std::unique_ptr<WorkListMaintainer> create(Level, WorkListTy &,
+                                                    MachineRegisterInfo &);
+};
+
+namespace {
+
+codegen::RegisterCodeGenFlags CodeGenFlags;
+cl::opt<std::string> Input(cl::Positional, cl::Required,
+                           cl::desc("<.ll, .bc or .mir>"));
+cl::opt<std::string> Output("o", cl::init("-"), cl::desc("Output file"));
+cl::opt<char> OptLevel("O", cl::Prefix, cl::init('2'), cl::desc("0 to 3"));
+cl::opt<std::string> MTriple("mtriple", cl::desc("Target triple"));
+cl::list<std::string> RunPass("run-pass", cl::CommaSeparated,
+                              cl::desc("Run only these passes on MIR"));
+cl::list<std::string>
+    Strategies("strategy", cl::desc("{o0,pre,post,lowering}:ROUNDS:"
+                                    "{basic,dce,single}:{0,1}; an empty field "
+                                    "keeps LLVM's value, 0 rounds = no limit"));
+cl::opt<std::string> ReportFile("report", cl::desc("Per-pass JSON report"));
+cl::opt<bool> Count("count", cl::desc("Count visits and rules (slows timing)"));
+cl::opt<std::string> TraceFile("trace", cl::desc("Visit log; implies -count"));
+cl::opt<std::string> DigestFile("digest", cl::desc("Per-function MIR hashes"));
+cl::opt<std::string> FunctionsFile("function-counts",
+                                   cl::desc("JSON lines; implies -count"));
+cl::opt<unsigned> GiveUp("give-up", cl::init(5),
+                         cl::desc("CPU seconds for one pass on one function; "
+                                  "0 = no limit"));
+
+constexpr int LoopStatus = 3;
+
+[[noreturn]] void die(const Twine &Message) {
+  errs() << "combiner-oracle: " << Message << '\n';
+  exit(1);
+}
+
+std::unique_ptr<raw_fd_ostream> create(StringRef Path) {
+  if (Path.empty())
+    return nullptr;
+  std::error_code Error;
+  auto Stream = std::make_unique<raw_fd_ostream>(Path, Error);
+  if (Error)
+    die(Path + ": " + Error.message());
+  return Stream;
+}
+
+using Histogram = std::map<std::string, int64_t>;
+const char *const LevelNames[] = {"basic", "dce", "single"};
+
+// One AArch64 combiner pass: its overrides and its totals.
+struct Tally {
+  StringRef Name, Class;
+  std::optional<unsigned> MaxRounds;
+  std::optional<Level> Observer;
+  std::optional<bool> FullDCE;
+  std::string Used;
+  int64_t Nanos = 0, Functions = 0, In = 0, Out = 0;
+  int64_t Rounds = 0, Visits = 0, Attempts = 0, Combines = 0, LateFunctions = 0;
+  Histogram Opcodes, Rules, LateRules;
+};
+Tally Passes[] = {{"o0", "AArch64O0PreLegalizerCombinerImpl"},
+                  {"pre", "AArch64PreLegalizerCombinerImpl"},
+                  {"post", "AArch64PostLegalizerCombinerImpl"},
+                  {"lowering", "AArch64PostLegalizerLoweringImpl"}};
+std::unique_ptr<raw_fd_ostream> Trace, Digests, FunctionCounts;
+
+void parseStrategy(StringRef Spec) {
+  SmallVector<StringRef> Field;
+  Spec.split(Field, ':');
+  Tally *P = find_if(Passes, [&](Tally &T) { return T.Name == Field[0]; });
+  if (P == std::end(Passes) || Field.size() > 4)
+    die("bad strategy '" + Spec + "'");
+  Field.resize(4);
+  if (!Field[1].empty() && Field[1].getAsInteger(10, P->MaxRounds.emplace()))
+    die("bad round limit in '" + Spec + "'");
+  if (!Field[2].empty()) {
+    auto *Name = find(LevelNames, Field[2]);
+    if (Name == std::end(LevelNames))
+      die("bad observer level in '" + Spec + "'");
+    P->Observer = Level(Name - LevelNames);
+  }
+  if (!Field[3].empty()) {
+    if (Field[3] != "0" && Field[3] != "1")
+      die("bad full-DCE flag in '" + Spec + "'");
+    P->FullDCE = Field[3] == "1";
+  }
+}
+
+StringRef opcodeName(const MachineInstr &MI) {
+  return MI.getMF()->getSubtarget().getInstrInfo()->getName(MI.getOpcode());
+}
+
+// Hashes the instructions, with virtual registers numbered by first mention.
+stable_hash digest(const MachineFunction &MF) {
+  DenseMap<Register, unsigned> Numbers;
+  SmallVector<stable_hash> Words;
+  for (const MachineBasicBlock &MBB : MF) {
+    Words.push_back(MBB.size());
+    for (const MachineInstr &MI : MBB) {
+      Words.append({MI.getOpcode(), MI.getFlags(), MI.getNumOperands()});
+      for (const MachineOperand &MO : MI.operands()) {
+        if (MO.isMBB())
+          Words.push_back(MO.getMBB()->getNumber());
+        else if (MO.isReg() && MO.getReg().isVirtual())
+          Words.append(
+              {Numbers.try_emplace(MO.getReg(), Numbers.size()).first->second,
+               MF.getRegInfo().getType(MO.getReg()).getUniqueRAWLLTData()});
+        else
+          Words.push_back(stableHashValue(MO));
+      }
+      for (const MachineMemOperand *MMO : MI.memoperands())
+        Words.append({MMO->getMemoryType().getUniqueRAWLLTData(),
+                      MMO->getFlags(), MMO->getAlign().value(),
+                      stable_hash(MMO->getOffset())});
+    }
+  }
+  return stable_hash_combine(Words);
+}
+
+// Ends the process if a run does not settle. LLVM's rules can undo each other
+// for ever, within one round, and every lap allocates. A timer adds no work to
+// the run that is being measured.
+struct Watchdog {
+  static inline std::string Message;
+
+  Watchdog(StringRef Pass, StringRef Function) {
+    Message = formatv("combiner-oracle: {0} does not settle on {1} in {2} s; "
+                      "-count names the rules\n",
+                      Pass, Function, GiveUp.getValue());
+    signal(SIGVTALRM, [](int) {
+      (void)!write(STDERR_FILENO, Message.data(), Message.size());
+      _exit(LoopStatus);
+    });
+    arm(GiveUp);
+  }
+  ~Watchdog() { arm(0); }
+
+  static void arm(unsigned Seconds) {
+    itimerval Timer{{}, {Seconds, 0}};
+    setitimer(ITIMER_VIRTUAL, &Timer, nullptr);
+  }
+};
+
+// Itanium ABI: a pointer to a virtual member starts with 1 + its vtable offset.
+template <typename Member> size_t slotOf(Member Pointer) {
+  uintptr_t Word;
+  memcpy(&Word, &Pointer, sizeof Word);
+  return (Word - 1) / sizeof(void *);
+}
+
+// Observes one combiner run by lending the object a patched vtable.
+struct Probe {
+  static inline Probe *Active = nullptr;
+  static constexpr size_t Header = 2; // offset-to-top and type info
+  Tally &Totals;
+  void **&VPtr, **Stock;
+  SmallVector<void *, 32> Patched;
+  unsigned Round = 0, LastRule = 0;
+  bool ActionRan = false, Late = false;
+  int64_t CombinesLeft;
+  std::set<std::string> LastRules;
+  int64_t Visits = 0, Attempts = 0, Combines = 0;
+  Histogram Rules;
+
+  Probe(Combiner &C, Tally &T)
+      : Totals(T), VPtr(*reinterpret_cast<void ***>(&C)), Stock(VPtr),
+        CombinesLeft(10000 + 20 * int64_t(C.MF.getInstructionCount())) {
+    // tryCombineAll is the last virtual function.
+    Patched.assign(Stock - Header,
+                   Stock + slotOf(&Combiner::tryCombineAll) + 1);
+    void **Slots = Patched.data() + Header;
+    Slots[slotOf(&Combiner::tryCombineAll)] = (void *)visit;
+    Slots[slotOf(&Combiner::testSimplePredicate)] = (void *)attempt;
+    Slots[slotOf(&Combiner::runCustomAction)] = (void *)action;
+    VPtr = Slots;
+    Active = this;
+  }
+  ~Probe() {
+    VPtr = Stock;
+    Active = nullptr;
+    Totals.Rounds += Round;
+    Totals.Visits += Visits;
+    Totals.Attempts += Attempts;
+    Totals.Combines += Combines;
+    for (auto &[Key, N] : Rules)
+      Totals.Rules[Key] += N;
+    Totals.LateFunctions += Late;
+  }
+
+  template <typename Member, typename... Args>
+  bool callStock(Member Pointer, Args... Values) {
+    return ((bool (*)(Args...))Stock[slotOf(Pointer)])(Values...);
+  }
+
+  // Stops a run that has used up its combines, naming the last 100 rules.
+  void spend(const std::string &Rule, StringRef Function) {
+    if (--CombinesLeft < 100)
+      LastRules.insert(Rule);
+    if (CombinesLeft)
+      return;
+    errs() << "combiner-oracle: " << Totals.Name << " does not settle on "
+           << Function << ": " << join(LastRules, ", ") << '\n';
+    exit(LoopStatus);
+  }
+
+  // Every rule starts by asking whether it is enabled, with its ID + 1.
+  static bool attempt(Combiner *C, unsigned Predicate) {
+    Active->LastRule = Predicate - 1;
+    ++Active->Attempts;
+    return Active->callStock(&Combiner::testSimplePredicate, C, Predicate);
+  }
+
+  static bool action(Combiner *C, unsigned ID, void *State, void *NewMIs) {
+    return Active->ActionRan = Active->callStock(&Combiner::runCustomAction, C,
+                                                 ID, State, NewMIs);
+  }
+
+  static bool visit(Combiner *C, MachineInstr *MI) {
+    Probe &P = *Active;
+    StringRef Opcode = opcodeName(*MI); // MI may not survive the visit.
+    P.ActionRan = false;
+    bool Changed = P.callStock(&Combiner::tryCombineAll, C, MI);
+    ++P.Visits;
+    std::string Rule = "-";
+    if (Changed) {
+      // The pre-legalizer passes try C++ combines after the rule table fails.
+      bool InCpp = !P.ActionRan &&
+                   (P.Totals.Name == "o0" || P.Totals.Name == "pre") &&
+                   (Opcode.starts_with("G_MEM") || Opcode == "G_UADDO" ||
+                    Opcode == "G_SHUFFLE_VECTOR");
+      Rule = InCpp ? "cpp" : std::to_string(P.LastRule);
+      std::string Key = Rule + " " + Opcode.str();
+      P.spend(Key, C->MF.getName());
+      ++P.Combines;
+      ++P.Rules[Key];
+      if (P.Round > 1) {
+        P.Late = true;
+        ++P.Totals.LateRules[Key];
+      }
+    }
+    if (Trace)
+      *Trace << P.Round << ' ' << Opcode << ' ' << Rule << '\n';
+    return Changed;
+  }
+};
+
+json::Object toObject(const Histogram &Counts) {
+  json::Object Result;
+  for (auto &[Key, N] : Counts)
+    Result[Key] = N;
+  return Result;
+}
+
+void writeFunctionCounts(raw_ostream &OS, const Probe &P, StringRef Function) {
+  OS << json::Value(json::Object{{"function", Function},
+                                 {"pass", P.Totals.Name},
+                                 {"rounds", P.Round},
+                                 {"visits", P.Visits},
+                                 {"rule_attempts", P.Attempts},
+                                 {"combines", P.Combines},
+                                 {"rules", toObject(P.Rules)}})
+     << '\n';
+}
+
+void writeReport(raw_ostream &OS) {
+  json::Object Report;
+  for (Tally &T : Passes) {
+    if (!T.Functions)
+      continue;
+    json::Object Row{{"strategy", T.Used},
+                     {"ns", T.Nanos},
+                     {"functions", T.Functions},
+                     {"instrs_in", T.In},
+                     {"instrs_out", T.Out}};
+    if (Count) {
+      Row["rounds"] = T.Rounds;
+      Row["visits"] = T.Visits;
+      Row["rule_attempts"] = T.Attempts;
+      Row["combines"] = T.Combines;
+      Row["late_functions"] = T.LateFunctions;
+      Row["opcodes"] = toObject(T.Opcodes);
+      Row["rules"] = toObject(T.Rules);
+      Row["late_rules"] = toObject(T.LateRules);
+    }
+    Report[T.Name] = std::move(Row);
+  }
+  OS << formatv("{0:2}\n", json::Value(std::move(Report)));
+}
+
+// Builds the pipeline of -run-pass: the named passes, then the MIR printer.
+void addNamedPasses(legacy::PassManager &PM, TargetMachine &TM,
+                    MachineModuleInfoWrapperPass *MMI, raw_ostream &OS) {
+  TargetPassConfig *Config = TM.createPassConfig(PM);
+  PM.add(Config);
+  PM.add(MMI);
+  for (const std::string &Name : RunPass) {
+    if (Name == "none")
+      continue;
+    const PassInfo *Info = PassRegistry::getPassRegistry()->getPassInfo(Name);
+    if (!Info || !Info->getNormalCtor())
+      die("unknown pass '" + Name + "'");
+    Config->addMachinePrePasses();
+    PM.add(Info->createPass());
+    Config->addMachinePostPasses("After " + Name);
+  }
+  Config->setInitialized();
+  PM.add(createPrintMIRPass(OS));
+  PM.add(createFreeMachineFunctionPass());
+}
+
+std::unique_ptr<TargetMachine> createMachine(StringRef ModuleTriple) {
+  StringRef Name = MTriple.empty() ? ModuleTriple : StringRef(MTriple);
+  Triple TT(Triple::normalize(Name));
+  std::string Error;
+  const Target *T = TargetRegistry::lookupTarget(TT, Error);
+  if (!T)
+    die("need an AArch64 triple (-mtriple): " + Error);
+  std::optional<CodeGenOptLevel> Opt = CodeGenOpt::parseLevel(OptLevel);
+  if (!Opt)
+    die("bad -O level");
+  TargetOptions Options = codegen::InitTargetOptionsFromCodeGenFlags(TT);
+  Options.MCOptions.AsmVerbose = true;
+  Options.MCOptions.PreserveAsmComments = true;
+  Options.BinutilsVersion = TargetMachine::parseBinutilsVersion("");
+  return std::unique_ptr<TargetMachine>(T->createTargetMachine(
+      TT, codegen::getCPUStr(), codegen::getFeaturesStr(), Options,
+      codegen::getExplicitRelocModel(), codegen::getExplicitCodeModel(), *Opt));
+}
+
+} // namespace
+
+#define COMBINE "_ZN4llvm8Combiner20combineMachineInstrsEv"
+#define ROUND                                                                  \
+  "_ZN4llvm21RAIIDelegateInstallerC1ERNS_15MachineFunctionEPNS1_8DelegateE"
+bool stockCombine(Combiner &) asm("__real_" COMBINE);
+bool wrapCombine(Combiner &) asm("__wrap_" COMBINE);
+void stockInstaller(void *, void *, void *) asm("__real_" ROUND);
+void wrapInstaller(void *, void *, void *) asm("__wrap_" ROUND);
+
+// The driver installs its delegate once per round, which counts the rounds.
+void wrapInstaller(void *Self, void *MF, void *Delegate) {
+  if (Probe::Active)
+    ++Probe::Active->Round;
+  stockInstaller(Self, MF, Delegate);
+}
+
+bool wrapCombine(Combiner &C) {
+  StringRef Class = typeid(C).name();
+  Tally &T =
+      *find_if(Passes, [&](Tally &T) { return Class.contains(T.Class); });
+  CombinerInfo &Info = C.CInfo;
+  Info.MaxIterations = T.MaxRounds.value_or(Info.MaxIterations);
+  Info.EnableFullDCE = T.FullDCE.value_or(Info.EnableFullDCE);
+  if (T.Observer) {
+    // The constructor has already built an observer for LLVM's own level.
+    Info.ObserverLvl = *T.Observer;
+    C.WLObserver =
+        Combiner::WorkListMaintainer::create(*T.Observer, C.WorkList, C.MRI);
+  }
+  if (!T.Functions++)
+    T.Used =
+        formatv("{0}:{1}:{2}", Info.MaxIterations,
+                LevelNames[int(Info.ObserverLvl)], int(Info.EnableFullDCE));
+  T.In += C.MF.getInstructionCount();
+
+  std::optional<Probe> Counting;
+  if (Count) {
+    for (const MachineBasicBlock &MBB : C.MF)
+      for (const MachineInstr &MI : MBB)
+        ++T.Opcodes[opcodeName(MI).str()];
+    if (Trace)
+      *Trace << "# " << T.Name << ' ' << C.MF.getName() << '\n';
+    Counting.emplace(C, T);
+  }
+  Watchdog Guard(T.Name, C.MF.getName());
+  auto Start = std::chrono::steady_clock::now();
+  bool Changed = stockCombine(C);
+  T.Nanos +=
+      (std::chrono::steady_clock::now() - Start) / std::chrono::nanoseconds(1);
+
+  unsigned Size = C.MF.getInstructionCount();
+  T.Out += Size;
+  if (FunctionCounts && Counting)
+    writeFunctionCounts(*FunctionCounts, *Counting, C.MF.getName());
+  if (Digests)
+    *Digests << T.Name << ' ' << format_hex_no_prefix(digest(C.MF), 16) << ' '
+             << Size << ' ' << C.MF.getName() << '\n';
+  return Changed;
+}
+
+int main(int Argc, char **Argv) {
+  InitLLVM Init(Argc, Argv);
+  LLVMInitializeAArch64TargetInfo();
+  LLVMInitializeAArch64Target();
+  LLVMInitializeAArch64TargetMC();
+  LLVMInitializeAArch64AsmPrinter();
+  LLVMInitializeAArch64AsmParser();
+  PassRegistry &Registry = *PassRegistry::getPassRegistry();
+  initializeCore(Registry);
+  initializeCodeGen(Registry);
+  initializeScalarOpts(Registry);
+  initializeTransformUtils(Registry);
+  cl::ParseCommandLineOptions(Argc, Argv, "GlobalISel combiner oracle\n");
+  for_each(Strategies, parseStrategy);
+  Trace = create(TraceFile);
+  Digests = create(DigestFile);
+  FunctionCounts = create(FunctionsFile);
+  if (Trace || FunctionCounts)
+    Count = true;
+
+  // The module's triple selects the target, which supplies the data layout.
+  std::unique_ptr<TargetMachine> TM;
+  auto Layout = [&](StringRef TT, StringRef) -> std::optional<std::string> {
+    TM = createMachine(TT);
+    return TM->createDataLayout().getStringRepresentation();
+  };
+  std::string CPU = codegen::getCPUStr(), Features = codegen::getFeaturesStr();
+  LLVMContext Context;
+  SMDiagnostic Diagnostic;
+  std::unique_ptr<MIRParser> MIR;
+  std::unique_ptr<Module> M;
+  if (StringRef(Input).ends_with(".mir")) {
+    MIR = createMIRParserFromFile(Input, Diagnostic, Context, [&](Function &F) {
+      codegen::setFunctionAttributes(CPU, Features, F);
+    });
+    if (MIR)
+      M = MIR->parseIRModule(Layout);
+  } else if (RunPass.empty()) {
+    M = parseIRFile(Input, Diagnostic, Context, ParserCallbacks(Layout));
+  } else {
+    die("-run-pass needs a .mir file");
+  }
+  if (!M)
+    die("cannot read " + Input + ": " + Diagnostic.getMessage());
+  if (!MTriple.empty())
+    M->setTargetTriple(TM->getTargetTriple());
+  if (auto Model = M->getCodeModel(); Model && !codegen::getExplicitCodeModel())
+    TM->setCodeModel(*Model);
+  codegen::setFunctionAttributes(CPU, Features, *M);
+
+  SmallVector<char, 0> Bytes;
+  raw_svector_ostream Buffer(Bytes);
+  legacy::PassManager PM;
+  PM.add(new TargetLibraryInfoWrapperPass(M->getTargetTriple()));
+  PM.add(new RuntimeLibraryInfoWrapper(M->getTargetTriple(),
+                                       TM->Options.ExceptionModel,
+                                       TM->Options.FloatABIType));
+  auto *MMI = new MachineModuleInfoWrapperPass(TM.get());
+  if (!RunPass.empty())
+    addNamedPasses(PM, *TM, MMI, Buffer);
+  else if (TM->addPassesToEmitFile(PM, Buffer, nullptr, codegen::getFileType(),
+                                   /*DisableVerify=*/true, MMI))
+    die("cannot emit this file type");
+  TM->getObjFileLowering()->Initialize(MMI->getMMI().getContext(), *TM);
+  if (MIR && MIR->parseMachineFunctions(*M, MMI->getMMI()))
+    return 1;
+  PM.run(*M);
+  if (Context.getDiagHandlerPtr()->HasErrors ||
+      MMI->getMMI().getContext().hadError())
+    return 1;
+
+  *create(Output) << Buffer.str();
+  if (auto Report = create(ReportFile))
+    writeReport(*Report);
+  Trace.reset();
+  Digests.reset();
+  FunctionCounts.reset();
+}

@@ -1,0 +1,76 @@
+//! Runs child programs under limits.
+
+use std::ffi::OsStr;
+use std::fmt;
+use std::process::{Command, ExitStatus};
+
+use anyhow::{Context, Result};
+
+use crate::Tool;
+
+/// What a child program may use before the kernel stops it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Limits {
+    /// Processor time, which unlike wall time does not depend on the machine's load.
+    pub cpu_seconds: u64,
+    /// Heap and other private writable memory.
+    pub memory_mib: u64,
+}
+
+impl Default for Limits {
+    /// Ample for SQLite, the largest file of the corpus.
+    fn default() -> Limits {
+        Limits { cpu_seconds: 900, memory_mib: 4096 }
+    }
+}
+
+impl Limits {
+    /// A command that runs `program` under these limits, and leaves no core dump.
+    pub fn command(self, program: impl AsRef<OsStr>) -> Result<Command> {
+        let mut command = Command::new(Tool::Prlimit.path()?);
+        command.arg(format!("--cpu={}", self.cpu_seconds));
+        command.arg(format!("--data={}", self.memory_mib << 20));
+        command.args(["--core=0", "--"]).arg(program);
+        // Naming the frames of a crash takes LLVM seconds.
+        command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
+        Ok(command)
+    }
+}
+
+/// A program that started but did not succeed. [`run`]'s error downcasts to this.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Failure {
+    /// The command line.
+    pub command: String,
+    /// How it ended.
+    pub status: ExitStatus,
+    /// What it wrote to standard error.
+    pub stderr: String,
+}
+
+impl fmt::Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        write!(f, "`{}` ended with {}", self.command, self.status)?;
+        // LLVM's verifier prints the whole function first, and the complaint last.
+        let start = self.stderr.find("*** Bad machine code").unwrap_or(0);
+        self.stderr[start..].lines().take(12).try_for_each(|line| write!(f, "\n  {line}"))
+    }
+}
+
+impl std::error::Error for Failure {}
+
+/// Runs `command` to its end and returns its standard output.
+pub fn run(command: &mut Command) -> Result<String> {
+    let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
+    if !output.status.success() {
+        let words = [command.get_program()].into_iter().chain(command.get_args());
+        return Err(Failure {
+            command: words.map(OsStr::to_string_lossy).collect::<Vec<_>>().join(" "),
+            status: output.status,
+            stderr: String::from_utf8_lossy(&output.stderr).into_owned(),
+        }
+        .into());
+    }
+    String::from_utf8(output.stdout).with_context(|| format!("{command:?} printed invalid UTF-8"))
+}
