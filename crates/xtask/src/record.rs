@@ -1,0 +1,61 @@
+//! `cargo xtask record`: writes LLVM's answer beside each test input.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use gisel_llvm::Recording;
+use rayon::prelude::*;
+use walkdir::WalkDir;
+
+use crate::cache::Cache;
+use crate::workspace;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Test inputs, or directories of them [default: crates/gisel-lab/tests/cases]
+    #[arg(value_name = "FILE")]
+    paths: Vec<PathBuf>,
+
+    /// Write nothing, and fail unless every recording is current
+    #[arg(long)]
+    check: bool,
+}
+
+pub fn run(mut args: Args) -> Result<()> {
+    if args.paths.is_empty() {
+        args.paths.push(workspace::root().join("crates/gisel-lab/tests/cases"));
+    }
+    let mut files = Vec::new();
+    for entry in args.paths.iter().flat_map(|path| WalkDir::new(path).sort_by_file_name()) {
+        files.push(entry?.into_path());
+    }
+    let with_extension =
+        |wanted| files.iter().filter(move |f| f.extension().is_some_and(|e| e == wanted));
+    let inputs: Vec<_> = with_extension("mir").collect();
+    ensure!(!inputs.is_empty(), "found no .mir file");
+
+    let oracle = Cache::open()?.oracle()?;
+    let update = |input: &&PathBuf| {
+        update(input, &oracle, args.check).with_context(|| input.display().to_string())
+    };
+    let mut errors: Vec<_> = inputs.par_iter().map(update).filter_map(Result::err).collect();
+    for orphan in with_extension("expected").filter(|f| !f.with_extension("mir").exists()) {
+        errors.push(anyhow::anyhow!("{} has no input; delete it", orphan.display()));
+    }
+    errors.iter().for_each(|error| eprintln!("{error:#}"));
+    ensure!(errors.is_empty(), "{} recordings are not current", errors.len());
+    println!("{} recordings are current", inputs.len());
+    Ok(())
+}
+
+fn update(input: &Path, oracle: &Path, check: bool) -> Result<()> {
+    let recording = Recording::record(input, oracle)?.to_string();
+    let path = input.with_extension("expected");
+    if !fs::read_to_string(&path).is_ok_and(|old| old == recording) {
+        ensure!(!check, "its recording is missing or stale; run `cargo xtask record`");
+        fs::write(&path, recording)?;
+        println!("wrote {}", path.display());
+    }
+    Ok(())
+}
