@@ -1,0 +1,106 @@
+//! What each counted operation costs in LLVM.
+
+use std::fmt;
+use std::str::FromStr;
+
+use gisel_ir::InputError;
+
+use crate::Work;
+use crate::records::records;
+
+const FORMAT: &str = "subtarget-costs";
+
+const SHIPPED: [(&str, &str); 2] = [
+    (Costs::MEASURED, include_str!("../data/costs/llvm-22-measured.txt")),
+    (Costs::FITTED, include_str!("../data/costs/upstream-fitted.txt")),
+];
+
+/// The price of each operation, in instructions that LLVM executes.
+///
+/// It is parsed from, and displayed as, the text of a cost table.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Costs {
+    /// Comparing the attribute set with the last query's, hit or miss.
+    pub last_check: u32,
+    /// Building a string key and looking it up.
+    pub key_build: u32,
+    /// Looking an attribute set up in a map.
+    pub set_lookup: u32,
+    /// One more subtarget in a compile.
+    pub construction: u32,
+    /// One of [`Work::switches`].
+    pub switch: u32,
+}
+
+impl Costs {
+    /// The name of the costs measured on LLVM 22, which are the default.
+    pub const MEASURED: &str = "llvm-22-measured";
+    /// The name of the costs fitted to upstream's published run.
+    pub const FITTED: &str = "upstream-fitted";
+
+    /// The table of this name that comes with the lab.
+    pub fn shipped(name: &str) -> Option<Self> {
+        let (_, text) = SHIPPED.iter().find(|table| table.0 == name)?;
+        Some(text.parse().expect("a shipped table is valid"))
+    }
+
+    /// The instructions that LLVM would execute to do `work`.
+    pub fn predict(&self, work: &Work) -> u64 {
+        (work.last_hits + work.last_misses) * u64::from(self.last_check)
+            + work.key_builds * u64::from(self.key_build)
+            + work.set_lookups * u64::from(self.set_lookup)
+            + work.constructions * u64::from(self.construction)
+            + work.switches * u64::from(self.switch)
+    }
+
+    fn entries(&mut self) -> [(&'static str, &mut u32); 5] {
+        [
+            ("last-check", &mut self.last_check),
+            ("key-build", &mut self.key_build),
+            ("set-lookup", &mut self.set_lookup),
+            ("construction", &mut self.construction),
+            ("switch", &mut self.switch),
+        ]
+    }
+}
+
+impl Default for Costs {
+    fn default() -> Self {
+        Self::shipped(Self::MEASURED).expect("the table is shipped")
+    }
+}
+
+impl FromStr for Costs {
+    type Err = InputError;
+
+    fn from_str(text: &str) -> Result<Self, InputError> {
+        let mut costs =
+            Self { last_check: 0, key_build: 0, set_lookup: 0, construction: 0, switch: 0 };
+        let mut missing = Vec::from(costs.entries());
+        let names: Vec<_> = missing.iter().map(|entry| entry.0).collect();
+        let any_name = format!("one of {}", names.join(", "));
+        for mut record in records(text, FORMAT)? {
+            let offset = record.offset();
+            let name = record.field(&any_name, |word| names.contains(&word).then_some(word))?;
+            let Some(position) = missing.iter().position(|entry| entry.0 == name) else {
+                return Err(InputError::new(offset, format!("`{name}` is given twice")));
+            };
+            *missing.remove(position).1 = record.number()?;
+            record.finish()?;
+        }
+        match missing.first() {
+            Some((name, _)) => {
+                Err(InputError::new(text.trim_end().len(), format!("the table lacks `{name}`")))
+            }
+            None => Ok(costs),
+        }
+    }
+}
+
+impl fmt::Display for Costs {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        writeln!(f, "{FORMAT} 1")?;
+        { *self }.entries().iter().try_for_each(|(name, cost)| writeln!(f, "{name} {cost}"))
+    }
+}

@@ -1,0 +1,92 @@
+//! The built-in cache policies. They are also parts from which to make others.
+
+use gisel_ir::AttrSetId;
+use rustc_hash::FxHashMap;
+
+use crate::{Builder, Key, Policy, Query, SubtargetId};
+
+/// `uncached`: builds a subtarget for every query. It defines the right answer.
+#[derive(Debug, Default)]
+#[non_exhaustive]
+pub struct Uncached;
+
+impl Policy for Uncached {
+    fn lookup(&mut self, query: Query<'_>, builder: &mut Builder<'_>) -> SubtargetId {
+        builder.destroy_all();
+        builder.construct(query.attrs)
+    }
+}
+
+/// `keyed`, as in LLVM 22: every query builds a string key and looks it up.
+#[derive(Debug, Default)]
+pub struct Keyed {
+    answers: FxHashMap<Key, SubtargetId>,
+    /// Kept between queries, so that a hit allocates nothing.
+    key: Key,
+}
+
+impl Policy for Keyed {
+    fn lookup(&mut self, query: Query<'_>, builder: &mut Builder<'_>) -> SubtargetId {
+        builder.write_key(query.attrs, &mut self.key);
+        if let Some(&answer) = self.answers.get(&self.key) {
+            return answer;
+        }
+        let answer = builder.construct(query.attrs);
+        self.answers.insert(self.key.clone(), answer);
+        answer
+    }
+}
+
+/// Repeats the last answer if the attribute set is the last query's, and otherwise asks `P`.
+#[derive(Debug, Default)]
+pub struct LastHit<P> {
+    last: Option<(AttrSetId, SubtargetId)>,
+    behind: P,
+}
+
+/// `two-level`, as merged in llvm-project pull request 222637.
+pub type TwoLevel = LastHit<Keyed>;
+
+impl<P: Policy> LastHit<P> {
+    /// Out of line, so that a hit saves no registers.
+    #[cold]
+    #[inline(never)]
+    fn miss(&mut self, query: Query<'_>, builder: &mut Builder<'_>) -> SubtargetId {
+        builder.work().last_misses += 1;
+        let answer = self.behind.lookup(query, builder);
+        self.last = Some((query.attrs.id(), answer));
+        answer
+    }
+}
+
+impl<P: Policy> Policy for LastHit<P> {
+    #[inline]
+    fn lookup(&mut self, query: Query<'_>, builder: &mut Builder<'_>) -> SubtargetId {
+        match self.last {
+            Some((set, answer)) if set == query.attrs.id() => {
+                builder.work().last_hits += 1;
+                answer
+            }
+            _ => self.miss(query, builder),
+        }
+    }
+}
+
+/// `attr-map`, which that pull request rejected: each attribute set has a subtarget of its own.
+#[derive(Debug, Default)]
+pub struct AttrMap {
+    answers: FxHashMap<AttrSetId, SubtargetId>,
+    /// Only for counting switches.
+    previous: Option<SubtargetId>,
+}
+
+impl Policy for AttrMap {
+    fn lookup(&mut self, query: Query<'_>, builder: &mut Builder<'_>) -> SubtargetId {
+        let entry = self.answers.entry(query.attrs.id());
+        let answer = *entry.or_insert_with(|| builder.construct(query.attrs));
+        let switched = self.previous.replace(answer).is_some_and(|previous| previous != answer);
+        builder.work().set_lookups += 1;
+        builder.work().switches += u64::from(switched);
+        answer
+    }
+}

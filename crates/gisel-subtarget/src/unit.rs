@@ -1,0 +1,74 @@
+//! The queries of a translation unit, and their replay.
+
+use gisel_ir::{AttrSet, Context, Module};
+
+use crate::{Cache, KeyFormat, Machine, NamedPolicy, Query, Work};
+
+/// The most queries that one input may hold. A few bytes can ask for any number, and every one is
+/// really replayed.
+pub const MAX_QUERIES: u64 = 1 << 28;
+
+/// The queries of one translation unit, in order.
+#[derive(Clone, Debug)]
+pub struct Unit {
+    /// The machine that is asked.
+    pub machine: Machine,
+    /// The queries.
+    pub runs: Vec<Run>,
+}
+
+/// Equal queries in a row.
+#[derive(Clone, Debug)]
+pub struct Run {
+    /// The function's number.
+    pub function: u32,
+    /// The function's attributes.
+    pub attrs: AttrSet,
+    /// How many queries there are.
+    pub count: u32,
+    /// The byte of the input from which the run comes, for messages. Without an input it is 0.
+    pub offset: usize,
+}
+
+impl Run {
+    /// Each of the run's queries.
+    #[inline]
+    pub fn query(&self) -> Query<'_> {
+        Query { function: self.function, attrs: &self.attrs }
+    }
+}
+
+impl Unit {
+    /// Models `llc` compiling `module`, which records no queries: each definition in turn is asked
+    /// about `queries_per_function` times.
+    pub fn modelled(module: &Module<'_>, machine: Machine, queries_per_function: u32) -> Self {
+        let mut context = Context::new();
+        let definitions = module.functions().iter().filter(|function| function.is_definition());
+        let runs = definitions.zip(0..).map(|(function, number)| Run {
+            function: number,
+            attrs: context.intern(&machine.attrs_under_llc(function.attrs())),
+            count: queries_per_function,
+            offset: function.offset(),
+        });
+        Self { runs: runs.collect(), machine }
+    }
+
+    /// The number of queries.
+    pub fn queries(&self) -> u64 {
+        self.runs.iter().map(|run| u64::from(run.count)).sum()
+    }
+}
+
+/// Puts every query to `policy`, with a cold cache for each unit, and adds up the work.
+pub fn replay(units: &[Unit], policy: &NamedPolicy, key_format: KeyFormat) -> Work {
+    let replay_unit = |unit: &Unit| {
+        let mut cache = Cache::new(&unit.machine, policy.cold(), key_format);
+        for run in &unit.runs {
+            for _ in 0..run.count {
+                cache.lookup(run.query());
+            }
+        }
+        cache.work()
+    };
+    units.iter().map(replay_unit).sum()
+}

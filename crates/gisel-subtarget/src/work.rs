@@ -1,0 +1,47 @@
+//! The counters of a cache.
+
+use std::iter::Sum;
+use std::ops::Add;
+
+/// What a cache did, counted in the operations that LLVM would pay for.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Work {
+    /// Queries answered.
+    pub queries: u64,
+    /// Comparisons with the last query's attribute set that found it equal.
+    pub last_hits: u64,
+    /// Comparisons with the last query's attribute set that found it different.
+    pub last_misses: u64,
+    /// String keys built and looked up.
+    pub key_builds: u64,
+    /// Lookups in a map whose key is the attribute set.
+    pub set_lookups: u64,
+    /// Subtargets built.
+    pub constructions: u64,
+    /// Changes of subtarget between queries, under a policy that does not share subtargets between
+    /// attribute sets. Each makes LLVM's passes drop what they keep per subtarget.
+    pub switches: u64,
+}
+
+impl Add for Work {
+    type Output = Self;
+
+    fn add(self, other: Self) -> Self {
+        Self {
+            queries: self.queries + other.queries,
+            last_hits: self.last_hits + other.last_hits,
+            last_misses: self.last_misses + other.last_misses,
+            key_builds: self.key_builds + other.key_builds,
+            set_lookups: self.set_lookups + other.set_lookups,
+            constructions: self.constructions + other.constructions,
+            switches: self.switches + other.switches,
+        }
+    }
+}
+
+impl Sum for Work {
+    fn sum<I: Iterator<Item = Self>>(parts: I) -> Self {
+        parts.fold(Self::default(), Add::add)
+    }
+}
