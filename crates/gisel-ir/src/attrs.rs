@@ -65,7 +65,10 @@ impl Attrs {
         }
         let features = self.string("target-features").filter(|list| !list.is_empty())?;
         let unsigned = features.split(',').find(|feature| !feature.starts_with(['+', '-']))?;
-        Some(format!("target feature '{unsigned}' must start with `+` or `-`"))
+        Some(match unsigned {
+            "" => "\"target-features\" has a comma too many".into(),
+            _ => format!("target feature '{unsigned}' must start with `+` or `-`"),
+        })
     }
 }
 

@@ -1,0 +1,69 @@
+//! What each policy counts, and what a hit costs.
+
+use gisel_ir::{AttrSet, Context};
+use gisel_subtarget::{Cache, KeyFormat, Machine, Policies, Query, Run, Unit, replay};
+
+/// Two sets that share a subtarget, and one with its own.
+fn sets() -> [AttrSet; 3] {
+    let mut context = Context::new();
+    let long = format!(r#"minsize "target-features"="{}+lse""#, "+neon,".repeat(200));
+    ["", "nounwind", &long].map(|text| context.intern(&text.parse().unwrap()))
+}
+
+#[test]
+fn each_policy_counts_its_work_and_each_unit_starts_cold() {
+    let sets = sets();
+    let run = |(set, count): (usize, u32)| Run {
+        function: 0,
+        attrs: sets[set].clone(),
+        count,
+        offset: 0,
+    };
+    let runs = [(0, 3), (1, 1), (1, 2), (2, 1), (0, 3)].map(run).into();
+    let unit = Unit { machine: Machine::default(), runs };
+    let units = [unit.clone(), unit];
+    for (name, per_unit) in [
+        ("uncached", [10, 0, 0, 0, 0, 10, 0]),
+        ("keyed", [10, 0, 0, 10, 0, 2, 0]),
+        ("two-level", [10, 6, 4, 4, 0, 2, 0]),
+        ("attr-map", [10, 0, 0, 0, 10, 3, 3]),
+    ] {
+        let work = replay(&units, Policies::builtin().get(name).unwrap(), KeyFormat::Llvm);
+        let counts = [
+            work.queries,
+            work.last_hits,
+            work.last_misses,
+            work.key_builds,
+            work.set_lookups,
+            work.constructions,
+            work.switches,
+        ];
+        assert_eq!(counts, per_unit.map(|count| 2 * count), "{name}");
+    }
+}
+
+#[test]
+fn no_hit_allocates() {
+    let (sets, machine, policies) = (sets(), Machine::default(), Policies::builtin());
+    for name in ["keyed", "two-level", "attr-map"] {
+        for format in [KeyFormat::Llvm, KeyFormat::Exact] {
+            let mut cache = Cache::new(&machine, policies.get(name).unwrap().cold(), format);
+            let mut allocations_in_a_round = || {
+                let round = || {
+                    for set in [0, 0, 1, 2, 2, 0] {
+                        cache.lookup(Query { function: 0, attrs: &sets[set] });
+                    }
+                };
+                allocation_counter::measure(round).count_total
+            };
+            assert!(allocations_in_a_round() > 0, "the cold round must be seen to allocate");
+            assert_eq!(allocations_in_a_round(), 0, "{name} with {format:?}");
+        }
+    }
+}
+
+#[test]
+#[should_panic(expected = "already a policy named `keyed`")]
+fn a_name_cannot_be_taken_twice() {
+    let _ = Policies::builtin().with("keyed", gisel_subtarget::policies::Uncached::default);
+}
