@@ -5,6 +5,7 @@ use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::commands;
 use crate::error::{Error, Result};
 
 /// Try an LLVM back-end compile-time idea in seconds.
@@ -20,7 +21,10 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-enum Command {}
+enum Command {
+    /// Print a seeded stream of synthetic functions as MIR
+    Synth(commands::synth::Args),
+}
 
 /// Runs the command that the process's arguments name, and returns its exit status.
 pub fn main() -> ExitCode {
@@ -34,5 +38,7 @@ fn run(cli: Cli) -> Result<()> {
     let threads = cli.jobs.map_or(0, NonZeroUsize::get);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
     let pool = pool.map_err(|error| Error::Usage(format!("cannot start threads: {error}")))?;
-    pool.install(|| match cli.command {})
+    pool.install(|| match cli.command {
+        Command::Synth(args) => commands::synth::run(args),
+    })
 }

@@ -1,1 +1,3 @@
 //! Seeded streams of AArch64 functions and subtarget queries.
+
+pub mod functions;

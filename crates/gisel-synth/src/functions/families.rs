@@ -1,0 +1,135 @@
+//! The idiom files: those built in, and those that a user loads.
+
+use gisel_ir::InputError;
+use rand::SeedableRng;
+use rand_pcg::Pcg64Mcg;
+
+use super::builder::Builder;
+use super::expand::{Expander, Vocabulary};
+use super::profile::Profile;
+use super::syntax::{self, Family};
+
+macro_rules! families {
+    ($($name:literal,)*) => {
+        &[$(($name, include_str!(concat!("../../idioms/", $name, ".idioms")))),*]
+    };
+}
+
+/// A line here enrols `idioms/NAME.idioms`.
+const BUILT_IN: &[(&str, &str)] = families![
+    "aarch64",
+    "arithmetic",
+    "artifacts",
+    "casts",
+    "compares",
+    "constants",
+    "division",
+    "floats",
+    "logic",
+    "memory",
+    "o0",
+    "overflow",
+    "selects",
+    "shifts",
+    "undef",
+    "vectors",
+];
+
+/// How often a loaded idiom is tried before it is refused as one that never fits.
+const TRIALS: u64 = 300;
+
+/// Small pieces of code, each written to reach a rule.
+///
+/// ```
+/// use gisel_synth::functions::{FunctionStream, Idioms, Profile};
+///
+/// let mut stream = FunctionStream::new(Profile::O2, 7);
+/// stream.idioms = Idioms::parse("halve: UDIV.exact(x, 2)")?;
+/// stream.idiom_percent = 100;
+/// assert!(stream.module(0..1).contains("exact G_UDIV"));
+/// # Ok::<(), gisel_ir::InputError>(())
+/// ```
+#[derive(Clone, Debug, Default)]
+pub struct Idioms(pub(super) Vec<Family>);
+
+impl Idioms {
+    /// The names of the built-in families.
+    pub fn families() -> impl Iterator<Item = &'static str> {
+        BUILT_IN.iter().map(|(name, _)| *name)
+    }
+
+    /// Every built-in idiom.
+    pub fn all() -> Idioms {
+        Idioms(BUILT_IN.iter().map(|(name, text)| built_in(name, text)).collect())
+    }
+
+    /// The built-in family `name` or, if there is none, the built-in idioms of that name.
+    pub fn named(name: &str) -> Option<Idioms> {
+        if let Some((name, text)) = BUILT_IN.iter().find(|(family, _)| *family == name) {
+            return Some(Idioms(vec![built_in(name, text)]));
+        }
+        let mut all = Idioms::all();
+        all.0.iter_mut().for_each(|family| family.idioms.retain(|idiom| idiom.name == name));
+        all.0.iter().any(|family| !family.idioms.is_empty()).then_some(all)
+    }
+
+    /// Reads an idiom file, and makes sure that each of its idioms can be expanded.
+    pub fn parse(text: &str) -> Result<Idioms, InputError> {
+        let family = syntax::parse(text)?;
+        if family.idioms.is_empty() {
+            return Err(InputError::new(0, "expected an idiom, such as `name: ADD(x, 0)`"));
+        }
+        let shared = Profile::O2.definitions(false);
+        let vocabulary =
+            Vocabulary { shared, idioms: vec![], idiom_percent: 0, falls_through: true };
+        for idiom in &family.idioms {
+            let trial = |seed| {
+                let builder = Builder::new(Pcg64Mcg::seed_from_u64(seed), None, false);
+                Expander::new(builder, &vocabulary, 0).idiom(&family, idiom, false)
+            };
+            if let Err(misfit) =
+                (1..TRIALS).fold(trial(0), |so_far, seed| so_far.or_else(|_| trial(seed)))
+            {
+                let message = format!("`{}` cannot be expanded: {misfit}", idiom.name);
+                return Err(InputError::new(idiom.offset, message));
+            }
+        }
+        Ok(Idioms(vec![family]))
+    }
+}
+
+impl FromIterator<Idioms> for Idioms {
+    fn from_iter<I: IntoIterator<Item = Idioms>>(sets: I) -> Idioms {
+        Idioms(sets.into_iter().flat_map(|set| set.0).collect())
+    }
+}
+
+pub(super) fn built_in(name: &str, text: &str) -> Family {
+    syntax::parse(text).unwrap_or_else(|error| panic!("{}", located(name, text, &error)))
+}
+
+fn located(name: &str, text: &str, error: &InputError) -> String {
+    format!("{name}.idioms:{}: {error}", text[..error.offset()].split('\n').count())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_built_in_idiom_can_be_expanded() {
+        let fault =
+            |(name, text): &(&str, &str)| Some(located(name, text, &Idioms::parse(text).err()?));
+        let faults: Vec<_> = BUILT_IN.iter().filter_map(fault).collect();
+        assert!(faults.is_empty(), "{}", faults.join("\n"));
+    }
+
+    #[test]
+    fn every_file_is_enrolled() {
+        for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/idioms")).unwrap() {
+            let path = entry.unwrap().path();
+            let stem = path.file_stem().unwrap();
+            assert!(path.is_dir() || Idioms::families().any(|name| name == stem), "{path:?}");
+        }
+    }
+}
