@@ -4,6 +4,7 @@ use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use gisel_subtarget::Policies;
 
 use crate::commands;
 use crate::error::{Error, Result};
@@ -24,6 +25,10 @@ struct Cli {
 enum Command {
     /// Print a seeded stream of synthetic functions as MIR
     Synth(commands::synth::Args),
+    /// Run the headline experiments on built-in data
+    Demo(commands::demo::Args),
+    /// Replay subtarget queries under cache policies
+    Subtarget(Box<commands::subtarget::Args>),
 }
 
 /// Runs the command that the process's arguments name, and returns its exit status.
@@ -40,5 +45,7 @@ fn run(cli: Cli) -> Result<()> {
     let pool = pool.map_err(|error| Error::Usage(format!("cannot start threads: {error}")))?;
     pool.install(|| match cli.command {
         Command::Synth(args) => commands::synth::run(args),
+        Command::Demo(args) => commands::demo::run(&args),
+        Command::Subtarget(args) => commands::subtarget::run(&args, &Policies::builtin()),
     })
 }

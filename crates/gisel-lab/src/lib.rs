@@ -7,6 +7,7 @@ mod cli;
 mod commands;
 mod error;
 mod output;
+pub mod properties;
 mod source;
 mod table;
 

@@ -1,0 +1,32 @@
+//! `gisel-lab demo`: the headline experiments, on built-in data.
+
+mod cache;
+
+use std::path::Path;
+
+use serde::Serialize;
+
+use crate::error::Result;
+use crate::output;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+struct Demo {
+    version: u32,
+    cache: cache::Experiment,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let demo = Demo { version: 1, cache: cache::Experiment::run() };
+    if args.json {
+        output::write_json(Path::new("-"), &demo)
+    } else {
+        output::print(&demo.cache.render())
+    }
+}

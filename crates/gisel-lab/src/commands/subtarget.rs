@@ -1,0 +1,126 @@
+//! `gisel-lab subtarget`: replays subtarget queries under cache policies.
+
+mod input;
+mod report;
+mod stream;
+
+use std::path::{Path, PathBuf};
+
+use clap::ValueEnum;
+use gisel_subtarget::{Costs, KeyFormat, NamedPolicy, Policies, replay};
+use rayon::prelude::*;
+
+use self::input::{Input, ModuleFlags};
+use self::report::{Report, Row};
+use self::stream::StreamFlags;
+use crate::error::{Error, Result, warn};
+use crate::output;
+use crate::source::Source;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Traces, .ll files or .mir files; - is standard input
+    #[arg(value_name = "INPUT", required_unless_present_any = ["synth", "print_costs"])]
+    inputs: Vec<PathBuf>,
+
+    /// Policies to run, such as uncached, keyed, two-level and attr-map [default: all]
+    #[arg(long, value_name = "A,B,...", value_delimiter = ',')]
+    policy: Vec<String>,
+
+    /// The key of the policies that build one
+    #[arg(long, value_enum, default_value_t = KeyChoice::Llvm)]
+    key: KeyChoice,
+
+    /// The cost table: llvm-22-measured, upstream-fitted, or a file
+    #[arg(long, value_name = "TABLE", default_value = Costs::MEASURED)]
+    costs: String,
+
+    /// Print the cost table, as a start for your own
+    #[arg(long, conflicts_with_all = ["inputs", "synth", "json"])]
+    print_costs: bool,
+
+    /// Queries about each function of a .ll file, a .mir file or a stream [default: 9, as at -O0]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    queries_per_function: Option<u32>,
+
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+
+    #[command(flatten)]
+    module: ModuleFlags,
+
+    #[command(flatten)]
+    stream: StreamFlags,
+}
+
+#[derive(Clone, Copy, ValueEnum, serde::Serialize)]
+#[serde(rename_all = "kebab-case")]
+enum KeyChoice {
+    /// LLVM 22's, which can collide
+    Llvm,
+    /// One that cannot collide
+    Exact,
+}
+
+pub(crate) fn run(args: &Args, policies: &Policies) -> Result<()> {
+    let policies = choose(&args.policy, policies)?;
+    let costs = read_costs(&args.costs)?;
+    if args.print_costs {
+        return output::print(&costs.to_string());
+    }
+    let key_format = match args.key {
+        KeyChoice::Llvm => KeyFormat::Llvm,
+        KeyChoice::Exact => KeyFormat::Exact,
+    };
+    let inputs = read_inputs(args, key_format)?;
+    let rows = inputs.par_iter().flat_map(|input| {
+        policies.par_iter().map(|policy| {
+            Row::new(input, policy.name(), replay(&input.units, policy, key_format), &costs)
+        })
+    });
+    let report = Report::new(&args.costs, args.key, rows.collect());
+    if args.json {
+        output::write_json(Path::new("-"), &report)
+    } else {
+        output::print(&report.render(policies.len()))
+    }
+}
+
+fn choose<'p>(names: &[String], policies: &'p Policies) -> Result<Vec<&'p NamedPolicy>> {
+    if names.is_empty() {
+        return Ok(policies.iter().collect());
+    }
+    let unknown = |name| {
+        let known: Vec<_> = policies.iter().map(NamedPolicy::name).collect();
+        Error::Usage(format!("unknown policy '{name}': choose from {}", known.join(", ")))
+    };
+    names.iter().map(|name| policies.get(name.trim()).ok_or_else(|| unknown(name))).collect()
+}
+
+fn read_costs(name: &str) -> Result<Costs> {
+    if let Some(costs) = Costs::shipped(name) {
+        return Ok(costs);
+    }
+    let source = Source::read(Path::new(name)).map_err(|error| {
+        let (measured, fitted) = (Costs::MEASURED, Costs::FITTED);
+        Error::Input(format!("{error}; --costs takes a file, {measured} or {fitted}"))
+    })?;
+    source.text().parse().map_err(|error| source.error(&error))
+}
+
+/// Reads in parallel, but warns and fails in the order of the command line.
+fn read_inputs(args: &Args, key_format: KeyFormat) -> Result<Vec<Input>> {
+    let read = |path| Input::read(path, &args.module, args.queries_per_function, key_format);
+    let files: Vec<_> = args.inputs.par_iter().map(PathBuf::as_path).map(read).collect();
+    let mut inputs = files.into_iter().collect::<Result<Vec<_>>>()?;
+    inputs.iter().flat_map(|input| &input.warnings).for_each(warn);
+    if args.module.is_given() && !inputs.iter().any(|input| input.is_modelled) {
+        warn("--mtriple, --mcpu and --mattr apply only to .ll and .mir files");
+    }
+    inputs.extend(args.stream.generate(args.queries_per_function)?);
+    if args.queries_per_function.is_some() && !inputs.iter().any(|input| input.is_modelled) {
+        warn("--queries-per-function does not apply to a trace, which records its queries");
+    }
+    Ok(inputs)
+}

@@ -1,0 +1,65 @@
+//! Properties that an idea must have before its figures mean anything. Call them from a test.
+//!
+//! ```
+//! use gisel_lab::properties::cache_equivalence;
+//! use gisel_lab::subtarget::NamedPolicy;
+//! use gisel_lab::subtarget::policies::{AttrMap, LastHit};
+//!
+//! cache_equivalence(&NamedPolicy::new("mine", LastHit::<AttrMap>::default))?;
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
+//! The cases are the same on every run. `PROPTEST_CASES` sets their number, and
+//! `PROPTEST_RNG_SEED` chooses others.
+
+use std::fmt;
+
+use gisel_subtarget::NamedPolicy;
+use gisel_subtarget::equivalence::{self, Scenario, Violation};
+use gisel_synth::queries::strategies;
+use proptest::prelude::*;
+use proptest::test_runner::{RngSeed, TestRunner};
+
+/// A small input on which a property fails, and how it fails.
+#[derive(thiserror::Error)]
+#[error("{0}")]
+pub struct Counterexample(String);
+
+// `unwrap` prints this, so it is for reading too.
+impl fmt::Debug for Counterexample {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+/// Each answer of `policy` equals the uncached one, whatever the queries.
+///
+/// See [`equivalence::check_answers`] for the check, and [`strategies::scenario`] for the queries.
+pub fn cache_equivalence(policy: &NamedPolicy) -> Result<(), Counterexample> {
+    for_all_scenarios(|scenario| equivalence::check_answers(policy, scenario))
+}
+
+/// The two policies share subtargets between exactly the same queries.
+pub fn identical_sharing(first: &NamedPolicy, second: &NamedPolicy) -> Result<(), Counterexample> {
+    for_all_scenarios(|scenario| equivalence::check_sharing([first, second], scenario))
+}
+
+fn for_all_scenarios(
+    check: impl Fn(&Scenario) -> Result<(), Violation>,
+) -> Result<(), Counterexample> {
+    let compiles = strategies::units().prop_map(|units| Scenario::from(&units[0]));
+    for_all(prop_oneof![7 => strategies::scenario(), 1 => compiles], check)
+}
+
+/// Runs `check` on seeded inputs, and shrinks the first one that fails.
+fn for_all<S: Strategy, E: fmt::Display>(
+    inputs: S,
+    check: impl Fn(&S::Value) -> Result<(), E>,
+) -> Result<(), Counterexample> {
+    let mut config = ProptestConfig { failure_persistence: None, ..ProptestConfig::default() };
+    if config.rng_seed == RngSeed::Random {
+        config.rng_seed = RngSeed::Fixed(0);
+    }
+    let case = |input| check(&input).map_err(|error| TestCaseError::fail(error.to_string()));
+    TestRunner::new(config).run(&inputs, case).map_err(|error| Counterexample(error.to_string()))
+}
