@@ -1,1 +1,5 @@
 //! Benchmarks of cache policies and combiner strategies.
+
+mod sweep;
+
+pub use sweep::{Sweep, criterion};
