@@ -1,1 +1,14 @@
-//! The bodies of the fuzz targets.
+//! The bodies of the fuzz targets. `tests/brief.rs` runs each for a moment; for longer:
+//!
+//! ```sh
+//! cargo fuzz run trace --features libfuzzer --sanitizer none
+//! ```
+//!
+//! A body panics on a fault. It returns whether its input was valid enough to reach the deeper
+//! checks, so that a test can tell that it did more than reject noise.
+
+mod cache;
+mod parsers;
+
+pub use cache::cache_equivalence;
+pub use parsers::{cost_table, ir, trace};

@@ -1,0 +1,4 @@
+//! See [`gisel_fuzz::cost_table`].
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &str| _ = gisel_fuzz::cost_table(input));

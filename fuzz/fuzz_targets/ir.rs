@@ -1,0 +1,4 @@
+//! See [`gisel_fuzz::ir`].
+#![no_main]
+
+libfuzzer_sys::fuzz_target!(|input: &str| _ = gisel_fuzz::ir(input));
