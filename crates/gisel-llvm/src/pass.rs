@@ -39,6 +39,15 @@ impl Pass {
         }
     }
 
+    /// How many rules its table has. Their ids count from 0.
+    pub fn rule_count(self) -> u32 {
+        match self {
+            Pass::O0 => 12,
+            Pass::Pre => 237,
+            Pass::Post => 111,
+        }
+    }
+
     /// The flags that put this pass in `llc`'s pipeline, for position-independent code.
     pub fn pipeline_flags(self) -> [&'static str; 4] {
         let level = if self == Pass::O0 { "-O0" } else { "-O2" };

@@ -1,12 +1,20 @@
 //! Development tasks that hold the lab against real LLVM. See `docs/conformance.md`.
 
 mod cache;
+mod conformance;
 mod corpus;
+mod differ;
+mod job;
 mod record;
 mod reference;
+mod screen;
+mod speed;
 mod strategy;
+mod synthetic;
 mod table;
 mod workspace;
+
+use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
@@ -25,16 +33,30 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Task {
+    /// Compare the lab with LLVM on the corpus and on synthetic functions
+    Conformance(conformance::Args),
+    /// Search for disagreements with LLVM, and shrink them
+    Differ(differ::Args),
+    /// Time the lab beside LLVM
+    Speed(speed::Args),
     /// Compile real programs to the MIR that each pass reads
     Corpus(corpus::Args),
     /// Record LLVM's output beside each test input
     Record(record::Args),
 }
 
-fn main() -> Result<()> {
-    let cli = Cli::parse();
+fn main() -> ExitCode {
+    let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
+    eprintln!("error: {error:#}");
+    ExitCode::FAILURE
+}
+
+fn run(cli: Cli) -> Result<()> {
     rayon::ThreadPoolBuilder::new().num_threads(cli.jobs).build_global()?;
     match cli.task {
+        Task::Conformance(args) => conformance::run(args),
+        Task::Differ(args) => differ::run(args),
+        Task::Speed(args) => speed::run(args),
         Task::Corpus(args) => corpus::run(args),
         Task::Record(args) => record::run(args),
     }

@@ -33,17 +33,12 @@ pub fn silent_flags(pass: Pass) -> Vec<String> {
 }
 
 /// How a counted run ended.
-pub enum Outcome {
+enum Outcome {
     Settled(PassReport),
     Loops(Loop),
 }
 
 impl Outcome {
-    /// Runs the oracle or the lab, which has been told to count and to write `report`.
-    pub fn of(command: &mut Command, report: &Path, pass: Pass) -> Result<Outcome> {
-        Outcome::parse(&report_or_loop(command, report)?, pass)
-    }
-
     fn parse(text: &str, pass: Pass) -> Result<Outcome> {
         Ok(match Loop::find(text) {
             Some(cycle) => Outcome::Loops(cycle),

@@ -1,0 +1,101 @@
+//! Runs a Lua interpreter that the lab has combined and `llc-22` has finished.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, ensure};
+use gisel_llvm::{Limits, Pass, Tool};
+use rayon::prelude::*;
+use similar::TextDiff;
+
+use crate::cache::{Cache, convert, file_hash};
+use crate::corpus::program::{LUA, own_directory};
+use crate::corpus::suite::Suite;
+use crate::corpus::{self, CLANG_TARGET};
+use crate::job::Job;
+use crate::screen::rewrite_functions;
+use crate::strategy::Strategy;
+
+/// Checks the interpreter whose `passes` the lab has done against one that Clang compiled.
+pub fn run(cache: &Cache, lab: &Path, passes: &[Pass]) -> Result<String> {
+    let title = format!("Lua at {}", passes[0].pipeline_flags()[0]);
+    eprintln!("{title}");
+    let sources = LUA.sources()?;
+    let key = format!("{}\n{}", sources.hash, file_hash(&own_directory().join("lua/main.c"))?);
+    let by_clang = cache.entry("lua/by-clang", &key, |draft| link(&sources.files, draft))?;
+    let expected = interpret(&by_clang)?;
+
+    let scratch = tempfile::tempdir()?;
+    let inputs = corpus::inputs(cache, Suite::plain(passes[0]), &LUA, passes[0])?;
+    let actual = (inputs.par_iter())
+        .map(|input| compile(lab, passes, &input.path, scratch.path()))
+        .collect::<Result<Vec<_>>>()
+        .and_then(|objects| link(&objects, &scratch.path().join("lua")))
+        .and_then(|()| interpret(&scratch.path().join("lua")))
+        .context(title.clone())?;
+    let diff = TextDiff::from_lines(&expected, &actual);
+    ensure!(actual == expected, "{title} prints something else:\n{}", diff.unified_diff());
+    Ok(format!("{title} prints the same {} lines as Clang's build.", expected.lines().count()))
+}
+
+/// From the input of the first pass to an object file, with `llc-22` between and after the passes.
+fn compile(lab: &Path, passes: &[Pass], input: &Path, scratch: &Path) -> Result<PathBuf> {
+    let name = scratch.join(input.file_name().context("an input has a name")?);
+    let mut current = input.to_owned();
+    for (index, &pass) in passes.iter().enumerate() {
+        let combined = name.with_extension(format!("after-{pass}.mir"));
+        let job = Job::new(pass, Strategy::Llvm);
+        convert(&mut job.lab_command(Limits::default().command(lab)?), &current, &combined)?;
+        fs::write(&combined, resumable(&fs::read_to_string(&combined)?))?;
+
+        let (end, extension) = match passes.get(index + 1) {
+            Some(next) => (format!("-stop-before={}", next.llc_name()), "next.mir"),
+            None => ("-filetype=obj".to_owned(), "o"),
+        };
+        let mut llc = Tool::Llc.command()?;
+        llc.args(pass.pipeline_flags()).arg(format!("-start-after={}", pass.llc_name())).arg(end);
+        current = name.with_extension(extension);
+        convert(&mut llc, &combined, &current)?;
+    }
+    Ok(current)
+}
+
+/// Hands the functions that MIR cannot describe to SelectionDAG, which compiles them from the IR.
+///
+/// MIR forgets where variadic arguments were saved, and the labels of landing pads.
+fn resumable(mir: &str) -> String {
+    rewrite_functions(mir, |_, document| {
+        (document.contains("G_VASTART") || document.contains("landing-pad")).then(|| {
+            let lines = document.split_inclusive('\n').filter(|l| !l.starts_with("failedISel:"));
+            lines.collect::<String>().replacen("\nbody:", "\nfailedISel: true\nbody:", 1)
+        })
+    })
+}
+
+/// Links our `main` with Lua's sources or objects.
+fn link(files: &[PathBuf], output: &Path) -> Result<()> {
+    let mut clang = Tool::Clang.command()?;
+    clang.current_dir(LUA.sources()?.directory).args(LUA.flags).args(files);
+    clang.args([CLANG_TARGET, "-w", "-I.", "-fuse-ld=lld", "-static", "-lm"]);
+    convert(&mut clang, &own_directory().join("lua/main.c"), output)
+}
+
+fn interpret(lua: &Path) -> Result<String> {
+    let mut qemu = Limits { cpu_seconds: 60, ..Limits::default() }.command(Tool::Qemu.path()?)?;
+    gisel_llvm::run(qemu.arg(lua).arg("workout.lua").current_dir(own_directory().join("lua")))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_variadic_functions_fall_back() {
+        let function = |op| format!("---\nname: f\nfailedISel:  false\nbody: |\n  {op}\n...\n");
+        assert_eq!(resumable(&function("G_ADD")), function("G_ADD"));
+        assert_eq!(
+            resumable(&function("G_VASTART")),
+            function("G_VASTART").replace(" false", "true")
+        );
+    }
+}

@@ -1,0 +1,179 @@
+//! `cargo xtask conformance`: holds the lab against LLVM on real and synthetic code.
+
+mod lua;
+mod score;
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Result, ensure};
+use clap::builder::PossibleValuesParser;
+use gisel_llvm::Pass;
+use rayon::prelude::*;
+
+use self::score::Score;
+use crate::cache::{Cache, hash};
+use crate::corpus::program::Program;
+use crate::corpus::suite::{SUITES, Suite};
+use crate::job::Job;
+use crate::reference::{Input, Reference};
+use crate::screen::screen;
+use crate::strategy::Strategy;
+use crate::workspace::LabArgs;
+use crate::{corpus, synthetic, table};
+
+const SYNTH: &str = "synth";
+const RUN_LUA: &str = "run-lua";
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// A small part of every suite
+    #[arg(long)]
+    quick: bool,
+
+    /// Only these suites [default: all but validation]
+    #[arg(long, value_delimiter = ',',
+          value_parser = PossibleValuesParser::new(SUITES.iter().map(|s| s.name).chain([SYNTH, RUN_LUA])))]
+    suite: Vec<String>,
+
+    /// Only these programs of the corpus, such as lua,zlib
+    #[arg(long, value_delimiter = ',')]
+    program: Vec<String>,
+
+    /// Only these passes: o0, pre, post
+    #[arg(long, value_delimiter = ',')]
+    pass: Vec<Pass>,
+
+    /// Only these strategies
+    #[arg(long, value_delimiter = ',')]
+    strategy: Vec<Strategy>,
+
+    /// Synthetic functions for each pass [default: 10000 at -O0, 100000 at -O2, 300 if quick]
+    #[arg(long, value_name = "N")]
+    functions: Option<u64>,
+
+    /// Differences to show for each row
+    #[arg(long, default_value_t = 3, value_name = "N")]
+    show: usize,
+
+    #[command(flatten)]
+    lab: LabArgs,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let lab = args.lab.program()?;
+    let cache = Cache::open()?;
+    let mut session = Session {
+        args: &args,
+        lab: &lab,
+        reference: Reference::new(&cache)?,
+        rows: vec![],
+        misses: 0,
+    };
+    let passes = Vec::from_iter(Pass::ALL.into_iter().filter(|pass| allows(&args.pass, pass)));
+
+    let mut programs = corpus::select(&args.suite, &args.program);
+    programs.retain(|(suite, program)| !args.quick || is_quick(suite, program));
+    for programs in programs.chunk_by(|(a, _), (b, _)| a.name == b.name) {
+        let suite = programs[0].0;
+        for &pass in passes.iter().filter(|&&pass| suite.runs(pass)) {
+            let inputs = programs.iter().map(|(_, p)| corpus::inputs(&cache, suite, p, pass));
+            let inputs: Vec<_> = inputs.collect::<Result<_>>()?;
+            session.check(suite.name, pass, &Vec::from_iter(inputs.into_iter().flatten()))?;
+        }
+    }
+    for &pass in passes.iter().filter(|_| args.wants(SYNTH)) {
+        let inputs = session.synthetic_inputs(pass)?;
+        session.check(SYNTH, pass, &inputs)?;
+    }
+    let mut runs = Vec::new();
+    for pipeline in [&[Pass::O0][..], &[Pass::Pre, Pass::Post]] {
+        if args.wants(RUN_LUA) && pipeline.iter().all(|pass| passes.contains(pass)) {
+            runs.push(lua::run(&cache, &lab, pipeline));
+        }
+    }
+
+    ensure!(!session.rows.is_empty() || !runs.is_empty(), "the filters leave nothing to check");
+    if !session.rows.is_empty() {
+        table::print(&[&["suite", "pass", "strategy"], Score::COLUMNS].concat(), 3, session.rows);
+        println!("Counted. A count is LLVM's, then how far the lab is from it, summed over files.");
+    }
+    for run in &runs {
+        println!("{}", run.as_ref().map_or_else(|error| format!("MISS: {error:#}"), String::clone));
+    }
+    let misses = session.misses + runs.iter().filter(|run| run.is_err()).count();
+    ensure!(misses == 0, "{misses} checks missed");
+    Ok(())
+}
+
+impl Args {
+    /// Whether a suite outside the corpus runs.
+    fn wants(&self, suite: &str) -> bool {
+        self.suite.iter().any(|name| name == suite)
+            || self.suite.is_empty() && self.program.is_empty()
+    }
+}
+
+fn allows<T: PartialEq>(filter: &[T], item: &T) -> bool {
+    filter.is_empty() || filter.contains(item)
+}
+
+/// Lua where it is compiled anyway, to be run, and the smallest program elsewhere.
+fn is_quick(suite: &Suite, program: &Program) -> bool {
+    match suite.name {
+        "o0" | "o2" => program.name == "lua",
+        _ => matches!(program.name, "zlib" | "neon"),
+    }
+}
+
+struct Session<'a> {
+    args: &'a Args,
+    lab: &'a Path,
+    reference: Reference<'a>,
+    rows: Vec<Vec<String>>,
+    misses: usize,
+}
+
+impl Session<'_> {
+    /// Adds a row for each strategy, and prints what differs.
+    fn check(&mut self, suite: &str, pass: Pass, inputs: &[Input]) -> Result<()> {
+        for &strategy in Strategy::checked(pass) {
+            let is_extra = strategy != Strategy::Llvm && !matches!(suite, "o0" | "o2" | SYNTH);
+            if !allows(&self.args.strategy, &strategy) || self.args.quick && is_extra {
+                continue;
+            }
+            eprintln!("{suite}: {pass}, {strategy}");
+            let score = |input| Score::of(&self.reference, self.lab, input, strategy);
+            let scores: Vec<_> = inputs.par_iter().map(score).collect::<Result<_>>()?;
+            let score: Score = scores.into_iter().sum();
+            score.explain(&format!("{suite}, {pass}, {strategy}"), self.args.show);
+            self.misses += usize::from(!score.passes(pass));
+            self.rows.push([table::row![suite, pass, strategy], score.cells(pass)].concat());
+        }
+        Ok(())
+    }
+
+    /// One file in ten is like real code at `-O2`, and every other at `-O0`; the rest are dense.
+    fn synthetic_inputs(&self, pass: Pass) -> Result<Vec<Input>> {
+        let (full, realistic_every) = if pass == Pass::O0 { (10_000, 2) } else { (100_000, 10) };
+        let functions = self.args.functions.unwrap_or(if self.args.quick { 300 } else { full });
+        let streams = [synthetic::dense_stream(pass, 0), synthetic::stream(pass, 0)];
+        let Reference { cache, oracle } = &self.reference;
+        let input = |(index, numbers): (usize, std::ops::Range<u64>)| {
+            let stream = &streams[usize::from(index % realistic_every == 1)];
+            let key = hash(stream.module(numbers.clone()));
+            let path = cache.entry(format!("{SYNTH}/{index}.{pass}.mir"), &key, |draft| {
+                let mut mir = synthetic::batch(oracle, stream, pass, numbers)?;
+                for &strategy in Strategy::checked(pass).iter().filter(|&&s| s != Strategy::Looping)
+                {
+                    let screened = screen(oracle, &Job::new(pass, strategy), &mir)?;
+                    screened.ensure_valid()?;
+                    mir = screened.mir;
+                }
+                Ok(fs::write(draft, mir)?)
+            })?;
+            Ok(Input { path, pass })
+        };
+        synthetic::batches(functions).into_par_iter().enumerate().map(input).collect()
+    }
+}

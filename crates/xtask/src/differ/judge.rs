@@ -1,0 +1,97 @@
+//! Decides whether the lab and LLVM disagree, and on which function.
+
+use std::path::Path;
+
+use anyhow::Result;
+use gisel_llvm::{Failure, Pass, agreement, functions};
+use regex_lite::Regex;
+
+use crate::job::{Job, Run};
+use crate::screen::stub;
+use crate::strategy::Strategy;
+
+pub struct Judge<'a> {
+    pub lab: &'a Path,
+    pub oracle: &'a Path,
+    /// Whether counts must be equal too.
+    pub counts: bool,
+}
+
+pub struct Finding {
+    pub function: String,
+    pub kind: Kind,
+}
+
+/// The way in which the two disagree, which shrinking preserves.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    Body,
+    Counts,
+    /// The lab ends with this exit status, or by a signal.
+    Failure(Option<i32>),
+}
+
+impl Finding {
+    /// Whether it hides what the lab makes of the file's other functions.
+    pub fn ends_the_run(&self) -> bool {
+        matches!(self.kind, Kind::Failure(_))
+    }
+}
+
+impl Judge<'_> {
+    /// Every function whose body differs or else, for the other kinds, one that is to blame.
+    pub fn file(&self, job: &Job, mir: &str, oracle: &Run) -> Result<Vec<Finding>> {
+        let lab = job.lab(self.lab, mir)?;
+        if let Ok(lab) = &lab {
+            let expected =
+                if job.strategy == Strategy::Llvm { &job.llc(mir)? } else { &oracle.mir };
+            let mut differences = agreement(expected, &lab.mir).differences;
+            if !differences.is_empty() {
+                // Where LLVM depends on addresses its two runs may differ, and either is right.
+                let second = agreement(&oracle.mir, &lab.mir).differences;
+                differences.retain(|first| second.iter().any(|d| d.function == first.function));
+            }
+            if !differences.is_empty() {
+                let finding = |function| Finding { function, kind: Kind::Body };
+                return Ok(differences.into_iter().map(|d| finding(d.function)).collect());
+            }
+        }
+        let Some((kind, _)) = self.verdict(oracle, &lab) else { return Ok(Vec::new()) };
+        if kind == Kind::Body {
+            return Ok(Vec::new());
+        }
+        let names: Vec<_> = functions(mir).iter().map(|function| function.name).collect();
+        let mut suspects = &names[..];
+        while suspects.len() > 1 {
+            let (first, second) = suspects.split_at(suspects.len() / 2);
+            let half = stub(mir, |name| !first.contains(&name));
+            suspects = if self.evidence(job, &half, kind)?.is_some() { first } else { second };
+        }
+        Ok(suspects.iter().map(|name| Finding { function: name.to_string(), kind }).collect())
+    }
+
+    /// What shows that the two disagree on `mir` in this way, if LLVM accepts it and they do.
+    pub fn evidence(&self, job: &Job, mir: &str, kind: Kind) -> Result<Option<String>> {
+        let Ok(oracle) = job.oracle(self.oracle, mir)? else { return Ok(None) };
+        let verdict = self.verdict(&oracle, &job.lab(self.lab, mir)?);
+        Ok(verdict.filter(|(found, _)| *found == kind).map(|(_, evidence)| evidence))
+    }
+
+    fn verdict(&self, oracle: &Run, lab: &Result<Run, Failure>) -> Option<(Kind, String)> {
+        let lab = match lab {
+            Ok(lab) => lab,
+            Err(failure) => {
+                return Some((Kind::Failure(failure.status.code()), failure.to_string()));
+            }
+        };
+        // Shrinking drops metadata. LLVM then renumbers the rest, and the lab rightly does not.
+        let numbers = Regex::new(r"!\d+").expect("it is valid");
+        let [expected, actual] = [oracle, lab].map(|run| numbers.replace_all(&run.mir, "!N"));
+        if let Some(difference) = agreement(&expected, &actual).differences.first() {
+            return Some((Kind::Body, difference.to_string()));
+        }
+        let counts = Pass::ALL.map(|pass| [oracle, lab].map(|run| run.report.pass(pass).counts));
+        let [llvm, lab] = counts.into_iter().find(|[llvm, lab]| self.counts && llvm != lab)?;
+        Some((Kind::Counts, format!("LLVM: {llvm:?}\n lab: {lab:?}")))
+    }
+}

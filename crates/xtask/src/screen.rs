@@ -1,0 +1,119 @@
+//! Takes the functions on which LLVM itself fails out of a file, so that the rest can be compared.
+
+use std::path::Path;
+
+use anyhow::{Context, Result, bail};
+use gisel_llvm::{Failure, Loop, functions};
+use regex_lite::Regex;
+
+use crate::job::{Job, Run};
+
+/// A function that LLVM cannot combine.
+pub struct Casualty {
+    pub function: String,
+    pub cause: Cause,
+}
+
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Cause {
+    /// LLVM's verifier refuses the input, with this complaint.
+    Invalid(String),
+    /// These rules undo each other.
+    Loop(String),
+    Crash,
+}
+
+/// A file on which the oracle succeeds.
+pub struct Screened {
+    pub mir: String,
+    pub oracle: Run,
+    pub casualties: Vec<Casualty>,
+}
+
+impl Screened {
+    /// Fails if LLVM's verifier refused a function.
+    pub fn ensure_valid(&self) -> Result<()> {
+        for Casualty { function, cause } in &self.casualties {
+            if let Cause::Invalid(complaint) = cause {
+                bail!("{function} is invalid: {complaint}");
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Replaces each function on which the oracle fails by a stub.
+pub fn screen(oracle: &Path, job: &Job, mir: &str) -> Result<Screened> {
+    let mut mir = mir.to_owned();
+    let mut casualties = Vec::<Casualty>::new();
+    loop {
+        let failure = match job.oracle(oracle, &mir)? {
+            Ok(oracle) => return Ok(Screened { mir, oracle, casualties }),
+            Err(failure) => failure,
+        };
+        let is_new = |new: &Casualty| casualties.iter().all(|old| old.function != new.function);
+        let casualty = blame(&failure).filter(is_new).context(failure)?;
+        mir = stub(&mir, |name| name == casualty.function);
+        casualties.push(casualty);
+    }
+}
+
+/// Finds the function in LLVM's last words.
+fn blame(failure: &Failure) -> Option<Casualty> {
+    let find = |pattern| {
+        let found = Regex::new(pattern).expect("it is valid").captures(&failure.stderr)?;
+        Some(found[1].to_owned())
+    };
+    let (function, cause) = if let Some(complaint) = find(r"\*\*\* Bad machine code: (.*) \*\*\*") {
+        let instruction = find("- instruction: (.*)").unwrap_or_default();
+        (find(r"- function: +(.*)")?, Cause::Invalid(format!("{complaint}: {instruction}")))
+    } else if let Some(cycle) = Loop::find(&failure.stderr) {
+        (cycle.function, Cause::Loop(Vec::from_iter(cycle.rules).join(", ")))
+    } else if let Some(function) = find(r"does not settle on (.*) in \d+ s") {
+        (function, Cause::Loop("a single rule".to_owned()))
+    } else {
+        (find(r#"on function '@"?([^"']*)"?'"#)?, Cause::Crash)
+    };
+    Some(Casualty { function, cause })
+}
+
+/// `mir` with the chosen functions emptied, and marked so that no pass runs on them.
+///
+/// They cannot simply go: `llc` crashes on a function that has IR but no MIR.
+pub fn stub(mir: &str, is_chosen: impl Fn(&str) -> bool) -> String {
+    rewrite_functions(mir, |name, _| {
+        let quoted = name.replace('\'', "''");
+        is_chosen(name).then(|| {
+            format!(
+                "---\nname: '{quoted}'\nfailedISel: true\nbody: |\n  bb.0:\n    RET_ReallyLR\n...\n"
+            )
+        })
+    })
+}
+
+/// `mir` with each function's document replaced by what `rewrite` makes of its name and text.
+pub fn rewrite_functions(mir: &str, rewrite: impl Fn(&str, &str) -> Option<String>) -> String {
+    let (mut result, mut done) = (String::new(), 0);
+    for function in functions(mir) {
+        if let Some(document) = rewrite(function.name, &mir[function.document.clone()]) {
+            result.extend([&mir[done..function.document.start], &document]);
+            done = function.document.end;
+        }
+    }
+    result + &mir[done..]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_stub_replaces_one_function_and_nothing_else() {
+        let function = |name| format!("---\nname: {name}\nbody: |\n  bb.0:\n    G_TRAP\n...\n");
+        let mir = format!("--- |\n  ir\n...\n{}{}", function("f"), function("g"));
+        let stubbed = stub(&mir, |name| name == "f");
+        let traps: Vec<_> = functions(&stubbed).iter().map(|f| f.body.contains("G_TRAP")).collect();
+        assert_eq!(traps, [false, true]);
+        assert!(stubbed.starts_with("--- |\n  ir\n...\n") && stubbed.ends_with(&function("g")));
+    }
+}
