@@ -134,6 +134,17 @@ fn one_query(criterion: &mut Criterion) {
             black_box(last.1);
         }
     });
+    // A policy also counts. Back to back, each increment waits for the store of the one before.
+    let mut counted = (last, [0_u64; 2]);
+    sweep.time(CASE, "that-and-counters", unit.runs.len() as u64, || {
+        for run in &unit.runs {
+            let (last, counters) = black_box(&mut counted);
+            counters[0] += 1;
+            assert!(last.0 == run.attrs.id());
+            counters[1] += 1;
+            black_box(last.1);
+        }
+    });
     time(&mut sweep, "last-hit", unit, TwoLevel::default());
     time(&mut sweep, "attr-map-hit", unit, AttrMap::default());
     time(&mut sweep, "keyed-hit", unit, Keyed::default());

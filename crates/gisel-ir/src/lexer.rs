@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt;
 use std::str::FromStr;
 
-use memchr::{memchr, memchr3, memrchr};
+use memchr::{memchr, memchr2, memchr3, memrchr2};
 
 use crate::{InputError, unescape};
 
@@ -215,7 +215,7 @@ impl<'a> Lexer<'a> {
             }
             let stop = memchr(b'/', &bytes[at..landmark]).map_or(landmark, |slash| at + slash);
             // No string starts before `stop`, so any `;` earlier on its line starts a comment.
-            let line = memrchr(b'\n', &bytes[at..stop]).map_or(at, |newline| at + newline);
+            let line = memrchr2(b'\n', b'\r', &bytes[at..stop]).map_or(at, |newline| at + newline);
             at = match bytes[stop] {
                 _ if memchr(b';', &bytes[line..stop]).is_some() => self.line_end(stop),
                 b'"' => self.string_end(stop)?,
@@ -255,7 +255,8 @@ impl<'a> Lexer<'a> {
     }
 
     fn line_end(&self, from: usize) -> usize {
-        memchr(b'\n', &self.text.as_bytes()[from..]).map_or(self.text.len(), |length| from + length)
+        let length = memchr2(b'\n', b'\r', &self.text.as_bytes()[from..]);
+        length.map_or(self.text.len(), |length| from + length)
     }
 
     fn string_end(&self, quote: usize) -> Result<usize> {

@@ -28,7 +28,7 @@ attributes #0 = { minsize }
 fn the_top_level_is_read_however_the_file_was_saved() {
     let as_saved_on_windows = format!("\u{feff}{}", MODULE.trim_end().replace('\n', "\r\n"));
     let as_in_mir = MODULE.replace('\n', "\n  ");
-    for text in [MODULE, &as_saved_on_windows, &as_in_mir] {
+    for text in [MODULE, &as_saved_on_windows, &as_in_mir, &MODULE.replace('\n', "\r")] {
         let module = parse(text);
         assert!(module.triple().unwrap().unwrap().is_darwin());
 

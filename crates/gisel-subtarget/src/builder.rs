@@ -8,6 +8,11 @@ use crate::{Key, KeyFormat, Machine, Subtarget, Work};
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct SubtargetId(usize);
 
+impl SubtargetId {
+    /// Names no subtarget.
+    pub(crate) const NONE: Self = Self(usize::MAX);
+}
+
 /// Builds keys and subtargets for a [`Policy`](crate::Policy), owns the subtargets, and counts.
 #[derive(Debug)]
 pub struct Builder<'m> {

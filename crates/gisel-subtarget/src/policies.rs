@@ -38,14 +38,28 @@ impl Policy for Keyed {
 }
 
 /// Repeats the last answer if the attribute set is the last query's, and otherwise asks `P`.
-#[derive(Debug, Default)]
+#[derive(Debug)]
 pub struct LastHit<P> {
-    last: Option<(AttrSetId, SubtargetId)>,
+    last_set: AttrSetId,
+    last_answer: SubtargetId,
     behind: P,
+}
+
+impl<P: Default> Default for LastHit<P> {
+    fn default() -> Self {
+        Self::new(P::default())
+    }
 }
 
 /// `two-level`, as merged in llvm-project pull request 222637.
 pub type TwoLevel = LastHit<Keyed>;
+
+impl<P> LastHit<P> {
+    /// Puts the check in front of `behind`.
+    pub fn new(behind: P) -> Self {
+        Self { last_set: AttrSetId::NONE, last_answer: SubtargetId::NONE, behind }
+    }
+}
 
 impl<P: Policy> LastHit<P> {
     /// Out of line, so that a hit saves no registers.
@@ -53,22 +67,20 @@ impl<P: Policy> LastHit<P> {
     #[inline(never)]
     fn miss(&mut self, query: Query<'_>, builder: &mut Builder<'_>) -> SubtargetId {
         builder.work().last_misses += 1;
-        let answer = self.behind.lookup(query, builder);
-        self.last = Some((query.attrs.id(), answer));
-        answer
+        self.last_answer = self.behind.lookup(query, builder);
+        self.last_set = query.attrs.id();
+        self.last_answer
     }
 }
 
 impl<P: Policy> Policy for LastHit<P> {
     #[inline]
     fn lookup(&mut self, query: Query<'_>, builder: &mut Builder<'_>) -> SubtargetId {
-        match self.last {
-            Some((set, answer)) if set == query.attrs.id() => {
-                builder.work().last_hits += 1;
-                answer
-            }
-            _ => self.miss(query, builder),
+        if self.last_set != query.attrs.id() {
+            return self.miss(query, builder);
         }
+        builder.work().last_hits += 1;
+        self.last_answer
     }
 }
 

@@ -19,7 +19,7 @@ pub(crate) struct Record<'a> {
 pub(crate) fn records<'a>(text: &'a str, format: &str) -> Result<impl Iterator<Item = Record<'a>>> {
     let body = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut start = text.len() - body.len();
-    let mut records = body.split_inclusive('\n').filter_map(move |line| {
+    let mut records = body.split_inclusive(['\n', '\r']).filter_map(move |line| {
         let record = Record { rest: line.trim_ascii(), end: start + line.trim_ascii_end().len() };
         start += line.len();
         (!record.rest.is_empty() && !record.rest.starts_with('#')).then_some(record)

@@ -37,7 +37,8 @@ struct RecordedSubtarget {
 impl Trace {
     /// Whether `text` starts as a trace does, of any version.
     pub fn is_trace(text: &str) -> bool {
-        let mut lines = text.trim_start_matches('\u{feff}').lines().map(str::trim_ascii);
+        let mut lines =
+            text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::trim_ascii);
         let first = lines.find(|line| !line.is_empty() && !line.starts_with('#'));
         first.is_some_and(|line| line.starts_with(FORMAT))
     }

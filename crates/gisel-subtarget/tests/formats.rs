@@ -27,11 +27,12 @@ fn assert_faults<T: FromStr<Err = InputError> + Debug>(valid: &str, cases: &[[&s
     }
 }
 
-fn as_users_save_it(text: &str) -> [String; 4] {
+fn as_users_save_it(text: &str) -> [String; 5] {
     [
         text.into(),
         format!("\u{feff}{}", text.replace('\n', "\r\n")),
         text.trim_end().into(),
+        text.replace('\n', "\r"),
         format!("# A note.\n{}", text.replace('\n', " \n\n\t")),
     ]
 }

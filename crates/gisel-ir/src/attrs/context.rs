@@ -94,6 +94,9 @@ impl fmt::Debug for AttrSet {
 pub struct AttrSetId(NonZeroU64);
 
 impl AttrSetId {
+    /// The id of no set. A cold cache that holds it needs no separate test for being cold.
+    pub const NONE: Self = Self(NonZeroU64::MAX);
+
     fn fresh() -> Self {
         static ISSUED: AtomicU64 = AtomicU64::new(0);
         Self(NonZeroU64::MIN.saturating_add(ISSUED.fetch_add(1, Ordering::Relaxed)))

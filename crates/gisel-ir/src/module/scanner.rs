@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use memchr::memchr2;
+use memchr::memchr3;
 use rustc_hash::FxHashMap;
 
 use super::header::{self, FunctionHeader, WrittenAttrs};
@@ -228,7 +228,7 @@ impl DebugNodeLine {
     fn at(text: &str, offset: usize) -> Option<Self> {
         let bytes = text.as_bytes();
         let (number, start) = node_number(bytes, offset)?;
-        let stop = start + memchr2(b'\n', b';', &bytes[start..])?;
+        let stop = start + memchr3(b'\n', b'\r', b';', &bytes[start..])?;
         let node = bytes[start..stop].trim_ascii_end();
         if !node.ends_with(b")") {
             return None;
