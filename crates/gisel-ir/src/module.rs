@@ -77,6 +77,15 @@ impl<'a> Module<'a> {
         Some(&self.globals[self.position(&Symbol::Numbered(number))?].global)
     }
 
+    /// The global that is written `@written`: a plain name, a quoted one, or a number.
+    pub fn global_as_written(&self, written: &str) -> Option<&Global> {
+        match (written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')), written.parse()) {
+            (Some(quoted), _) => self.global(&crate::unescape(quoted)?),
+            (None, Ok(number)) => self.unnamed_global(number),
+            (None, Err(_)) => self.global(written),
+        }
+    }
+
     /// The text to the right of `!number = `.
     pub fn metadata(&self, number: u32) -> Option<&'a str> {
         let position = self.metadata.binary_search_by_key(&number, |node| node.0).ok()?;

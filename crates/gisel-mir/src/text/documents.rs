@@ -56,7 +56,7 @@ fn marker_lines(text: &str) -> Vec<usize> {
 }
 
 /// The length of a block of text without the YAML comments that follow it.
-fn indented_length(block: &str) -> usize {
+pub(super) fn indented_length(block: &str) -> usize {
     let mut length = block.len();
     let mut end = block.len();
     for line in block.split_inclusive('\n').rev() {

@@ -1,5 +1,12 @@
 //! MIR text, in and out.
 
 mod documents;
+mod header;
+mod parse;
+mod print;
+mod successors;
 
 pub use documents::Documents;
+pub(crate) use header::Header;
+pub use parse::ParseOptions;
+pub use print::PrintOptions;

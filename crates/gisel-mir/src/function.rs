@@ -1,0 +1,400 @@
+//! A machine function: flat tables, and handles into them.
+//!
+//! This file holds the tables and plain reads. [`layout`] keeps instructions in order, [`uses`]
+//! keeps operands and use lists in step, and [`pools`] interns constants and text.
+
+mod layout;
+mod pools;
+mod uses;
+
+use smallvec::SmallVec;
+
+pub use layout::Point;
+pub use uses::Use;
+
+use crate::handles::Slot;
+use crate::text::Header;
+use crate::{
+    Block, Constraint, DebugLoc, Flags, Inst, MemOperand, Opcode, Operand, Reg, StackSlot, Symbol,
+    Traits, Ty,
+};
+
+/// One function in SSA form, before instruction selection.
+///
+/// It is read with [`Function::parse`] and written with [`Function::print`]. Its methods do what
+/// they are told and tell nobody; the combiner's `Rewriter` is what reports edits.
+#[derive(Clone, Default)]
+pub struct Function {
+    pub(crate) header: Header,
+    pub(crate) blocks: Vec<BlockData>,
+    pub(crate) stack: Vec<StackObject>,
+    pub(crate) insts: Vec<InstData>,
+    pub(crate) regs: Vec<RegData>,
+    operands: Vec<Operand>,
+    /// Parallel to `operands`.
+    links: Vec<uses::Link>,
+    memory: Vec<MemOperand>,
+    pools: pools::Pools,
+    virtual_regs: u32,
+    live_insts: usize,
+}
+
+#[derive(Clone)]
+pub(crate) struct InstData {
+    opcode: Opcode,
+    pub traits: Traits,
+    flags: Flags,
+    first_operand: u32,
+    operand_count: u32,
+    /// How many operands stand before the `=`.
+    result_count: u32,
+    first_memory: u32,
+    memory_count: u32,
+    debug_loc: Option<DebugLoc>,
+    /// The name of an opaque opcode.
+    pub spelling: Option<Symbol>,
+    /// What follows the operands, such as `pcsections !3`.
+    pub attachments: Option<Symbol>,
+    /// `None` once erased.
+    block: Option<Block>,
+    previous: Option<Inst>,
+    next: Option<Inst>,
+    /// Grows along the block, with gaps.
+    sequence: u64,
+}
+
+#[derive(Clone)]
+pub(crate) struct RegData {
+    ty: Ty,
+    /// The instruction of `first_def`.
+    def: Option<Inst>,
+    /// A register has a second definition only in the middle of a rewrite. The newest is first.
+    first_def: Option<Slot>,
+    first_use: Option<Slot>,
+    last_use: Option<Slot>,
+    /// Uses outside debug instructions.
+    use_count: u32,
+    pub name: RegName,
+    constraint: Constraint,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) enum RegName {
+    Numbered(u32),
+    Named(Symbol),
+    Physical(Symbol),
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct BlockData {
+    first: Option<Inst>,
+    last: Option<Inst>,
+    pub successors: SmallVec<[Block; 2]>,
+    /// Parallel to `successors`, in units of 2^-31.
+    pub probabilities: SmallVec<[u32; 2]>,
+    pub predecessors: SmallVec<[Block; 2]>,
+    /// What follows the number in the label: `.entry (align 4)`.
+    pub label: Option<Symbol>,
+    pub live_ins: Option<Symbol>,
+}
+
+/// A place in the stack frame.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct StackObject {
+    /// Whether the caller decides where it is, as for an argument.
+    pub is_fixed: bool,
+    /// Its size in bytes; 0 if that varies.
+    pub size: u64,
+    /// Its alignment in bytes.
+    pub align: u64,
+    /// Where a fixed object lies.
+    pub offset: i64,
+    /// Whether a fixed object is never written.
+    pub is_immutable: bool,
+    /// What follows `%` in a reference to it.
+    pub(crate) reference: Symbol,
+}
+
+impl Function {
+    /// The most instructions that a function's text may hold.
+    pub const MAX_INSTS: usize = 16_000_000;
+
+    /// The function's name.
+    pub fn name(&self) -> &str {
+        &self.header.name
+    }
+
+    /// Whether GlobalISel gave up on it, so that passes leave it alone.
+    pub fn failed_isel(&self) -> bool {
+        self.header.failed_isel
+    }
+
+    /// How many instructions it has, debug ones included.
+    pub fn inst_count(&self) -> usize {
+        self.live_insts
+    }
+
+    /// One more than the highest [`Inst::index`] so far.
+    pub fn inst_capacity(&self) -> usize {
+        self.insts.len()
+    }
+
+    /// One more than the highest [`Reg::index`] so far.
+    pub fn reg_capacity(&self) -> usize {
+        self.regs.len()
+    }
+
+    /// The blocks, in layout order. The first is the entry.
+    pub fn blocks(&self) -> impl DoubleEndedIterator<Item = Block> + ExactSizeIterator + use<> {
+        (0..self.blocks.len()).map(Block::new)
+    }
+
+    /// The block that is laid out after `block`.
+    #[inline]
+    pub fn next_block(&self, block: Block) -> Option<Block> {
+        (block.index() + 1 < self.blocks.len()).then(|| Block::new(block.index() + 1))
+    }
+
+    /// The blocks that control can reach from `block`, as listed.
+    #[inline]
+    pub fn successors(&self, block: Block) -> &[Block] {
+        &self.blocks[block.index()].successors
+    }
+
+    /// The blocks that list `block` as a successor.
+    pub fn predecessors(&self, block: Block) -> &[Block] {
+        &self.blocks[block.index()].predecessors
+    }
+
+    /// What `inst` does.
+    #[inline]
+    pub fn opcode(&self, inst: Inst) -> Opcode {
+        self.insts[inst.index()].opcode
+    }
+
+    /// The name of `inst`'s opcode, opaque or not.
+    #[inline]
+    pub fn opcode_name(&self, inst: Inst) -> &str {
+        let data = &self.insts[inst.index()];
+        data.spelling.map_or(data.opcode.name(), |name| self.text(name))
+    }
+
+    /// What `inst` may do beyond computing its results.
+    #[inline]
+    pub fn traits(&self, inst: Inst) -> Traits {
+        self.insts[inst.index()].traits
+    }
+
+    /// Whether `inst` only informs a debugger.
+    #[inline]
+    pub fn is_debug(&self, inst: Inst) -> bool {
+        self.traits(inst).contains(Traits::DEBUG)
+    }
+
+    /// The flags of `inst`.
+    #[inline]
+    pub fn flags(&self, inst: Inst) -> Flags {
+        self.insts[inst.index()].flags
+    }
+
+    /// The source location of `inst`.
+    #[inline]
+    pub fn debug_loc(&self, inst: Inst) -> Option<DebugLoc> {
+        self.insts[inst.index()].debug_loc
+    }
+
+    /// All operands of `inst`, results first.
+    #[inline]
+    pub fn operands(&self, inst: Inst) -> &[Operand] {
+        let data = &self.insts[inst.index()];
+        &self.operands[data.first_operand as usize..][..data.operand_count as usize]
+    }
+
+    /// How many operands of `inst` stand before the `=`.
+    #[inline]
+    pub fn result_count(&self, inst: Inst) -> usize {
+        self.insts[inst.index()].result_count as usize
+    }
+
+    /// The accesses that `inst` makes.
+    #[inline]
+    pub fn mem_operands(&self, inst: Inst) -> &[MemOperand] {
+        let data = &self.insts[inst.index()];
+        &self.memory[data.first_memory as usize..][..data.memory_count as usize]
+    }
+
+    /// The type of `reg`.
+    #[inline]
+    pub fn ty(&self, reg: Reg) -> Ty {
+        self.regs[reg.index()].ty
+    }
+
+    /// The bank or class of `reg`.
+    #[inline]
+    pub fn constraint(&self, reg: Reg) -> Constraint {
+        self.regs[reg.index()].constraint
+    }
+
+    /// Whether `reg` is written with `%`, not `$`.
+    #[inline]
+    pub fn is_virtual(&self, reg: Reg) -> bool {
+        !matches!(self.regs[reg.index()].name, RegName::Physical(_))
+    }
+
+    /// The name of a physical register, without `$`.
+    pub fn physical_name(&self, reg: Reg) -> Option<&str> {
+        match self.regs[reg.index()].name {
+            RegName::Physical(name) => Some(self.text(name)),
+            _ => None,
+        }
+    }
+
+    /// The object in `slot`.
+    pub fn stack_object(&self, slot: StackSlot) -> &StackObject {
+        &self.stack[slot.index()]
+    }
+
+    /// Whether `inst` can be deleted: nothing reads its results, and it has no effect.
+    #[inline]
+    pub fn is_trivially_dead(&self, inst: Inst) -> bool {
+        const ALWAYS_KEPT: Traits = Traits::TERMINATOR
+            .union(Traits::CALL)
+            .union(Traits::STORES)
+            .union(Traits::SIDE_EFFECTS)
+            .union(Traits::DEBUG)
+            .union(Traits::PINNED);
+        let is_needed = |reg| self.use_count(reg) > 0 || !self.is_virtual(reg);
+        !self.traits(inst).intersects(ALWAYS_KEPT)
+            && !self.operands(inst).iter().any(|op| op.written_reg().is_some_and(is_needed))
+            && !self.may_trap_or_synchronize(inst)
+    }
+
+    fn may_trap_or_synchronize(&self, inst: Inst) -> bool {
+        let (traits, accesses) = (self.traits(inst), self.mem_operands(inst));
+        let is_ordered = accesses.is_empty() || !accesses.iter().all(MemOperand::is_unordered);
+        (traits.contains(Traits::LOADS) && is_ordered)
+            || (traits.contains(Traits::MAY_TRAP_FP)
+                && !self.flags(inst).contains(Flags::NOFPEXCEPT))
+    }
+
+    /// Makes a virtual register.
+    #[inline]
+    pub fn create_reg(&mut self, ty: Ty) -> Reg {
+        self.add_reg(RegName::Numbered(self.virtual_regs), ty)
+    }
+
+    #[inline]
+    pub(crate) fn add_reg(&mut self, name: RegName, ty: Ty) -> Reg {
+        // A register with a name uses up a number too.
+        self.virtual_regs += u32::from(!matches!(name, RegName::Physical(_)));
+        self.regs.push(RegData {
+            ty,
+            def: None,
+            first_def: None,
+            first_use: None,
+            last_use: None,
+            use_count: 0,
+            name,
+            constraint: Constraint::None,
+        });
+        Reg::new(self.regs.len() - 1)
+    }
+
+    /// Makes an instruction at `point`. Its results are the leading [`Operand::def`]s.
+    pub fn insert(&mut self, point: Point, opcode: Opcode, operands: &[Operand]) -> Inst {
+        self.insert_with_traits(point, opcode, opcode.traits(), operands)
+    }
+
+    #[inline]
+    pub(crate) fn insert_with_traits(
+        &mut self,
+        point: Point,
+        opcode: Opcode,
+        traits: Traits,
+        operands: &[Operand],
+    ) -> Inst {
+        let is_result = |op: &&_| matches!(op, Operand::Reg(r) if r.is_def() && !r.is_implicit());
+        let inst = Inst::new(self.insts.len());
+        self.insts.push(InstData {
+            opcode,
+            traits,
+            flags: Flags::empty(),
+            first_operand: self.operands.len() as u32,
+            operand_count: operands.len() as u32,
+            result_count: operands.iter().take_while(is_result).count() as u32,
+            first_memory: 0,
+            memory_count: 0,
+            debug_loc: None,
+            spelling: None,
+            attachments: None,
+            block: None,
+            previous: None,
+            next: None,
+            sequence: 0,
+        });
+        self.live_insts += 1;
+        self.place(inst, point);
+        operands.iter().for_each(|operand| self.append_slot(inst, *operand));
+        inst
+    }
+
+    /// Deletes `inst`. Its opcode and operands can still be read.
+    pub fn erase(&mut self, inst: Inst) {
+        self.unplace(inst);
+        self.slots(inst).for_each(|slot| self.unlink(slot));
+        self.live_insts -= 1;
+    }
+
+    /// Turns `inst` into another interpreted instruction, with the same operands.
+    pub fn set_opcode(&mut self, inst: Inst, opcode: Opcode) {
+        let data = &mut self.insts[inst.index()];
+        (data.opcode, data.traits, data.spelling) = (opcode, opcode.traits(), None);
+    }
+
+    /// Replaces the flags of `inst`.
+    #[inline]
+    pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
+        self.insts[inst.index()].flags = flags;
+    }
+
+    /// Replaces the source location of `inst`.
+    #[inline]
+    pub fn set_debug_loc(&mut self, inst: Inst, location: Option<DebugLoc>) {
+        self.insts[inst.index()].debug_loc = location;
+    }
+
+    /// Replaces the accesses of `inst`.
+    #[inline]
+    pub fn set_mem_operands(&mut self, inst: Inst, accesses: &[MemOperand]) {
+        let data = &mut self.insts[inst.index()];
+        (data.first_memory, data.memory_count) = (self.memory.len() as u32, accesses.len() as u32);
+        self.memory.extend_from_slice(accesses);
+    }
+
+    /// Replaces the type of `reg`.
+    #[inline]
+    pub fn set_ty(&mut self, reg: Reg, ty: Ty) {
+        self.regs[reg.index()].ty = ty;
+    }
+
+    /// Replaces the bank or class of `reg`.
+    #[inline]
+    pub fn set_constraint(&mut self, reg: Reg, constraint: Constraint) {
+        self.regs[reg.index()].constraint = constraint;
+    }
+
+    /// Replaces the alignment of the object in `slot`.
+    pub fn set_stack_align(&mut self, slot: StackSlot, align: u64) {
+        self.stack[slot.index()].align = align;
+    }
+
+    /// Makes room for about `insts` instructions, so that reading and combining seldom reallocate.
+    pub(crate) fn reserve(&mut self, insts: usize) {
+        self.insts.reserve(insts);
+        self.regs.reserve(insts);
+        self.operands.reserve(insts * 3);
+        self.links.reserve(insts * 3);
+        self.memory.reserve(insts / 3);
+    }
+}

@@ -1,0 +1,210 @@
+//! Operands, and the lists that lead from a virtual register to them.
+//!
+//! The order of a use list decides the order of the combiner's work, so it is LLVM's: an operand
+//! joins at the end when it is made or pointed at the register.
+
+use std::iter::successors;
+
+use crate::handles::Slot;
+use crate::{Function, Inst, Operand, Reg, RegOperand};
+
+/// An operand's neighbours among its register's uses, or among its definitions.
+#[derive(Clone, Copy)]
+pub(super) struct Link {
+    inst: Inst,
+    previous: Option<Slot>,
+    next: Option<Slot>,
+}
+
+/// An operand that reads a register.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Use {
+    /// The instruction.
+    pub inst: Inst,
+    /// The operand's position, counting results.
+    pub index: usize,
+}
+
+impl Function {
+    /// The instruction that writes a virtual register.
+    #[inline]
+    pub fn def(&self, reg: Reg) -> Option<Inst> {
+        self.regs[reg.index()].def
+    }
+
+    #[inline]
+    pub(crate) fn has_one_def(&self, reg: Reg) -> bool {
+        self.regs[reg.index()].first_def.is_some_and(|def| self.links[def.index()].next.is_none())
+    }
+
+    /// How many operands read a virtual register, outside debug instructions.
+    #[inline]
+    pub fn use_count(&self, reg: Reg) -> usize {
+        self.regs[reg.index()].use_count as usize
+    }
+
+    /// The operands that read a virtual register, debug ones included.
+    #[inline]
+    pub fn uses(&self, reg: Reg) -> impl Iterator<Item = Use> + Clone {
+        let slots = successors(self.regs[reg.index()].first_use, |s| self.links[s.index()].next);
+        slots.map(|slot| {
+            let inst = self.links[slot.index()].inst;
+            Use { inst, index: slot.index() - self.insts[inst.index()].first_operand as usize }
+        })
+    }
+
+    /// The instructions of [`Self::uses`]. As in LLVM, only adjacent repeats are left out.
+    #[inline]
+    pub fn users(&self, reg: Reg) -> impl Iterator<Item = Inst> + Clone {
+        let mut last = None;
+        self.uses(reg).map(|used| used.inst).filter(move |inst| last.replace(*inst) != Some(*inst))
+    }
+
+    /// Replaces operand `index` of `inst`.
+    #[inline]
+    pub fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand) {
+        let slot = self.slot(inst, index);
+        self.unlink(slot);
+        self.operands[slot.index()] = operand;
+        self.link(slot);
+    }
+
+    /// Points the register operand `index` of `inst` at `reg`, and keeps its flags.
+    #[inline]
+    pub fn set_reg(&mut self, inst: Inst, index: usize, reg: Reg) {
+        self.repoint(self.slot(inst, index), reg);
+    }
+
+    /// Adds an input at the end of `inst`.
+    pub fn push_operand(&mut self, inst: Inst, operand: Operand) {
+        // The operands must stay adjacent, so they move to the end of the pool.
+        let new_start = self.operands.len();
+        for old in self.slots(inst) {
+            self.operands.push(Operand::Imm(0));
+            self.links.push(self.links[old.index()]);
+            self.relocate(old, Slot::new(self.operands.len() - 1));
+        }
+        let data = &mut self.insts[inst.index()];
+        data.first_operand = new_start as u32;
+        data.operand_count += 1;
+        self.append_slot(inst, operand);
+    }
+
+    /// Removes operand `index` of `inst`.
+    pub fn remove_operand(&mut self, inst: Inst, index: usize) {
+        self.unlink(self.slot(inst, index));
+        for later in self.slots(inst).skip(index + 1) {
+            self.relocate(later, Slot::new(later.index() - 1));
+        }
+        let data = &mut self.insts[inst.index()];
+        data.operand_count -= 1;
+        data.result_count -= u32::from(index < data.result_count as usize);
+    }
+
+    /// Points every operand that names `old` at `new`, its definition too.
+    pub fn replace_reg(&mut self, old: Reg, new: Reg) {
+        while old != new
+            && let Some(slot) =
+                self.regs[old.index()].first_def.or(self.regs[old.index()].first_use)
+        {
+            self.repoint(slot, new);
+        }
+    }
+
+    #[inline]
+    pub(super) fn slots(&self, inst: Inst) -> impl Iterator<Item = Slot> + use<> {
+        let data = &self.insts[inst.index()];
+        let first = data.first_operand as usize;
+        (first..first + data.operand_count as usize).map(Slot::new)
+    }
+
+    #[inline]
+    pub(super) fn append_slot(&mut self, inst: Inst, operand: Operand) {
+        self.operands.push(operand);
+        self.links.push(Link { inst, previous: None, next: None });
+        self.link(Slot::new(self.operands.len() - 1));
+    }
+
+    #[inline]
+    pub(super) fn unlink(&mut self, slot: Slot) {
+        let Some(operand) = self.listed_operand(slot) else { return };
+        let Link { inst, previous, next } = self.links[slot.index()];
+        self.set_neighbours(operand, slot, next, previous);
+        if !operand.is_def() && !self.is_debug(inst) {
+            self.regs[operand.reg.index()].use_count -= 1;
+        }
+    }
+
+    #[inline]
+    fn link(&mut self, slot: Slot) {
+        let Some(operand) = self.listed_operand(slot) else { return };
+        let counts = !operand.is_def() && !self.is_debug(self.links[slot.index()].inst);
+        let (reg, link) = (&mut self.regs[operand.reg.index()], &mut self.links[slot.index()]);
+        reg.use_count += u32::from(counts);
+        (link.previous, link.next) =
+            if operand.is_def() { (None, reg.first_def) } else { (reg.last_use, None) };
+        self.set_neighbours(operand, slot, Some(slot), Some(slot));
+    }
+
+    /// Sets what follows the predecessor of `slot`, and what precedes its successor.
+    #[inline(always)]
+    fn set_neighbours(
+        &mut self,
+        operand: RegOperand,
+        slot: Slot,
+        follower: Option<Slot>,
+        leader: Option<Slot>,
+    ) {
+        let Link { previous, next, .. } = self.links[slot.index()];
+        let reg = &mut self.regs[operand.reg.index()];
+        match previous {
+            Some(previous) => self.links[previous.index()].next = follower,
+            None if operand.is_def() => {
+                reg.first_def = follower;
+                reg.def = follower.map(|def| self.links[def.index()].inst);
+            }
+            None => reg.first_use = follower,
+        }
+        match next {
+            Some(next) => self.links[next.index()].previous = leader,
+            None if operand.is_def() => {}
+            None => reg.last_use = leader,
+        }
+    }
+
+    /// Moves an operand within the pool. It keeps its place in its list.
+    fn relocate(&mut self, from: Slot, to: Slot) {
+        self.operands[to.index()] = self.operands[from.index()];
+        self.links[to.index()] = self.links[from.index()];
+        if let Some(operand) = self.listed_operand(to) {
+            self.set_neighbours(operand, to, Some(to), Some(to));
+        }
+    }
+
+    #[inline]
+    fn repoint(&mut self, slot: Slot, reg: Reg) {
+        let Operand::Reg(operand) = self.operands[slot.index()] else {
+            panic!("the operand is not a register");
+        };
+        if operand.reg != reg {
+            self.unlink(slot);
+            self.operands[slot.index()] = Operand::Reg(RegOperand { reg, ..operand });
+            self.link(slot);
+        }
+    }
+
+    #[inline]
+    fn listed_operand(&self, slot: Slot) -> Option<RegOperand> {
+        match self.operands[slot.index()] {
+            Operand::Reg(operand) if self.is_virtual(operand.reg) => Some(operand),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    fn slot(&self, inst: Inst, index: usize) -> Slot {
+        let data = &self.insts[inst.index()];
+        assert!(index < data.operand_count as usize, "no such operand");
+        Slot::new(data.first_operand as usize + index)
+    }
+}

@@ -1,0 +1,199 @@
+//! Floating-point constants and their spelling.
+
+use std::fmt;
+
+/// A floating-point constant. Two are equal when their formats and bits are.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Float {
+    /// How the bits are read.
+    pub format: FloatFormat,
+    /// The encoding.
+    pub bits: u128,
+}
+
+/// The floating-point formats of AArch64.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum FloatFormat {
+    /// `half`
+    Half,
+    /// `bfloat`
+    BFloat,
+    /// `float`
+    Single,
+    /// `double`
+    Double,
+    /// `fp128`
+    Quad,
+}
+
+impl FloatFormat {
+    const ALL: [Self; 5] = [Self::Half, Self::BFloat, Self::Single, Self::Double, Self::Quad];
+
+    /// The IEEE format of `bits` bits.
+    pub fn of_size(bits: u32) -> Option<Self> {
+        Self::ALL.into_iter().find(|format| format.bits() == bits)
+    }
+
+    /// The size of an encoding.
+    pub fn bits(self) -> u32 {
+        [16, 16, 32, 64, 128][self as usize]
+    }
+
+    /// The bits of the fraction, without the hidden one.
+    pub fn fraction_bits(self) -> u32 {
+        [10, 7, 23, 52, 112][self as usize]
+    }
+
+    fn keyword(self) -> &'static str {
+        ["half", "bfloat", "float", "double", "fp128"][self as usize]
+    }
+
+    pub(crate) fn from_keyword(word: &str) -> Option<Self> {
+        Self::ALL.into_iter().find(|format| format.keyword() == word)
+    }
+}
+
+/// Evaluates `$body` with `$soft` as the [`rustc_apfloat`] type of a [`FloatFormat`].
+#[macro_export]
+macro_rules! with_soft_float {
+    ($format:expr, $soft:ident => $body:expr) => {
+        $crate::with_soft_float!($format, $soft => $body;
+            Half Half, BFloat BFloat, Single Single, Double Double, Quad Quad)
+    };
+    ($format:expr, $soft:ident => $body:expr; $($variant:ident $type:ident),*) => {
+        match $format {
+            $($crate::FloatFormat::$variant => {
+                type $soft = ::rustc_apfloat::ieee::$type;
+                $body
+            })*
+        }
+    };
+}
+
+impl Float {
+    /// The value of `format` that is nearest to `value`.
+    pub fn from_f64(format: FloatFormat, value: f64) -> Self {
+        Self { format: FloatFormat::Double, bits: value.to_bits().into() }.convert(format)
+    }
+
+    /// The nearest `f64`.
+    pub fn to_f64(self) -> f64 {
+        f64::from_bits(self.convert(FloatFormat::Double).bits as u64)
+    }
+
+    /// The nearest value of `format`. A signalling NaN becomes quiet if the format changes.
+    #[must_use]
+    pub fn convert(self, format: FloatFormat) -> Self {
+        use rustc_apfloat::{Float as _, FloatConvert};
+        if format == self.format {
+            return self;
+        }
+        let bits = with_soft_float!(self.format, From => with_soft_float!(format, To => {
+            FloatConvert::<To>::convert(From::from_bits(self.bits), &mut false).value.to_bits()
+        }));
+        Self { format, bits }
+    }
+
+    /// Whether the sign bit is set.
+    pub fn is_negative(self) -> bool {
+        self.bits & self.sign_bit() != 0
+    }
+
+    /// Whether it is zero, of either sign.
+    pub fn is_zero(self) -> bool {
+        self.abs().bits == 0
+    }
+
+    /// Whether it is not a number.
+    pub fn is_nan(self) -> bool {
+        self.abs().bits > self.infinity_bits()
+    }
+
+    /// Whether it is a NaN that raises an exception when used.
+    pub fn is_signaling(self) -> bool {
+        self.is_nan() && self.bits & self.quiet_bit() == 0
+    }
+
+    /// Whether it is infinite, of either sign.
+    pub fn is_infinite(self) -> bool {
+        self.abs().bits == self.infinity_bits()
+    }
+
+    /// The value with its sign cleared.
+    #[must_use]
+    pub fn abs(self) -> Self {
+        Self { bits: self.bits & !self.sign_bit(), ..self }
+    }
+
+    /// The value with its sign flipped.
+    #[must_use]
+    pub fn negated(self) -> Self {
+        Self { bits: self.bits ^ self.sign_bit(), ..self }
+    }
+
+    fn sign_bit(self) -> u128 {
+        1 << (self.format.bits() - 1)
+    }
+
+    fn quiet_bit(self) -> u128 {
+        1 << (self.format.fraction_bits() - 1)
+    }
+
+    fn infinity_bits(self) -> u128 {
+        self.sign_bit() - (self.quiet_bit() << 1)
+    }
+
+    /// As [`Self::convert`], but a signalling NaN stays one, as it must in text.
+    fn respell(self, format: FloatFormat) -> Self {
+        let mut converted = self.convert(format);
+        if self.is_signaling() {
+            converted.bits &= !converted.quiet_bit();
+        }
+        converted
+    }
+
+    /// Reads a literal, which must be exact in `format`.
+    pub(crate) fn parse(format: FloatFormat, literal: &str) -> Option<Self> {
+        let hex = |digits| u128::from_str_radix(digits, 16).ok();
+        let raw =
+            |bits: u128| (bits.unbounded_shr(format.bits()) == 0).then_some(Self { format, bits });
+        let double = match (format, literal.split_at_checked(3)) {
+            (FloatFormat::Half, Some(("0xH", digits))) => return raw(hex(digits)?),
+            (FloatFormat::BFloat, Some(("0xR", digits))) => return raw(hex(digits)?),
+            // The low half is written first.
+            (FloatFormat::Quad, Some(("0xL", digits))) => return raw(hex(digits)?.rotate_left(64)),
+            (_, Some(("f0x", digits))) => return raw(hex(digits)?),
+            _ => match literal.strip_prefix("0x") {
+                Some(digits) => u64::from_str_radix(digits, 16).ok()?,
+                None => literal.parse::<f64>().ok().filter(|_| literal.contains('.'))?.to_bits(),
+            },
+        };
+        let double = Self { format: FloatFormat::Double, bits: double.into() };
+        let value = double.respell(format);
+        (value.respell(FloatFormat::Double) == double).then_some(value)
+    }
+}
+
+/// Shows the type and the value as LLVM does: `float 1.500000e+00`.
+impl fmt::Display for Float {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ", self.format.keyword())?;
+        match self.format {
+            FloatFormat::Half => write!(f, "0xH{:04X}", self.bits),
+            FloatFormat::BFloat => write!(f, "0xR{:04X}", self.bits),
+            FloatFormat::Quad => write!(f, "0xL{:032X}", self.bits.rotate_left(64)),
+            FloatFormat::Single | FloatFormat::Double => {
+                let bits = self.respell(FloatFormat::Double).bits as u64;
+                // Six digits and a padding zero, if they give the value back.
+                let decimal = format!("{:.5e}", f64::from_bits(bits));
+                let is_exact = decimal.parse().map(f64::to_bits) == Ok(bits);
+                match decimal.split_once('e').filter(|_| is_exact) {
+                    Some((digits, exponent)) => {
+                        write!(f, "{digits}0e{:+03}", exponent.parse::<i32>().unwrap_or(0))
+                    }
+                    None => write!(f, "0x{bits:X}"),
+                }
+            }
+        }
+    }
+}

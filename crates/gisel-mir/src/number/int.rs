@@ -1,0 +1,332 @@
+//! Integers of any width: making, inspecting and resizing them.
+
+use std::fmt;
+
+use num_bigint::{BigInt, BigUint, Sign};
+
+/// An integer of a fixed number of bits, without a sign of its own.
+///
+/// Arithmetic wraps, and takes operands of one width. Up to 64 bits nothing is allocated.
+///
+/// ```
+/// use gisel_mir::ApInt;
+///
+/// let minus_two = ApInt::signed(7, -2);
+/// assert_eq!(minus_two.to_u64(), Some(126));
+/// assert_eq!((&minus_two * &minus_two).exact_log2(), Some(2));
+/// assert_eq!(minus_two.sext(200).to_string(), "-2");
+/// ```
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct ApInt {
+    bits: u32,
+    /// The low 64 bits. Bits beyond the width are zero.
+    pub(super) word: u64,
+    /// The whole value, exactly when `bits` is over 64.
+    wide: Option<Box<BigUint>>,
+}
+
+impl ApInt {
+    /// `value`, zero-extended or truncated to `bits`.
+    #[inline]
+    pub fn new(bits: u32, value: u64) -> Self {
+        if bits > 64 {
+            return Self::from_big(bits, value.into());
+        }
+        Self { bits, word: value & u64::MAX.unbounded_shr(64 - bits), wide: None }
+    }
+
+    /// `value`, sign-extended or truncated to `bits`.
+    #[inline]
+    pub fn signed(bits: u32, value: i64) -> Self {
+        if bits > 64 {
+            Self::from_signed(bits, value.into())
+        } else {
+            Self::new(bits, value as u64)
+        }
+    }
+
+    /// `value`, zero-extended or truncated to `bits`.
+    pub fn from_u128(bits: u32, value: u128) -> Self {
+        if bits > 64 { Self::from_big(bits, value.into()) } else { Self::new(bits, value as u64) }
+    }
+
+    /// No bit set.
+    #[inline]
+    pub fn zero(bits: u32) -> Self {
+        Self::new(bits, 0)
+    }
+
+    /// Every bit set: -1.
+    #[inline]
+    pub fn all_ones(bits: u32) -> Self {
+        Self::signed(bits, -1)
+    }
+
+    /// Only bit `index` set.
+    #[inline]
+    pub fn one_bit(bits: u32, index: u32) -> Self {
+        Self::new(bits, 1).shl(index)
+    }
+
+    /// The lowest `count` bits set.
+    #[inline]
+    pub fn low_bits(bits: u32, count: u32) -> Self {
+        Self::all_ones(bits).lshr(bits.saturating_sub(count))
+    }
+
+    /// The highest `count` bits set.
+    #[inline]
+    pub fn high_bits(bits: u32, count: u32) -> Self {
+        Self::all_ones(bits).shl(bits.saturating_sub(count))
+    }
+
+    /// The most negative value.
+    pub fn signed_min(bits: u32) -> Self {
+        Self::high_bits(bits, 1)
+    }
+
+    /// The most positive value.
+    pub fn signed_max(bits: u32) -> Self {
+        Self::all_ones(bits).lshr(1)
+    }
+
+    /// The width.
+    #[inline]
+    pub fn bits(&self) -> u32 {
+        self.bits
+    }
+
+    /// The lowest 64 bits.
+    #[inline]
+    pub fn low_word(&self) -> u64 {
+        self.word
+    }
+
+    /// The lowest 128 bits.
+    pub fn low_u128(&self) -> u128 {
+        u128::from(self.lshr(64).word) << 64 | u128::from(self.word)
+    }
+
+    /// The unsigned value, if it fits.
+    #[inline]
+    pub fn to_u64(&self) -> Option<u64> {
+        (self.is_narrow() || self.active_bits() <= 64).then_some(self.word)
+    }
+
+    /// The signed value, if it fits.
+    #[inline]
+    pub fn to_i64(&self) -> Option<i64> {
+        if self.is_narrow() {
+            return Some(self.signed_word());
+        }
+        (self.bits - self.sign_bits() < 64).then_some(self.word as i64)
+    }
+
+    /// The unsigned value, or `limit` if that is less.
+    #[inline]
+    pub fn at_most(&self, limit: u32) -> u32 {
+        self.to_u64().map_or(limit, |value| value.min(limit.into()) as u32)
+    }
+
+    /// Whether bit `index` is set.
+    #[inline]
+    pub fn bit(&self, index: u32) -> bool {
+        match &self.wide {
+            None => self.word.unbounded_shr(index) & 1 != 0,
+            Some(wide) => wide.bit(index.into()),
+        }
+    }
+
+    /// Whether no bit is set.
+    #[inline]
+    pub fn is_zero(&self) -> bool {
+        self.to_u64() == Some(0)
+    }
+
+    /// Whether only the lowest bit is set.
+    #[inline]
+    pub fn is_one(&self) -> bool {
+        self.to_u64() == Some(1)
+    }
+
+    /// Whether every bit is set.
+    #[inline]
+    pub fn is_all_ones(&self) -> bool {
+        self.trailing_ones() == self.bits
+    }
+
+    /// Whether the highest bit is set.
+    #[inline]
+    pub fn is_negative(&self) -> bool {
+        self.bit(self.bits.wrapping_sub(1))
+    }
+
+    /// Whether only the highest bit is set.
+    #[inline]
+    pub fn is_signed_min(&self) -> bool {
+        self.trailing_zeros() + 1 == self.bits
+    }
+
+    /// Whether all but the highest bit are set.
+    pub fn is_signed_max(&self) -> bool {
+        self.trailing_ones() + 1 == self.bits
+    }
+
+    /// Whether exactly one bit is set.
+    #[inline]
+    pub fn is_power_of_two(&self) -> bool {
+        self.count_ones() == 1
+    }
+
+    /// `k`, if the unsigned value is 2^k.
+    #[inline]
+    pub fn exact_log2(&self) -> Option<u32> {
+        self.is_power_of_two().then(|| self.trailing_zeros())
+    }
+
+    /// Whether the set bits are one run from bit 0, and not empty.
+    #[inline]
+    pub fn is_mask(&self) -> bool {
+        !self.is_zero() && self.trailing_ones() == self.active_bits()
+    }
+
+    /// Whether the set bits are one run, and not empty.
+    pub fn is_shifted_mask(&self) -> bool {
+        self.lshr(self.trailing_zeros()).is_mask()
+    }
+
+    /// How many bits are set.
+    #[inline]
+    pub fn count_ones(&self) -> u32 {
+        self.wide.as_ref().map_or(self.word.count_ones(), |wide| wide.count_ones() as u32)
+    }
+
+    /// How many bits the unsigned value needs.
+    #[inline]
+    pub fn active_bits(&self) -> u32 {
+        self.wide.as_ref().map_or(64 - self.word.leading_zeros(), |wide| wide.bits() as u32)
+    }
+
+    /// The length of the run of zeros at the top.
+    #[inline]
+    pub fn leading_zeros(&self) -> u32 {
+        self.bits - self.active_bits()
+    }
+
+    /// The length of the run of ones at the top.
+    #[inline]
+    pub fn leading_ones(&self) -> u32 {
+        (!self).leading_zeros()
+    }
+
+    /// The length of the run of zeros at the bottom.
+    #[inline]
+    pub fn trailing_zeros(&self) -> u32 {
+        match &self.wide {
+            None => self.word.trailing_zeros().min(self.bits),
+            Some(wide) => wide.trailing_zeros().map_or(self.bits, |zeros| zeros as u32),
+        }
+    }
+
+    /// The length of the run of ones at the bottom.
+    #[inline]
+    pub fn trailing_ones(&self) -> u32 {
+        self.wide.as_ref().map_or(self.word.trailing_ones(), |wide| wide.trailing_ones() as u32)
+    }
+
+    /// How many bits at the top equal the highest, itself included.
+    #[inline]
+    pub fn sign_bits(&self) -> u32 {
+        if self.is_negative() { self.leading_ones() } else { self.leading_zeros() }
+    }
+
+    /// The value zero-extended, or truncated, to `bits`.
+    #[inline]
+    #[must_use]
+    pub fn zext(&self, bits: u32) -> Self {
+        if bits <= 64 { Self::new(bits, self.word) } else { Self::from_big(bits, self.to_big()) }
+    }
+
+    /// The value sign-extended, or truncated, to `bits`.
+    #[inline]
+    #[must_use]
+    pub fn sext(&self, bits: u32) -> Self {
+        if self.is_narrow() {
+            Self::signed(bits, self.signed_word())
+        } else {
+            Self::from_signed(bits, self.to_signed())
+        }
+    }
+
+    /// The lowest `bits` bits.
+    #[inline]
+    #[must_use]
+    pub fn trunc(&self, bits: u32) -> Self {
+        self.zext(bits)
+    }
+
+    /// Reads an optional `-` and decimal digits, and truncates the number to `bits`.
+    pub(crate) fn parse(bits: u32, text: &str) -> Option<Self> {
+        match text.parse() {
+            Ok(value) => Some(Self::signed(bits, value)),
+            Err(_) => Some(Self::from_signed(bits, text.parse().ok()?)),
+        }
+    }
+
+    #[inline]
+    pub(super) fn is_narrow(&self) -> bool {
+        self.wide.is_none()
+    }
+
+    #[inline]
+    pub(super) fn signed_word(&self) -> i64 {
+        let unused = 64 - self.bits;
+        (self.word as i64).unbounded_shl(unused).unbounded_shr(unused)
+    }
+
+    #[cold]
+    pub(super) fn from_big(bits: u32, mut value: BigUint) -> Self {
+        if value.bits() > bits.into() {
+            value &= (BigUint::from(1u8) << bits) - 1u8;
+        }
+        let word = value.iter_u64_digits().next().unwrap_or(0);
+        Self { bits, word, wide: (bits > 64).then(|| Box::new(value)) }
+    }
+
+    #[cold]
+    pub(super) fn from_signed(bits: u32, value: BigInt) -> Self {
+        let (sign, magnitude) = value.into_parts();
+        let magnitude = Self::from_big(bits, magnitude);
+        match sign {
+            Sign::Minus => Self::from_big(bits, (BigUint::from(1u8) << bits) - magnitude.to_big()),
+            _ => magnitude,
+        }
+    }
+
+    #[cold]
+    pub(super) fn to_big(&self) -> BigUint {
+        self.wide.as_deref().cloned().unwrap_or_else(|| self.word.into())
+    }
+
+    #[cold]
+    pub(super) fn to_signed(&self) -> BigInt {
+        let unsigned = BigInt::from(self.to_big());
+        if self.is_negative() { unsigned - (BigInt::from(1) << self.bits) } else { unsigned }
+    }
+}
+
+/// Shows the signed value.
+impl fmt::Display for ApInt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.to_i64() {
+            Some(value) => value.fmt(f),
+            None => self.to_signed().fmt(f),
+        }
+    }
+}
+
+impl fmt::Debug for ApInt {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "i{} {self}", self.bits)
+    }
+}

@@ -1,0 +1,159 @@
+//! Opcodes, and what is known of each without looking at operands.
+
+mod table;
+
+use std::fmt;
+use std::sync::LazyLock;
+
+use rustc_hash::FxHashMap;
+
+pub use table::Opcode;
+
+bitflags::bitflags! {
+    /// What an instruction may do beyond computing its results.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct Traits: u16 {
+        /// It belongs at the end of its block.
+        const TERMINATOR = 1;
+        /// Control never reaches the next instruction.
+        const BARRIER = 1 << 1;
+        /// It calls a function.
+        const CALL = 1 << 2;
+        /// It may read memory.
+        const LOADS = 1 << 3;
+        /// It may write memory.
+        const STORES = 1 << 4;
+        /// It has effects that no other trait describes.
+        const SIDE_EFFECTS = 1 << 5;
+        /// It may raise a floating-point exception, unless it is marked `nofpexcept`.
+        const MAY_TRAP_FP = 1 << 6;
+        /// It must not come to depend on more control flow.
+        const CONVERGENT = 1 << 7;
+        /// Its first two inputs can be swapped.
+        const COMMUTATIVE = 1 << 8;
+        /// It only informs a debugger, so its inputs do not count as uses.
+        const DEBUG = 1 << 9;
+        /// It has no effect, yet is never deleted: a label or a marker.
+        const PINNED = 1 << 10;
+    }
+}
+
+struct Description {
+    name: &'static str,
+    signature: Signature,
+    traits: Traits,
+}
+
+/// The operands that an opcode takes, written one character each, with `=` after the results.
+///
+/// A digit is a register; those with the same digit have the same type. `r` is any register, `i`
+/// an immediate, `c` an integer constant, `f` a floating-point constant, `p` a predicate, `b` a
+/// block, `s` a stack slot, `m` a shuffle mask, and `?` anything. A final `*` allows more.
+#[derive(Clone, Copy)]
+pub(crate) struct Signature {
+    pub results: &'static [u8],
+    pub inputs: &'static [u8],
+    pub is_variadic: bool,
+}
+
+impl Signature {
+    const fn new(text: &'static str) -> Self {
+        let (text, is_variadic) = match text.as_bytes() {
+            [fixed @ .., b'*'] => (fixed, true),
+            fixed => (fixed, false),
+        };
+        let (results, inputs) = match text {
+            [_, b'=', inputs @ ..] => (text.split_at(1).0, inputs),
+            [_, _, b'=', inputs @ ..] => (text.split_at(2).0, inputs),
+            inputs => (text.split_at(0).0, inputs),
+        };
+        Self { results, inputs, is_variadic }
+    }
+
+    pub fn len(self) -> usize {
+        self.results.len() + self.inputs.len()
+    }
+
+    /// The character for operand `index`.
+    pub fn kind(self, index: usize) -> Option<u8> {
+        self.results.get(index).or_else(|| self.inputs.get(index - self.results.len())).copied()
+    }
+}
+
+impl Opcode {
+    /// Its spelling in MIR, such as `G_ADD`.
+    pub fn name(self) -> &'static str {
+        self.description().name
+    }
+
+    /// The opcode that is spelled `name`, if the lab interprets it.
+    pub fn from_name(name: &str) -> Option<Self> {
+        Some(look_up(name).0).filter(|opcode| *opcode != Self::Opaque)
+    }
+
+    /// A small number, for tables indexed by opcode.
+    #[inline]
+    pub fn index(self) -> usize {
+        self as usize
+    }
+
+    /// What every instruction with this opcode may do.
+    #[inline]
+    pub fn traits(self) -> Traits {
+        self.description().traits
+    }
+
+    /// Whether it is one of GlobalISel's, spelled `G_`.
+    #[inline]
+    pub fn is_generic(self) -> bool {
+        self > Self::DbgValue
+    }
+
+    /// Whether it is `G_PHI` or `PHI`.
+    #[inline]
+    pub fn is_phi(self) -> bool {
+        matches!(self, Self::Phi | Self::SelectedPhi)
+    }
+
+    /// Whether it only states a fact about its input, as `G_ASSERT_ZEXT` does.
+    #[inline]
+    pub fn is_hint(self) -> bool {
+        matches!(self, Self::AssertSext | Self::AssertZext | Self::AssertAlign)
+    }
+
+    /// Whether it calls an intrinsic, whose name follows the results.
+    pub fn is_intrinsic(self) -> bool {
+        (Self::Intrinsic..=Self::IntrinsicConvergentWSideEffects).contains(&self)
+    }
+
+    pub(crate) fn signature(self) -> Signature {
+        self.description().signature
+    }
+
+    #[inline]
+    fn description(self) -> &'static Description {
+        &table::DESCRIPTIONS[self.index()]
+    }
+}
+
+impl fmt::Display for Opcode {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name())
+    }
+}
+
+/// The opcode and traits of an instruction that is spelled `name`.
+pub(crate) fn look_up(name: &str) -> (Opcode, Traits) {
+    static BY_NAME: LazyLock<FxHashMap<&str, (Opcode, Traits)>> = LazyLock::new(|| {
+        let interpreted = Opcode::ALL.iter().map(|&op| (op.name(), (op, op.traits())));
+        let mut by_name = FxHashMap::with_capacity_and_hasher(7000, Default::default());
+        by_name.extend(interpreted);
+        for group in include_str!("opcode/opaque.txt").split("\n[").skip(1) {
+            let (traits, names) = group.split_once(']').expect("a group has a heading");
+            let traits = bitflags::parser::from_str(traits).expect("a heading names traits");
+            by_name.extend(names.split_ascii_whitespace().map(|n| (n, (Opcode::Opaque, traits))));
+        }
+        by_name
+    });
+    BY_NAME.get(name).copied().unwrap_or((Opcode::Opaque, Traits::SIDE_EFFECTS))
+}

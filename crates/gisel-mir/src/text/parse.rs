@@ -1,0 +1,90 @@
+//! Reads one function's document.
+//!
+//! Numbers in the text are only labels. As in LLVM, registers are renumbered by first mention, and
+//! blocks and stack objects by position.
+
+mod body;
+mod cursor;
+mod header;
+mod instruction;
+mod memory;
+mod operand;
+mod register;
+mod yaml;
+
+use gisel_ir::{InputError, Module};
+use rustc_hash::FxHashMap;
+
+use crate::{Block, Function, Operand, Reg, StackSlot};
+use cursor::Cursor;
+
+type Result<T> = std::result::Result<T, InputError>;
+
+/// What a function's text depends on.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct ParseOptions<'a> {
+    /// The size of `p0`.
+    pub pointer_bits: u32,
+    /// The file's IR. If it is given, the globals and metadata that are named must be in it.
+    pub module: Option<&'a Module<'a>>,
+}
+
+impl Default for ParseOptions<'_> {
+    fn default() -> Self {
+        Self { pointer_bits: 64, module: None }
+    }
+}
+
+struct Parser<'a> {
+    options: ParseOptions<'a>,
+    cursor: Cursor<'a>,
+    function: Function,
+    blocks: FxHashMap<u32, Block>,
+    /// By whether the object is fixed, and its id.
+    stack: FxHashMap<(bool, u32), StackSlot>,
+    numbered_regs: FxHashMap<u32, Reg>,
+    /// By name, with its `%` or `$`.
+    named_regs: FxHashMap<&'a str, Reg>,
+    /// Where each instruction starts.
+    inst_offsets: Vec<u32>,
+    /// The current instruction's, kept to reuse the allocation.
+    operands: Vec<Operand>,
+}
+
+impl Function {
+    /// Reads and verifies one of [`Documents::functions`](crate::Documents::functions).
+    pub fn parse(text: &str, options: &ParseOptions<'_>) -> Result<Self> {
+        let mut parser = Parser {
+            options: *options,
+            cursor: Cursor::new(text, 0..0),
+            function: Self::default(),
+            blocks: FxHashMap::default(),
+            stack: FxHashMap::default(),
+            numbered_regs: FxHashMap::default(),
+            named_regs: FxHashMap::default(),
+            inst_offsets: Vec::new(),
+            operands: Vec::new(),
+        };
+        parser.document(text)?;
+        let Parser { function, inst_offsets, .. } = parser;
+        // What GlobalISel gave up on can be anything, and no pass looks at it.
+        if !function.failed_isel() {
+            function.verify().map_err(|error| {
+                InputError::new(inst_offsets[error.inst().index()] as usize, error.to_string())
+            })?;
+        }
+        Ok(function)
+    }
+
+    /// The name in a function's document, and where it stands, without reading the rest.
+    pub fn peek_name(text: &str) -> Result<(String, usize)> {
+        for key in yaml::keys(text) {
+            let key = key?;
+            if key.name == "name" {
+                return Ok((key.scalar(text)?.unquoted().into_owned(), key.whole.start));
+            }
+        }
+        Err(InputError::new(0, "the function has no `name:`"))
+    }
+}

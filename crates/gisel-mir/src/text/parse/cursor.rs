@@ -1,0 +1,291 @@
+//! Words, numbers and punctuation of a function's body.
+
+use std::ops::Range;
+use std::str::FromStr;
+
+use gisel_ir::InputError;
+
+use super::Result;
+
+const MAX_NESTING: usize = 256;
+
+/// A position in text. After each token it skips blanks and comments, but not line ends.
+pub(super) struct Cursor<'a> {
+    /// The document, cut off where reading must stop.
+    text: &'a str,
+    at: usize,
+    /// Where the last token ended.
+    token_end: usize,
+}
+
+/// Which bytes may be in a word. A register's name ends at a dot, and other words do not.
+static WORD_BYTES: [bool; 256] = word_bytes(true);
+static NAME_BYTES: [bool; 256] = word_bytes(false);
+
+const fn word_bytes(with_dot: bool) -> [bool; 256] {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = byte.is_ascii_alphanumeric() || matches!(byte, b'_' | b'-' | b'$');
+        byte += 1;
+    }
+    table[b'.' as usize] = with_dot;
+    table
+}
+
+impl<'a> Cursor<'a> {
+    pub fn new(text: &'a str, range: Range<usize>) -> Self {
+        let mut cursor = Self { text: &text[..range.end], at: range.start, token_end: range.start };
+        cursor.finish_token();
+        cursor
+    }
+
+    #[inline]
+    pub fn offset(&self) -> usize {
+        self.at
+    }
+
+    /// The text from `start` to the end of the last token.
+    #[inline]
+    pub fn since(&self, start: usize) -> &'a str {
+        &self.text[start..self.token_end.max(start)]
+    }
+
+    #[inline]
+    pub fn rest(&self) -> &'a [u8] {
+        &self.text.as_bytes()[self.at..]
+    }
+
+    /// The next byte. The text seems to end with a line end.
+    #[inline]
+    pub fn peek(&self) -> u8 {
+        self.peek_at(0)
+    }
+
+    #[inline]
+    pub fn peek_at(&self, distance: usize) -> u8 {
+        self.text.as_bytes().get(self.at + distance).copied().unwrap_or(b'\n')
+    }
+
+    #[inline]
+    pub fn looks_at(&self, prefix: &str) -> bool {
+        self.rest().starts_with(prefix.as_bytes())
+    }
+
+    /// Whether no blank stands between the last token and the next.
+    #[inline]
+    pub fn is_adjacent(&self) -> bool {
+        self.at == self.token_end
+    }
+
+    /// Steps over a token of `length` bytes.
+    #[inline]
+    pub fn advance(&mut self, length: usize) {
+        self.at += length;
+        self.finish_token();
+    }
+
+    /// Steps over the first `length` bytes of a token.
+    #[inline]
+    pub fn enter(&mut self, length: usize) {
+        self.at += length;
+    }
+
+    #[inline]
+    fn finish_token(&mut self) {
+        self.token_end = self.at;
+        while self.peek() == b' ' {
+            self.at += 1;
+        }
+        if matches!(self.peek(), b'\t' | b'\r' | b';' | b'/') {
+            self.skip_comments();
+        }
+    }
+
+    #[cold]
+    fn skip_comments(&mut self) {
+        loop {
+            self.at += match self.rest() {
+                [b' ' | b'\t' | b'\r', ..] => 1,
+                rest @ [b';', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
+                [b'/', b'*', rest @ ..] => match memchr::memmem::find(rest, b"*/") {
+                    Some(length) => length + 4,
+                    None => return,
+                },
+                _ => return,
+            };
+        }
+    }
+
+    /// The text from `start` to the next token, so with any `/* comment */`.
+    pub fn with_comment_since(&self, start: usize) -> &'a str {
+        let gap = &self.text[self.token_end..self.at];
+        let comment = if gap.trim_start().starts_with("/*") { gap.rfind("*/") } else { None };
+        &self.text[start..self.token_end + comment.map_or(0, |end| end + 2)]
+    }
+
+    /// Moves to the next token, over line ends too, and says whether there is one.
+    #[inline]
+    pub fn skip_blank_lines(&mut self) -> bool {
+        while self.rest().first() == Some(&b'\n') {
+            self.advance(1);
+        }
+        self.at < self.text.len()
+    }
+
+    #[inline]
+    pub fn eat(&mut self, byte: u8) -> bool {
+        let found = self.peek() == byte;
+        if found {
+            self.advance(1);
+        }
+        found
+    }
+
+    #[inline]
+    pub fn expect(&mut self, byte: u8) -> Result<()> {
+        if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", byte as char))) }
+    }
+
+    #[inline]
+    pub fn expect_line_end(&self, alternatives: &str) -> Result<()> {
+        if self.peek() == b'\n' {
+            return Ok(());
+        }
+        Err(self.expected(&format!("{alternatives} or the end of the line")))
+    }
+
+    /// The next word, which is empty if something else is next.
+    #[inline]
+    pub fn peek_word(&self) -> &'a str {
+        self.run_of(&WORD_BYTES)
+    }
+
+    #[inline]
+    pub fn word(&mut self) -> &'a str {
+        let word = self.peek_word();
+        self.advance(word.len());
+        word
+    }
+
+    /// A word without dots.
+    #[inline]
+    pub fn name(&mut self) -> &'a str {
+        let name = self.run_of(&NAME_BYTES);
+        self.advance(name.len());
+        name
+    }
+
+    #[inline]
+    fn run_of(&self, allowed: &[bool; 256]) -> &'a str {
+        let rest = self.rest();
+        let length = rest.iter().position(|byte| !allowed[*byte as usize]).unwrap_or(rest.len());
+        &self.text[self.at..self.at + length]
+    }
+
+    #[inline]
+    pub fn eat_word(&mut self, word: &str) -> bool {
+        let found = self.looks_at(word) && !WORD_BYTES[self.peek_at(word.len()) as usize];
+        if found {
+            self.advance(word.len());
+        }
+        found
+    }
+
+    /// A word, or a quoted string with its quotes.
+    #[inline]
+    pub fn word_or_string(&mut self) -> Result<&'a str> {
+        let start = self.at;
+        if self.peek() == b'"' {
+            self.skip_item()?;
+        } else if self.word().is_empty() {
+            return Err(self.expected("a name"));
+        }
+        Ok(self.since(start))
+    }
+
+    /// Decimal digits, which a word may follow directly.
+    #[inline]
+    pub fn number(&mut self) -> Result<u32> {
+        let (mut length, mut value) = (0, 0u64);
+        while let digit @ b'0'..=b'9' = self.peek_at(length) {
+            value = (value * 10 + u64::from(digit - b'0')).min(1 << 32);
+            length += 1;
+        }
+        let Some(value) = u32::try_from(value).ok().filter(|_| length > 0) else {
+            return Err(self.expected("a number below 2^32"));
+        };
+        self.advance(length);
+        Ok(value)
+    }
+
+    /// A word that `meaning` understands.
+    #[inline]
+    pub fn word_as<T>(&mut self, what: &str, meaning: impl FnOnce(&str) -> Option<T>) -> Result<T> {
+        let word = self.peek_word();
+        let value = meaning(word).ok_or_else(|| self.expected(what))?;
+        self.advance(word.len());
+        Ok(value)
+    }
+
+    #[inline]
+    pub fn integer<T: FromStr>(&mut self) -> Result<T> {
+        self.word_as("an integer of at most 64 bits", |word| word.parse().ok())
+    }
+
+    /// A literal such as `-1.5e+00`.
+    pub fn float_literal(&mut self) -> &'a str {
+        let start = self.at;
+        if self.word().ends_with(['e', 'E']) && self.is_adjacent() && self.eat(b'+') {
+            self.word();
+        }
+        self.since(start)
+    }
+
+    /// Steps over a word, a character, a quoted string, or a bracket with all that it holds.
+    pub fn skip_item(&mut self) -> Result<()> {
+        let start = self.at;
+        let mut depth = 0;
+        loop {
+            match self.peek() {
+                b'\n' => return Err(InputError::new(start, "this is not closed on its line")),
+                quote @ (b'"' | b'`') => {
+                    let inside = &self.rest()[1..];
+                    let end = memchr::memchr2(quote, b'\n', inside).filter(|e| inside[*e] == quote);
+                    self.advance(2 + end.ok_or_else(|| self.error("this quote is not closed"))?);
+                }
+                b'(' | b'<' | b'[' | b'{' if depth == MAX_NESTING => {
+                    return Err(self.error("nesting is deeper than the limit of 256"));
+                }
+                b'(' | b'<' | b'[' | b'{' => (depth, _) = (depth + 1, self.advance(1)),
+                b')' | b'>' | b']' | b'}' if depth == 0 => return Err(self.expected("an operand")),
+                b')' | b'>' | b']' | b'}' => (depth, _) = (depth - 1, self.advance(1)),
+                _ => {
+                    let character = self.text.ceil_char_boundary(self.at + 1) - self.at;
+                    self.advance(self.peek_word().len().max(character));
+                }
+            }
+            if depth == 0 {
+                return Ok(());
+            }
+        }
+    }
+
+    /// Steps over items up to a comma, a closing parenthesis, `::` or the line's end.
+    pub fn skip_to_separator(&mut self) -> Result<()> {
+        while !matches!(self.peek(), b',' | b')' | b'\n') && !self.looks_at("::") {
+            self.skip_item()?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    pub fn error(&self, message: impl Into<String>) -> InputError {
+        InputError::new(self.at, message)
+    }
+
+    #[cold]
+    pub fn expected(&self, what: &str) -> InputError {
+        self.error(format!("expected {what}"))
+    }
+}

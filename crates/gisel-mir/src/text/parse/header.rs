@@ -1,0 +1,232 @@
+//! Reads the keys around the body, and prepares their text for printing.
+
+use std::borrow::Cow;
+
+use gisel_ir::InputError;
+
+use super::yaml::{self, Item, Key};
+use super::{Cursor, Parser, Result};
+use crate::text::header::Hole;
+use crate::{Function, StackObject, StackSlot};
+
+/// LLVM starts a new line in a `{ }` map once it is past this column.
+const WRAP_COLUMN: usize = 70;
+
+/// A list's item as it will be printed.
+type Fields<'a> = Vec<(&'a str, Value<'a>)>;
+
+enum Value<'a> {
+    Text(Cow<'a, str>),
+    /// A hole, and the width of what it holds now.
+    Hole(Hole, usize),
+}
+
+impl<'a> Parser<'a> {
+    pub(super) fn document(&mut self, text: &'a str) -> Result<()> {
+        let keys: Vec<_> = yaml::keys(text).collect::<Result<_>>()?;
+        let mut names = rustc_hash::FxHashSet::default();
+        if let Some(key) = keys.iter().find(|key| !names.insert(key.name)) {
+            let message = format!("`{}:` appears twice; is a `---` line missing?", key.name);
+            return Err(InputError::new(key.whole.start, message));
+        }
+        let find = |name| keys.iter().find(|key| key.name == name);
+        self.function.header.name = Function::peek_name(text)?.0;
+        if let Some(key) = find("failedISel") {
+            self.function.header.failed_isel = key.scalar(text)?.parse("`true` or `false`")?;
+        }
+
+        let body = find("body").map_or(Ok(0..0), |key| key.block(text))?;
+        self.declare_blocks(text, body.clone())?;
+        if let Some(key) = find("registers") {
+            key.for_each_item(text, |item| self.declare_register(text, item))?;
+        }
+        let mut fixed_stack = self.declare_stack(text, find("fixedStack"), true)?;
+        let mut stack = self.declare_stack(text, find("stack"), false)?;
+        self.cursor = Cursor::new(text, body);
+        self.body()?;
+
+        for key in &keys {
+            match key.name {
+                "registers" => self.add_hole(Hole::Registers),
+                "body" => self.add_hole(Hole::Body),
+                "fixedStack" => self.add_list(key, std::mem::take(&mut fixed_stack)),
+                "stack" => self.add_list(key, std::mem::take(&mut stack)),
+                "callSites" | "calledGlobals" => {
+                    let calls = self.calls(text, key)?;
+                    self.add_list(key, calls);
+                }
+                _ => self.add_verbatim(text, key)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn declare_register(&mut self, text: &'a str, item: &Item<'a>) -> Result<()> {
+        let (id, class) = (item.require("id")?, item.require("class")?);
+        let known = self.function.reg_capacity();
+        let reg = self.numbered_reg(id.parse("a register's number")?);
+        if reg.index() < known {
+            return Err(InputError::new(id.offset, "this register is already listed"));
+        }
+        self.constrain(reg, &class.unquoted(), class.offset)?;
+        if let Some(preferred) = item.get("preferred-register").filter(|value| value.raw.len() > 2)
+        {
+            let range = preferred.offset..preferred.offset + preferred.raw.len();
+            // A virtual register's number may change, and a preference is only a hint.
+            if !preferred.raw.contains('%') {
+                self.function.header.preferred_regs.push((reg, text[range].to_owned()));
+            }
+        }
+        Ok(())
+    }
+
+    fn declare_stack(
+        &mut self,
+        text: &'a str,
+        key: Option<&Key<'a>>,
+        is_fixed: bool,
+    ) -> Result<Vec<Fields<'a>>> {
+        let mut items = Vec::new();
+        if let Some(key) = key {
+            key.for_each_item(text, |item| Ok(items.push(item.clone())))?;
+        }
+        // LLVM numbers fixed objects downwards as it reads them, and prints them upwards.
+        if is_fixed {
+            items.reverse();
+        }
+        let declare = |(id, item)| self.declare_stack_object(id, item, is_fixed);
+        items.iter().enumerate().map(declare).collect()
+    }
+
+    fn declare_stack_object(
+        &mut self,
+        id: usize,
+        item: &Item<'a>,
+        is_fixed: bool,
+    ) -> Result<Fields<'a>> {
+        let slot = StackSlot::new(self.function.stack.len());
+        let label = item.require("id")?;
+        if self.stack.insert((is_fixed, label.parse("a stack object's number")?), slot).is_some() {
+            return Err(InputError::new(label.offset, "this stack object is already listed"));
+        }
+        let align = item.parse_or("alignment", "a number", 1u64)?.max(1);
+        if !align.is_power_of_two() {
+            return Err(InputError::new(item.offset, "the alignment is not a power of two"));
+        }
+        let name = item.get("name").map(|name| name.unquoted()).unwrap_or_default();
+        let reference = match &*name {
+            _ if is_fixed => format!("fixed-stack.{id}"),
+            "" => format!("stack.{id}"),
+            name => format!("stack.{id}.{name}"),
+        };
+        let object = StackObject {
+            is_fixed,
+            size: item.parse_or("size", "a number", 0)?,
+            align,
+            offset: item.parse_or("offset", "a number", 0)?,
+            is_immutable: item.parse_or("isImmutable", "`true` or `false`", false)?,
+            reference: self.function.intern(&reference),
+        };
+        self.function.stack.push(object);
+
+        let mut fields = verbatim_fields(item);
+        set_field(&mut fields, "id", Value::Text(id.to_string().into()));
+        let width = align.ilog10() as usize + 1;
+        set_field(&mut fields, "alignment", Value::Hole(Hole::Alignment(slot), width));
+        Ok(fields)
+    }
+
+    /// Ties each item's `bb` and `offset` to its instruction, which a pass may move.
+    fn calls(&mut self, text: &'a str, key: &Key<'a>) -> Result<Vec<Fields<'a>>> {
+        let mut calls = Vec::new();
+        key.for_each_item(text, |item| {
+            let (block, offset) = (item.require("bb")?, item.require("offset")?);
+            let block = self.function.blocks().nth(block.parse("a block's position")?);
+            let position: usize = offset.parse("an instruction's position")?;
+            // Instructions are numbered as they were read.
+            let inst = block.and_then(|block| {
+                let (first, last) =
+                    self.function.first_inst(block).zip(self.function.last_inst(block))?;
+                (first.index()..=last.index()).nth(position).map(crate::Inst::new)
+            });
+            let inst =
+                inst.ok_or_else(|| InputError::new(item.offset, "no instruction is there"))?;
+            let mut fields = verbatim_fields(item);
+            set_field(&mut fields, "offset", Value::Hole(Hole::Position(inst), offset.raw.len()));
+            calls.push(fields);
+            Ok(())
+        })?;
+        Ok(calls)
+    }
+
+    fn add_hole(&mut self, hole: Hole) {
+        let header = &mut self.function.header;
+        header.holes.push((header.text.len(), hole));
+    }
+
+    fn add_list(&mut self, key: &Key<'_>, items: Vec<Fields<'_>>) {
+        let header = &mut self.function.header;
+        let padding = &"                "[key.name.len().min(15)..];
+        let opening = if items.is_empty() { [padding, "[]\n"] } else { ["", "\n"] };
+        header.text.extend([key.name, ":"].into_iter().chain(opening));
+        for fields in items {
+            header.text.push_str("  - { ");
+            let mut column = 6;
+            for (position, (name, value)) in fields.into_iter().enumerate() {
+                if position > 0 {
+                    let wraps = column + 2 > WRAP_COLUMN;
+                    header.text.push_str(if wraps { ", \n      " } else { ", " });
+                    column = if wraps { 6 } else { column + 2 };
+                }
+                header.text.extend([name, ": "]);
+                column += name.len() + 2;
+                column += match value {
+                    Value::Text(text) => (header.text.push_str(&text), text.len()).1,
+                    Value::Hole(hole, width) => {
+                        (header.holes.push((header.text.len(), hole)), width).1
+                    }
+                };
+            }
+            header.text.push_str(" }\n");
+        }
+    }
+
+    /// Keeps a key's lines, without comments, and with the new numbers of what they refer to.
+    fn add_verbatim(&mut self, text: &'a str, key: &Key<'a>) -> Result<()> {
+        let indent = text[key.whole.clone()].bytes().take_while(|byte| *byte == b' ').count();
+        let has_references = matches!(key.name, "liveins" | "frameInfo" | "jumpTable");
+        let mut end = key.whole.start;
+        for line in text[key.whole.clone()].split_inclusive('\n') {
+            let mut at = end + indent;
+            end += line.len();
+            if matches!(line.trim_start().bytes().next(), None | Some(b'#')) {
+                continue;
+            }
+            let line_end = end - (line.len() - line.trim_end_matches(['\r', '\n']).len());
+            at = text.floor_char_boundary(at.min(line_end));
+            while has_references && let Some(distance) = text[at..line_end].find("'%") {
+                self.function.header.text.push_str(&text[at..=at + distance]);
+                self.cursor = Cursor::new(text, at + distance + 1..line_end);
+                let reference = self.operand()?;
+                let renumbered = self.function.operand_text(reference);
+                self.function.header.text.push_str(&renumbered);
+                at = self.cursor.offset();
+            }
+            self.function.header.text.extend([&text[at..line_end], "\n"]);
+        }
+        Ok(())
+    }
+}
+
+fn verbatim_fields<'a>(item: &Item<'a>) -> Fields<'a> {
+    let one_style =
+        |raw: &'a str| if raw.contains('\r') { raw.replace('\r', "").into() } else { raw.into() };
+    item.fields.iter().map(|(name, value)| (*name, Value::Text(one_style(value.raw)))).collect()
+}
+
+fn set_field<'a>(fields: &mut Fields<'a>, name: &'a str, value: Value<'a>) {
+    match fields.iter_mut().find(|field| field.0 == name) {
+        Some(field) => field.1 = value,
+        None => fields.push((name, value)),
+    }
+}

@@ -1,0 +1,105 @@
+//! Reads memory operands.
+
+use gisel_ir::InputError;
+use smallvec::SmallVec;
+
+use super::{Parser, Result};
+use crate::{AtomicOrdering, Inst, MemFlags, MemOperand, Pointee, Ty};
+
+impl Parser<'_> {
+    pub(super) fn mem_operands(&mut self, inst: Inst) -> Result<()> {
+        let mut accesses = SmallVec::<[_; 2]>::new();
+        while accesses.is_empty() || self.cursor.eat(b',') {
+            accesses.push(self.in_parentheses(Self::mem_operand)?);
+        }
+        self.function.set_mem_operands(inst, &accesses);
+        Ok(())
+    }
+
+    fn mem_operand(&mut self) -> Result<MemOperand> {
+        let mut access = MemOperand::new(MemFlags::empty(), Ty::NONE, 1);
+        while !matches!(self.cursor.peek(), b'(' | b'0'..=b'9') {
+            let start = self.cursor.offset();
+            let word = self.cursor.word_or_string().unwrap_or("");
+            if let Some(flag) = MemFlags::from_keyword(word) {
+                access.flags |= flag;
+            } else if let Some(ordering) = AtomicOrdering::from_keyword(word) {
+                access.failure_ordering = access.ordering.map(|_| ordering);
+                access.ordering.get_or_insert(ordering);
+            } else if word == "syncscope" {
+                let scope = self.in_parentheses(|parser| parser.cursor.word_or_string())?;
+                access.sync_scope = Some(self.function.intern(scope));
+            } else if word == "unknown-size" {
+                return self.location(access);
+            } else {
+                return Err(InputError::new(start, "expected `load` or `store`, and a type"));
+            }
+        }
+        access.ty = if self.cursor.peek() == b'(' {
+            self.in_parentheses(Self::ty)?
+        } else {
+            let bytes =
+                |word: &str| word.parse().ok().filter(|n: &u32| *n <= Ty::MAX_SCALAR_BITS / 8);
+            Ty::scalar(8 * self.cursor.word_as("a size in bytes", bytes)?)
+        };
+        access.base_align = u64::from(access.ty.bytes()).next_power_of_two();
+        self.location(access)
+    }
+
+    /// Reads what follows the type.
+    fn location(&mut self, mut access: MemOperand) -> Result<MemOperand> {
+        if !access.flags.intersects(MemFlags::LOAD | MemFlags::STORE) {
+            return Err(self.cursor.error("the access is neither a `load` nor a `store`"));
+        }
+        if ["from", "into", "on"].iter().any(|word| self.cursor.eat_word(word)) {
+            access.pointee = self.pointee()?;
+            access.offset = self.offset()?;
+        }
+        let mut alias_info = String::new();
+        while self.cursor.eat(b',') {
+            let start = self.cursor.offset();
+            if self.cursor.eat_word("align") || self.cursor.eat_word("basealign") {
+                let power = |word: &str| word.parse().ok().filter(|n: &u64| n.is_power_of_two());
+                access.base_align = self.cursor.word_as("a power of two", power)?;
+            } else if self.cursor.eat_word("addrspace") {
+                access.address_space = self.cursor.number()?;
+            } else if self.cursor.eat_word("!range") {
+                let node = self.cursor.offset();
+                self.cursor.skip_to_separator()?;
+                access.range = Some(self.function.intern(self.cursor.since(node)));
+            } else if self.cursor.peek() == b'!' {
+                self.cursor.skip_to_separator()?;
+                alias_info.extend([", ", self.cursor.since(start)]);
+            } else {
+                return Err(self.cursor.expected("`align`, `basealign`, `addrspace` or metadata"));
+            }
+        }
+        access.alias_info = (!alias_info.is_empty()).then(|| self.function.intern(&alias_info));
+        Ok(access)
+    }
+
+    fn pointee(&mut self) -> Result<Pointee> {
+        let start = self.cursor.offset();
+        if self.looks_at_stack_slot() {
+            return self.stack_slot().map(Pointee::Stack);
+        }
+        if self.cursor.eat_word("unknown-address") {
+            return Ok(Pointee::Unknown);
+        }
+        let kind =
+            if self.cursor.peek().is_ascii_lowercase() { Pointee::Pseudo } else { Pointee::Ir };
+        if self.cursor.eat_word("call-entry") || self.cursor.eat_word("custom") {
+            self.cursor.skip_item()?;
+        }
+        // `%ir."a b"` is three items with no blank between them.
+        while (self.cursor.offset() == start || self.cursor.is_adjacent())
+            && !matches!(self.cursor.peek(), b',' | b')' | b'+')
+        {
+            self.cursor.skip_item()?;
+        }
+        match self.cursor.since(start) {
+            "" => Err(self.cursor.expected("what is accessed, such as `%ir.p`")),
+            text => Ok(kind(self.function.intern(text))),
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The verifier. What it accepts, rules can take for granted.
+
+mod shapes;
+mod signature;
+mod ssa;
+
+use std::fmt;
+
+use crate::{Dominators, Function, Inst};
+
+/// Why a function is not valid.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct VerifyError {
+    inst: Inst,
+    message: String,
+}
+
+impl VerifyError {
+    /// The instruction at fault.
+    pub fn inst(&self) -> Inst {
+        self.inst
+    }
+}
+
+impl fmt::Display for VerifyError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for VerifyError {}
+
+/// The outcome of checking one instruction.
+type Check = Result<(), String>;
+
+/// Fails with a message unless a condition holds.
+macro_rules! require {
+    ($condition:expr, $($message:tt)+) => {
+        if !$condition {
+            return Err(format!($($message)+));
+        }
+    };
+}
+use require;
+
+impl Function {
+    /// Checks operand counts and kinds, types, SSA form and control flow.
+    pub fn verify(&self) -> Result<(), VerifyError> {
+        let dominators = Dominators::new(self);
+        let mut edges = ssa::Edges::new(self);
+        for block in self.blocks() {
+            edges.enter(self, block);
+            for inst in self.insts_in(block) {
+                ssa::check_definitions(self, &dominators, inst)
+                    .and_then(|()| signature::check(self, inst))
+                    .and_then(|()| shapes::check(self, inst))
+                    .and_then(|()| edges.check(self, &dominators, inst))
+                    .map_err(|message| VerifyError { inst, message })?;
+            }
+        }
+        Ok(())
+    }
+}
