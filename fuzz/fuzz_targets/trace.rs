@@ -1,4 +1,6 @@
 //! See [`gisel_fuzz::trace`].
 #![no_main]
 
-libfuzzer_sys::fuzz_target!(|input: &str| _ = gisel_fuzz::trace(input));
+libfuzzer_sys::fuzz_target!(|input: &str| {
+    gisel_fuzz::trace(input);
+});
