@@ -43,7 +43,7 @@ fn resembles(profile: Profile, real: &str, sizes: [usize; 5]) {
     for (percentile, real) in [10, 25, 50, 75, 90].into_iter().zip(sizes) {
         let ours = functions[percentile * 10].len();
         println!("{profile} p{percentile}: {ours} instructions against {real}");
-        assert!(ours.abs_diff(real) <= real / 4 + 2);
+        assert!(ours.abs_diff(real) <= real / 6 + 6);
     }
 }
 

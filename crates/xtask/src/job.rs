@@ -45,7 +45,7 @@ impl Job {
     pub fn oracle(&self, oracle: &Path, mir: &str) -> Result<Result<Run, Failure>> {
         let mut command = limits(mir).command(oracle)?;
         command.args(&self.flags).args(self.strategy.oracle_flags(self.pass));
-        counted(command.args(["-count", "-report"]), mir)
+        counted(command.args(["-give-up=2", "-count", "-report"]), mir)
     }
 
     /// What `llc-22` prints. It knows no strategy but its own.

@@ -70,7 +70,7 @@ fn blame(failure: &Failure) -> Option<Casualty> {
     } else if let Some(cycle) = Loop::find(&failure.stderr) {
         (cycle.function, Cause::Loop(Vec::from_iter(cycle.rules).join(", ")))
     } else if let Some(function) = find(r"does not settle on (.*) in \d+ s") {
-        (function, Cause::Loop("a single rule".to_owned()))
+        (function, Cause::Loop("within one rule".to_owned()))
     } else {
         (find(r#"on function '@"?([^"']*)"?'"#)?, Cause::Crash)
     };

@@ -59,7 +59,7 @@ pub struct FunctionStream {
 }
 
 /// By about this many instructions a function overshoots the size at which it stops.
-const OVERSHOOT: usize = 7;
+const OVERSHOOT: usize = 6;
 
 impl FunctionStream {
     /// A stream that resembles real code, with a few idioms for the rules that such code misses.
@@ -103,8 +103,8 @@ impl FunctionStream {
 
         let vocabulary = self.vocabulary();
         let mut debug_scopes = module::debug_scopes();
-        for (declaration, mut rng) in numbers.map(start) {
-            let size = self.size.unwrap_or_else(|| self.profile.size_exceeded_by(rng.random()));
+        for (declaration, rng) in numbers.map(start) {
+            let size = self.size.unwrap_or_else(|| self.real_size(declaration.number));
             let debug = declaration.has_debug_info.then(|| debug_scopes.next()).flatten();
             let builder = Builder::new(rng, debug, self.single_block);
             let mut expander = Expander::new(builder, &vocabulary, size.saturating_sub(OVERSHOOT));
@@ -116,9 +116,18 @@ impl FunctionStream {
         Ok(())
     }
 
+    fn series(&self) -> u64 {
+        Pcg64Mcg::seed_from_u64(self.seed).random()
+    }
+
     fn rng(&self, number: u64) -> Pcg64Mcg {
-        let series: u64 = Pcg64Mcg::seed_from_u64(self.seed).random();
-        Pcg64Mcg::seed_from_u64(series.wrapping_add(number))
+        Pcg64Mcg::seed_from_u64(self.series().wrapping_add(number))
+    }
+
+    /// Steps of the golden ratio spread evenly, so that even a short stream has real code's sizes.
+    fn real_size(&self, number: u64) -> usize {
+        let place = self.series().wrapping_add(number.wrapping_mul(0x9e37_79b9_7f4a_7c15));
+        self.profile.size_exceeded_by(place as f64 / u64::MAX as f64)
     }
 
     fn vocabulary(&self) -> Vocabulary<'_> {

@@ -118,6 +118,12 @@ fn allows<T: PartialEq>(filter: &[T], item: &T) -> bool {
     filter.is_empty() || filter.contains(item)
 }
 
+/// Nearly every synthetic file has a function that loops, which would hide all the others.
+fn strategies(suite: &str, pass: Pass) -> impl Iterator<Item = Strategy> {
+    let checked = Strategy::checked(pass).iter().copied();
+    checked.filter(move |&strategy| suite != SYNTH || strategy != Strategy::Looping)
+}
+
 /// Lua where it is compiled anyway, to be run, and the smallest program elsewhere.
 fn is_quick(suite: &Suite, program: &Program) -> bool {
     match suite.name {
@@ -137,7 +143,7 @@ struct Session<'a> {
 impl Session<'_> {
     /// Adds a row for each strategy, and prints what differs.
     fn check(&mut self, suite: &str, pass: Pass, inputs: &[Input]) -> Result<()> {
-        for &strategy in Strategy::checked(pass) {
+        for strategy in strategies(suite, pass) {
             let is_extra = strategy != Strategy::Llvm && !matches!(suite, "o0" | "o2" | SYNTH);
             if !allows(&self.args.strategy, &strategy) || self.args.quick && is_extra {
                 continue;
@@ -164,8 +170,7 @@ impl Session<'_> {
             let key = hash(stream.module(numbers.clone()));
             let path = cache.entry(format!("{SYNTH}/{index}.{pass}.mir"), &key, |draft| {
                 let mut mir = synthetic::batch(oracle, stream, pass, numbers)?;
-                for &strategy in Strategy::checked(pass).iter().filter(|&&s| s != Strategy::Looping)
-                {
+                for strategy in strategies(SYNTH, pass) {
                     let screened = screen(oracle, &Job::new(pass, strategy), &mir)?;
                     screened.ensure_valid()?;
                     mir = screened.mir;

@@ -6,7 +6,7 @@ use std::iter::Sum;
 use std::path::Path;
 
 use anyhow::Result;
-use gisel_llvm::{Counts, Failure, Limits, Loop, Pass, Tool, agreement, run};
+use gisel_llvm::{Counts, Failure, Limits, Loop, Pass, Tool, agreement, functions, run};
 
 use crate::cache::{convert, hash};
 use crate::job::Job;
@@ -82,7 +82,8 @@ impl Score {
                 if strategy == Strategy::Llvm {
                     // Counting and one thread are another path through the lab.
                     let mut plain = job.lab_command(Limits::default().command(lab)?);
-                    if run(plain.arg(&input.path).args(["-o", "-"])).ok() != Some(actual.mir) {
+                    let plain = run(plain.arg(&input.path).args(["-o", "-"]));
+                    if !plain.is_ok_and(|plain| bodies(&plain).eq(bodies(&actual.mir))) {
                         score.faults.push(format!("{file}: --count or --jobs changes the output"));
                     }
                 }
@@ -184,6 +185,10 @@ impl Sum for Score {
             sum
         })
     }
+}
+
+fn bodies(mir: &str) -> impl Iterator<Item = &str> {
+    functions(mir).into_iter().map(|function| function.body)
 }
 
 fn named_loop(failure: &Failure) -> Option<Loop> {

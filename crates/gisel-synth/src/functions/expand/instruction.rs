@@ -105,7 +105,11 @@ impl<'a> Expander<'a> {
                 operands.bare.push(value);
                 continue;
             }
-            let reg = self.miss_operand(value, if slot == Slot::Same { main } else { hint })?;
+            let reg = match slot {
+                Slot::Same => self.miss_operand(value, main)?,
+                Slot::Length => self.materialize(value, Some(hint))?,
+                _ => self.miss_operand(value, hint)?,
+            };
             if !fits(slot, reg.ty, main, operands.registers.first()) {
                 return Err(format!("operand {} cannot be {} beside {main}", index + 1, reg.ty));
             }
@@ -145,6 +149,7 @@ impl<'a> Expander<'a> {
             Slot::Part if main.is_vector() => main.with_lanes((main.lanes / parts).max(1)),
             Slot::Part => main.with_bits((main.bits / parts).max(1)),
             Slot::Fixed(ty) => ty,
+            Slot::Length => Ty::S64,
         })
     }
 
@@ -244,7 +249,7 @@ fn fits(slot: Slot, ty: Ty, main: Ty, first: Option<&Reg>) -> bool {
         Slot::Reshaped => ty != main && ty.size() == main.size(),
         Slot::Part => first.is_none_or(|first| first.ty == ty),
         Slot::Fixed(fixed) => ty == fixed,
-        Slot::Bare => true,
+        Slot::Length | Slot::Bare => true,
     }
 }
 

@@ -44,6 +44,8 @@ pub(super) enum Slot {
     /// One of the equal parts that make up the result.
     Part,
     Fixed(Ty),
+    /// A length that must stay a small constant, even in a near miss.
+    Length,
     /// Not a register: an immediate, a predicate, a mask entry or the type in memory.
     Bare,
 }
@@ -94,9 +96,8 @@ pub(super) fn signature(opcode: &str) -> Signature {
         "LOAD" => (Main::Any, &[ADDRESS, Bare], Results::Main),
         "ZEXTLOAD" | "SEXTLOAD" => (Main::Scalar, &[ADDRESS, Bare], Results::Main),
         "STORE" => (Main::Any, &[Same, ADDRESS, Bare], Results::None),
-        "MEMCPY" | "MEMMOVE" | "MEMCPY_INLINE" => {
-            (Main::Pointer, &[ADDRESS, ADDRESS, INDEX], Results::None)
-        }
+        "MEMCPY" | "MEMMOVE" => (Main::Pointer, &[ADDRESS, ADDRESS, INDEX], Results::None),
+        "MEMCPY_INLINE" => (Main::Pointer, &[ADDRESS, ADDRESS, Length], Results::None),
         "MEMSET" => (Main::Pointer, &[ADDRESS, Fixed(Ty::S8), INDEX], Results::None),
 
         "BUILD_VECTOR" | "CONCAT_VECTORS" => (Main::Vector, &[Part], Results::Joined),
