@@ -1,1 +1,9 @@
-//! AArch64's combiner passes, their own rules and the target's answers.
+//! AArch64's three combiner passes: which rules they run, the rules that are AArch64's own, and the
+//! target's answers to the generic ones. It knows no experiment.
+
+mod passes;
+mod rules;
+mod target;
+
+pub use passes::{PASSES, PassName};
+pub use target::{AArch64, CodeModel, CodegenOptions, RelocationModel};

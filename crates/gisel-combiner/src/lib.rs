@@ -1,1 +1,58 @@
-//! The GlobalISel combiner's driver, and the interface that rules are written against.
+//! The engine of LLVM's GlobalISel combiner. It knows no rule and no target.
+//!
+//! A [`Rule`] looks at a function through a [`View`], and returns a [`Rewrite`] that edits it
+//! through a [`Rewriter`]. A [`Pass`] runs a [`RuleSet`] under a [`Strategy`], and can count the
+//! work that LLVM would do.
+//!
+//! ```
+//! use gisel_combiner::prelude::*;
+//!
+//! /// `x + x` becomes `x << 1`.
+//! fn double_to_shl(view: &View, add: Inst) -> Option<Rewrite> {
+//!     let [sum, x, y] = view.regs(add);
+//!     require(x == y)?;
+//!     replace_root(move |r| {
+//!         let one = r.build_int(r.ty(sum), 1);
+//!         r.build(Opcode::Shl, sum, [x, one]);
+//!     })
+//! }
+//!
+//! assert_eq!(rule!(double_to_shl: Add).name(), "double_to_shl");
+//! ```
+
+mod context;
+mod counters;
+mod cse;
+mod driver;
+mod fold;
+mod observer;
+mod pass;
+mod rewriter;
+mod rule;
+mod rule_set;
+mod salvage;
+mod strategy;
+mod target;
+mod view;
+mod worklist;
+
+pub use context::Context;
+pub use counters::{Counters, Firing};
+pub use driver::Unsettled;
+pub use pass::{Pass, Stage};
+pub use rewriter::{Dst, Editor, Rewriter};
+pub use rule::{Rewrite, Rule, erase_root, replace_root, replace_with, require, rewrite};
+pub use rule_set::{RuleId, RuleSet, UnknownRule};
+pub use strategy::{Level, Strategy, StrategyError};
+pub use target::{Action, Address, BlockMove, Query, Target};
+pub use view::View;
+
+/// All that a file of rules needs.
+pub mod prelude {
+    pub use gisel_mir::{ApInt, Flags, Float, Inst, Opcode, Operand, Predicate, Reg, Ty};
+
+    pub use crate::{
+        Rewrite, Rewriter, Rule, View, erase_root, replace_root, replace_with, require, rewrite,
+        rule,
+    };
+}

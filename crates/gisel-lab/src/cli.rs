@@ -23,6 +23,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Run combiner passes on MIR, and print MIR
+    Combine(Box<commands::combine::Args>),
     /// Print a seeded stream of synthetic functions as MIR
     Synth(commands::synth::Args),
     /// Run the headline experiments on built-in data
@@ -33,7 +35,7 @@ enum Command {
 
 /// Runs the command that the process's arguments name, and returns its exit status.
 pub fn main() -> ExitCode {
-    match run(Cli::parse()) {
+    match run(Cli::parse_from(commands::combine::respell(std::env::args_os()))) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => error.report(),
     }
@@ -44,6 +46,7 @@ fn run(cli: Cli) -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
     let pool = pool.map_err(|error| Error::Usage(format!("cannot start threads: {error}")))?;
     pool.install(|| match cli.command {
+        Command::Combine(args) => commands::combine::run(&args),
         Command::Synth(args) => commands::synth::run(args),
         Command::Demo(args) => commands::demo::run(&args),
         Command::Subtarget(args) => commands::subtarget::run(&args, &Policies::builtin()),

@@ -6,6 +6,7 @@
 mod cli;
 mod commands;
 mod error;
+mod mir_file;
 mod output;
 pub mod properties;
 mod source;
@@ -18,3 +19,4 @@ pub use gisel_ir as ir;
 pub use gisel_mir as mir;
 pub use gisel_subtarget as subtarget;
 pub use gisel_synth as synth;
+pub use mir_file::{FunctionEntry, MirFile, TargetOptions};

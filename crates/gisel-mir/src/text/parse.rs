@@ -77,6 +77,17 @@ impl Function {
         Ok(function)
     }
 
+    /// What `llc` makes of a function that only the IR module defines.
+    pub fn without_body(name: &str) -> Self {
+        let is_plain = name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        let written =
+            if is_plain { name.to_owned() } else { format!("'{}'", name.replace('\'', "''")) };
+        let mut function = Self::default();
+        function.header.name = name.to_owned();
+        function.header.text = format!("name:            {written}\nbody:            ''\n");
+        function
+    }
+
     /// The name in a function's document, and where it stands, without reading the rest.
     pub fn peek_name(text: &str) -> Result<(String, usize)> {
         for key in yaml::keys(text) {

@@ -1,0 +1,59 @@
+//! The passes. Line `n` of a pass's list names its rule with id `n - 1`.
+
+mod order;
+
+use gisel_combiner::{Level, Pass, Rule, RuleSet, Stage, Strategy};
+use rustc_hash::FxHashMap;
+
+use crate::rules::{self, hand_written};
+
+/// A pass that has yet to be put together.
+#[derive(Clone, Copy, Debug)]
+pub struct PassName {
+    /// What `-run-pass` calls it.
+    pub name: &'static str,
+    /// Where it runs.
+    pub stage: Stage,
+    rule_names: &'static str,
+    order: order::Order,
+    strategy: Strategy,
+}
+
+/// The passes, in the order of [`Stage`].
+pub const PASSES: [PassName; 3] = [
+    PassName {
+        name: "aarch64-O0-prelegalizer-combiner",
+        stage: Stage::Unoptimized,
+        rule_names: include_str!("passes/unoptimized.txt"),
+        order: order::UNOPTIMIZED,
+        strategy: Strategy::new(1, Level::Basic, true),
+    },
+    PassName {
+        name: "aarch64-prelegalizer-combiner",
+        stage: Stage::PreLegalizer,
+        rule_names: include_str!("passes/pre_legalizer.txt"),
+        order: order::PRE_LEGALIZER,
+        strategy: Strategy::new(1, Level::SinglePass, true),
+    },
+    PassName {
+        name: "aarch64-postlegalizer-combiner",
+        stage: Stage::PostLegalizer,
+        rule_names: include_str!("passes/post_legalizer.txt"),
+        order: order::POST_LEGALIZER,
+        strategy: Strategy::new(1, Level::SinglePass, false),
+    },
+];
+
+impl PassName {
+    /// The pass as LLVM 22 has it.
+    pub fn build(&self) -> Pass {
+        let known: FxHashMap<_, _> =
+            gisel_rules::all().chain(rules::all()).map(|rule| (rule.name(), rule)).collect();
+        let find =
+            |name| known.get(name).cloned().unwrap_or_else(|| Rule::new(name, &[], |_, _| None));
+        let mut rules = RuleSet::new(self.rule_names.lines().map(find));
+        self.order.iter().for_each(|(root, ids)| rules.prioritize(*root, ids));
+        hand_written::rules(self.stage).into_iter().for_each(|rule| rules.push_hand_written(rule));
+        Pass::new(self.name, self.stage, rules, self.strategy)
+    }
+}

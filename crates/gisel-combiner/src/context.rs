@@ -1,0 +1,36 @@
+//! What a function's surroundings tell the rules.
+
+use gisel_ir::{Attr, Attrs, Module};
+
+use crate::Target;
+
+/// The target, module and attributes of the function that is combined.
+#[derive(Clone, Copy)]
+#[non_exhaustive]
+pub struct Context<'a> {
+    /// The function's subtarget.
+    pub target: &'a dyn Target,
+    /// The IR module, which is empty if the file has none.
+    pub module: &'a Module<'a>,
+    /// The function's attributes.
+    pub attrs: &'a Attrs,
+    /// Whether the level is above `-O0`.
+    pub optimizes: bool,
+}
+
+impl<'a> Context<'a> {
+    /// The context at `-O2`.
+    pub fn new(target: &'a dyn Target, module: &'a Module<'a>, attrs: &'a Attrs) -> Self {
+        Self { target, module, attrs, optimizes: true }
+    }
+
+    /// Whether the function is `minsize`, as under `-Oz`.
+    pub fn has_min_size(&self) -> bool {
+        self.attrs.has(Attr::MinSize)
+    }
+
+    /// Whether the function is `optsize` or `minsize`.
+    pub fn has_opt_size(&self) -> bool {
+        self.attrs.has(Attr::OptSize) || self.has_min_size()
+    }
+}

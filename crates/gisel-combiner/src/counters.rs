@@ -1,0 +1,91 @@
+//! The work that LLVM would do, counted.
+
+use std::collections::BTreeMap;
+use std::fmt::{self, Write};
+
+use gisel_mir::Opcode;
+
+use crate::RuleId;
+
+/// Counts of a pass's work. They depend on the input alone, and equal LLVM's.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Counters {
+    /// Times that the driver went over a function.
+    pub rounds: u64,
+    /// Instructions that were taken off the worklist.
+    pub visits: u64,
+    /// Dead instructions that were erased as a round began.
+    pub swept: u64,
+    /// Dead instructions that were erased after a combine.
+    pub erased_after_combine: u64,
+    /// Functions in which a rule applied after the first round.
+    pub late_functions: u64,
+    /// How often each rule of the table was tried, by id.
+    pub attempts: Vec<u64>,
+    /// How often each rule applied.
+    pub firings: BTreeMap<Firing, u64>,
+    /// The same, after the first round.
+    pub late_firings: BTreeMap<Firing, u64>,
+    /// If this is `Some`, each visit adds a line `ROUND OPCODE ID`.
+    pub trace: Option<String>,
+}
+
+/// A rule, and the opcode to which it applied.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[non_exhaustive]
+pub struct Firing {
+    /// The rule.
+    pub rule: RuleId,
+    /// The opcode of its root.
+    pub root: Opcode,
+}
+
+/// Shows `ID OPCODE`, as the oracle does.
+impl fmt::Display for Firing {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} {}", self.rule, self.root)
+    }
+}
+
+impl Counters {
+    /// All attempts of all rules.
+    pub fn rule_attempts(&self) -> u64 {
+        self.attempts.iter().sum()
+    }
+
+    /// All firings of all rules.
+    pub fn combines(&self) -> u64 {
+        self.firings.values().sum()
+    }
+
+    /// Adds the counts of `other`, which is of the same pass. The trace stays as it is.
+    pub fn add(&mut self, other: &Self) {
+        self.rounds += other.rounds;
+        self.visits += other.visits;
+        self.swept += other.swept;
+        self.erased_after_combine += other.erased_after_combine;
+        self.late_functions += other.late_functions;
+        self.attempts.resize(self.attempts.len().max(other.attempts.len()), 0);
+        self.attempts.iter_mut().zip(&other.attempts).for_each(|(sum, count)| *sum += count);
+        for (sums, counts) in
+            [(&mut self.firings, &other.firings), (&mut self.late_firings, &other.late_firings)]
+        {
+            counts.iter().for_each(|(firing, count)| *sums.entry(*firing).or_default() += count);
+        }
+    }
+
+    pub(crate) fn record_visit(&mut self, round: u32, opcode: &str, firing: Option<Firing>) {
+        self.visits += 1;
+        if let Some(firing) = firing {
+            *self.firings.entry(firing).or_default() += 1;
+            if round > 1 {
+                *self.late_firings.entry(firing).or_default() += 1;
+            }
+        }
+        if let Some(trace) = &mut self.trace {
+            let rule: &dyn fmt::Display = firing.as_ref().map_or(&"-", |firing| &firing.rule);
+            writeln!(trace, "{round} {opcode} {rule}").expect("writing to a string cannot fail");
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! A combiner pass: rules, and the services that they get.
+
+use std::time::{Duration, Instant};
+
+use gisel_mir::{Dominators, Function};
+
+use crate::cse::CseTable;
+use crate::driver::Driver;
+use crate::observer::Observer;
+use crate::{Context, Counters, Rewriter, RuleSet, Strategy, Unsettled, View};
+
+/// Where in the pipeline a pass runs, which decides what its rules can use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Before the legalizer at `-O0`: no CSE and no dominator tree.
+    Unoptimized,
+    /// Before the legalizer, where rules may build anything.
+    PreLegalizer,
+    /// After the legalizer, where rules build only what is legal.
+    PostLegalizer,
+}
+
+impl Stage {
+    /// What reports and the oracle call the pass: `o0`, `pre` or `post`.
+    pub fn key(self) -> &'static str {
+        ["o0", "pre", "post"][self as usize]
+    }
+}
+
+/// A combiner pass. Change its public fields to try an idea.
+#[derive(Clone)]
+#[non_exhaustive]
+pub struct Pass {
+    /// What `-run-pass` calls it.
+    pub name: &'static str,
+    /// Where it runs.
+    pub stage: Stage,
+    /// Its rules.
+    pub rules: RuleSet,
+    /// How it goes over a function.
+    pub strategy: Strategy,
+    /// What it does to each function after the driver.
+    pub epilogue: Option<fn(&mut Rewriter<'_>)>,
+}
+
+impl Pass {
+    /// A pass with no epilogue.
+    pub fn new(name: &'static str, stage: Stage, rules: RuleSet, strategy: Strategy) -> Self {
+        Self { name, stage, rules, strategy, epilogue: None }
+    }
+
+    /// Combines `function`, and adds the work to `counters`. Without them, counting costs nothing.
+    ///
+    /// Returns the time in the driver, which leaves out the dominator tree, filling the CSE table,
+    /// and the epilogue. A function that is marked `failedISel` is left alone.
+    pub fn run(
+        &self,
+        function: &mut Function,
+        context: Context<'_>,
+        counters: Option<&mut Counters>,
+    ) -> Result<Duration, Unsettled> {
+        if function.failed_isel() || function.blocks().len() == 0 {
+            return Ok(Duration::ZERO);
+        }
+        let has_analyses = self.stage != Stage::Unoptimized;
+        let dominators = has_analyses.then(|| Dominators::new(function));
+        let cse = has_analyses.then(|| CseTable::new(function, context.optimizes));
+
+        let start = Instant::now();
+        let observer = Observer::new(function, self.strategy.level, cse);
+        let view = View::new(function, context, self.stage, dominators);
+        let mut rewriter = Rewriter::new(view, observer);
+        match counters {
+            Some(counters) => Driver::new(self, &mut rewriter, counters).run()?,
+            None => Driver::new(self, &mut rewriter, ()).run()?,
+        }
+        let time = start.elapsed();
+
+        if let Some(epilogue) = self.epilogue {
+            epilogue(&mut rewriter);
+        }
+        Ok(time)
+    }
+}

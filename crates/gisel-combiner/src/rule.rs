@@ -1,0 +1,132 @@
+//! Rules, and the rewrites that they return.
+
+use std::fmt;
+use std::sync::Arc;
+
+use gisel_mir::{Inst, Opcode, Reg};
+
+use crate::{Rewriter, View};
+
+pub(crate) type Matcher = Arc<dyn Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync>;
+
+/// A named combine: which instructions to look at, and what to do with them.
+#[derive(Clone)]
+pub struct Rule {
+    name: &'static str,
+    pub(crate) alternatives: Vec<(&'static [Opcode], Matcher)>,
+}
+
+impl Rule {
+    /// A rule whose `matcher` is tried on each instruction with one of the `roots` as its opcode.
+    pub fn new(
+        name: &'static str,
+        roots: &'static [Opcode],
+        matcher: impl Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync + 'static,
+    ) -> Self {
+        Self { name, alternatives: Vec::new() }.or(roots, matcher)
+    }
+
+    /// Adds a pattern that is tried after the others. As in LLVM, it counts as an attempt of its own.
+    #[must_use]
+    pub fn or(
+        mut self,
+        roots: &'static [Opcode],
+        matcher: impl Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync + 'static,
+    ) -> Self {
+        self.alternatives.push((roots, Arc::new(matcher)));
+        self
+    }
+
+    /// The name that flags, counters and tests know it by.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The opcodes on which it is tried, once for each pattern.
+    pub fn roots(&self) -> impl Iterator<Item = Opcode> {
+        self.alternatives.iter().flat_map(|(roots, _)| roots.iter().copied())
+    }
+}
+
+impl fmt::Debug for Rule {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+/// Makes a [`Rule`] that is named after its function: `rule!(mul_to_shl: Mul)`, or with several
+/// roots, `rule!(idempotent_prop: Freeze | Fabs)`.
+#[macro_export]
+macro_rules! rule {
+    ($matcher:ident: $($root:ident)|+) => {
+        $crate::Rule::new(stringify!($matcher), &[$($crate::prelude::Opcode::$root),+], $matcher)
+    };
+}
+
+/// What a rule will do, now that it has matched.
+///
+/// It holds no borrow of the function, so all that it was told came through the [`View`]:
+///
+/// ```compile_fail
+/// # use gisel_combiner::prelude::*;
+/// fn keeps_the_view(view: &View, root: Inst) -> Option<Rewrite> {
+///     rewrite(move |r| r.erase(view.def(view.src(root, 0)).unwrap()))
+/// }
+/// ```
+pub struct Rewrite(Box<dyn FnOnce(&mut Rewriter<'_>) -> bool>);
+
+impl Rewrite {
+    /// Edits the function, and yet counts as no match, so that the next rule is tried.
+    ///
+    /// Some of LLVM's matchers build an instruction before they know that they will succeed.
+    pub fn abandoned(edit: impl FnOnce(&mut Rewriter<'_>) + 'static) -> Option<Self> {
+        Some(Self(Box::new(|rewriter| {
+            edit(rewriter);
+            false
+        })))
+    }
+
+    /// Returns whether it counts as a combine.
+    #[inline]
+    pub(crate) fn apply(self, rewriter: &mut Rewriter<'_>) -> bool {
+        self.0(rewriter)
+    }
+}
+
+/// Matches, and runs `edit`. New instructions go before the root, which stays.
+#[inline]
+pub fn rewrite(edit: impl FnOnce(&mut Rewriter<'_>) + 'static) -> Option<Rewrite> {
+    Some(Rewrite(Box::new(|rewriter| {
+        edit(rewriter);
+        true
+    })))
+}
+
+/// Matches, runs `build` to define the root's results anew, and then erases the root.
+#[inline]
+pub fn replace_root<Ignored>(
+    build: impl FnOnce(&mut Rewriter<'_>) -> Ignored + 'static,
+) -> Option<Rewrite> {
+    rewrite(|rewriter| {
+        build(rewriter);
+        rewriter.erase(rewriter.root());
+    })
+}
+
+/// Matches, makes the users of the root's result read `reg`, and erases the root.
+#[inline]
+pub fn replace_with(reg: Reg) -> Option<Rewrite> {
+    replace_root(move |rewriter| rewriter.replace_reg(rewriter.dst(rewriter.root()), reg))
+}
+
+/// Matches, and erases the root.
+pub fn erase_root() -> Option<Rewrite> {
+    replace_root(|_| ())
+}
+
+/// A condition of a rule: `require(view.has_one_use(x))?;`
+#[inline]
+#[must_use]
+pub fn require(condition: bool) -> Option<()> {
+    condition.then_some(())
+}

@@ -1,0 +1,144 @@
+//! Rules by root opcode, in the order in which they are tried.
+
+use std::fmt;
+use std::ops::RangeInclusive;
+
+use gisel_mir::Opcode;
+
+use crate::Rule;
+use crate::rule::Matcher;
+
+/// A rule's place in its [`RuleSet`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum RuleId {
+    /// The number that LLVM's options and the oracle know a rule by.
+    Table(u16),
+    /// A combine that LLVM writes in C++. It is tried last, and cannot be switched off.
+    HandWritten(u16),
+}
+
+/// Shows the number, or `cpp`, as the oracle does.
+impl fmt::Display for RuleId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Table(id) => id.fmt(f),
+            Self::HandWritten(_) => f.write_str("cpp"),
+        }
+    }
+}
+
+/// A name, id or range that selects no rule of the set.
+#[derive(Clone, Debug, thiserror::Error)]
+#[error("no rule has the name or id `{0}`")]
+pub struct UnknownRule(String);
+
+/// The rules of a pass.
+#[derive(Clone)]
+pub struct RuleSet {
+    table: Vec<Rule>,
+    hand_written: Vec<Rule>,
+    /// Indexed by opcode.
+    candidates: Vec<Vec<Candidate>>,
+}
+
+/// One pattern of a rule.
+#[derive(Clone)]
+pub(crate) struct Candidate {
+    pub id: RuleId,
+    /// A rule that is switched off still costs LLVM an attempt.
+    pub is_enabled: bool,
+    pub matcher: Matcher,
+}
+
+impl RuleSet {
+    /// A set whose rules have ids from 0, and are tried in that order.
+    pub fn new(rules: impl IntoIterator<Item = Rule>) -> Self {
+        let candidates = vec![Vec::new(); Opcode::ALL.len()];
+        let mut set = Self { table: Vec::new(), hand_written: Vec::new(), candidates };
+        rules.into_iter().for_each(|rule| set.push(rule));
+        set
+    }
+
+    /// Adds a rule with the next id. It is tried after the table's other rules.
+    pub fn push(&mut self, rule: Rule) {
+        self.enter(&rule, RuleId::Table(self.table.len() as u16));
+        self.table.push(rule);
+    }
+
+    /// Adds a combine that is tried when no rule of the table has applied.
+    pub fn push_hand_written(&mut self, rule: Rule) {
+        self.enter(&rule, RuleId::HandWritten(self.hand_written.len() as u16));
+        self.hand_written.push(rule);
+    }
+
+    fn enter(&mut self, rule: &Rule, id: RuleId) {
+        for (roots, matcher) in &rule.alternatives {
+            for root in *roots {
+                let candidates = &mut self.candidates[root.index()];
+                let place = candidates.iter().rposition(|other| other.id <= id);
+                let candidate = Candidate { id, is_enabled: true, matcher: matcher.clone() };
+                candidates.insert(place.map_or(0, |last| last + 1), candidate);
+            }
+        }
+    }
+
+    /// Tries the rules `ids` first on `root`, in that order.
+    ///
+    /// An id that is listed twice stands for its next pattern each time, and at last for the rest.
+    pub fn prioritize(&mut self, root: Opcode, ids: &[u16]) {
+        let mut rest = std::mem::take(&mut self.candidates[root.index()]);
+        let ordered = &mut self.candidates[root.index()];
+        for (position, id) in ids.iter().enumerate() {
+            let count = if ids[position + 1..].contains(id) { 1 } else { usize::MAX };
+            ordered.extend(rest.extract_if(.., |other| other.id == RuleId::Table(*id)).take(count));
+        }
+        ordered.append(&mut rest);
+    }
+
+    /// The rules of the table, by id.
+    pub fn rules(&self) -> &[Rule] {
+        &self.table
+    }
+
+    /// The rule with `id`.
+    pub fn rule(&self, id: RuleId) -> &Rule {
+        match id {
+            RuleId::Table(id) => &self.table[usize::from(id)],
+            RuleId::HandWritten(index) => &self.hand_written[usize::from(index)],
+        }
+    }
+
+    /// The patterns that are tried on `root`, in order.
+    pub fn order(&self, root: Opcode) -> impl Iterator<Item = RuleId> {
+        self.candidates(root).iter().map(|candidate| candidate.id)
+    }
+
+    /// Switches rules on or off. `selector` is a name, an id, a range such as `61-63`, or `*`.
+    pub fn set_enabled(&mut self, selector: &str, is_enabled: bool) -> Result<(), UnknownRule> {
+        let ids = self.select(selector).ok_or_else(|| UnknownRule(selector.to_owned()))?;
+        for candidate in self.candidates.iter_mut().flatten() {
+            if matches!(candidate.id, RuleId::Table(id) if ids.contains(&id.into())) {
+                candidate.is_enabled = is_enabled;
+            }
+        }
+        Ok(())
+    }
+
+    fn select(&self, selector: &str) -> Option<RangeInclusive<usize>> {
+        let id = |text: &str| match text.parse() {
+            Ok(id) => (id < self.table.len()).then_some(id),
+            Err(_) => self.table.iter().position(|rule| rule.name() == text),
+        };
+        let (first, last) = selector.split_once('-').unwrap_or((selector, selector));
+        if selector == "*" {
+            Some(0..=usize::MAX)
+        } else {
+            Some(id(first)?..=id(last)?).filter(|ids| !ids.is_empty())
+        }
+    }
+
+    #[inline]
+    pub(crate) fn candidates(&self, root: Opcode) -> &[Candidate] {
+        &self.candidates[root.index()]
+    }
+}

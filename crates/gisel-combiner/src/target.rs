@@ -1,0 +1,106 @@
+//! The questions that generic rules ask of a target.
+
+use gisel_mir::{MemOperand, Opcode, Ty};
+
+/// One function's subtarget, as the rules see it.
+///
+/// True is 1 in a scalar and all ones in a vector's lane, on every target that the lab models.
+pub trait Target {
+    /// Whether the subtarget has the feature that `-mattr` calls `name`.
+    fn has_feature(&self, name: &str) -> bool;
+
+    /// Whether the object format and system are Apple's.
+    fn is_darwin(&self) -> bool;
+
+    /// Whether the lowest byte of a number comes first in memory.
+    fn is_little_endian(&self) -> bool;
+
+    /// What the legalizer would do to an instruction.
+    fn legality(&self, query: &Query<'_>) -> Action;
+
+    /// Whether one load or store of `access` can compute `address`.
+    fn is_legal_address(&self, address: Address, access: Ty) -> bool;
+
+    /// Whether `ty` can be accessed at an address that is aligned to only `align` bytes: `None` if
+    /// not, or else whether that is fast.
+    fn misaligned_access_is_fast(&self, ty: Ty, align: u64) -> Option<bool>;
+
+    /// The widest type to use for `operation`, if the target prefers one.
+    fn block_move_type(&self, operation: &BlockMove) -> Option<Ty>;
+
+    /// The most stores that may replace a `G_MEMCPY`, `G_MEMMOVE` or `G_MEMSET`.
+    fn block_move_limit(&self, opcode: Opcode) -> usize;
+}
+
+/// An instruction that a rule would like to build.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct Query<'a> {
+    /// Its opcode.
+    pub opcode: Opcode,
+    /// Its types, by the index that they have in the opcode's description.
+    pub types: &'a [Ty],
+    /// Its access, if it makes one.
+    pub memory: Option<&'a MemOperand>,
+}
+
+impl<'a> Query<'a> {
+    /// An instruction that does not access memory.
+    pub fn new(opcode: Opcode, types: &'a [Ty]) -> Self {
+        Self { opcode, types, memory: None }
+    }
+
+    /// The same instruction, with an access.
+    #[must_use]
+    pub fn accessing(self, memory: &'a MemOperand) -> Self {
+        Self { memory: Some(memory), ..self }
+    }
+}
+
+/// The legalizer's first step, as far as rules tell steps apart.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Action {
+    /// It leaves the instruction alone.
+    Legal,
+    /// It widens a scalar.
+    WidenScalar,
+    /// It calls the target's own code.
+    Custom,
+    /// Anything else.
+    Other,
+}
+
+/// A base register plus something.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Address {
+    /// Plus a number of bytes.
+    Offset(i64),
+    /// Plus a second register.
+    Indexed,
+}
+
+/// A copy or fill of a known number of bytes.
+#[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
+pub struct BlockMove {
+    /// How many bytes.
+    pub size: u64,
+    /// The alignment of the destination; `None` for a stack object, which can be realigned.
+    pub dst_align: Option<u64>,
+    /// The alignment of the source; `None` for a fill.
+    pub src_align: Option<u64>,
+}
+
+impl BlockMove {
+    /// A move of `size` bytes.
+    pub fn new(size: u64, dst_align: Option<u64>, src_align: Option<u64>) -> Self {
+        Self { size, dst_align, src_align }
+    }
+
+    /// Whether both ends are, or can be, aligned to `align` bytes.
+    pub fn is_aligned(&self, align: u64) -> bool {
+        self.dst_align.into_iter().chain(self.src_align).all(|end| end >= align)
+    }
+}

@@ -1,0 +1,164 @@
+//! All that a rule can read.
+//!
+//! Only this file touches the function. Its submodules are built on its methods, so that what a
+//! rule's answer rests on can be told from them alone.
+
+mod constants;
+mod legality;
+mod operands;
+mod patterns;
+
+use gisel_mir::{
+    ApInt, Block, Constraint, DebugLoc, Dominators, Flags, Float, FloatId, Function, Inst, IntId,
+    MaskId, MemOperand, Opcode, Operand, Point, Reg, StackObject, StackSlot, Symbol, Traits, Ty,
+    Use,
+};
+
+use crate::{Context, Stage, Target};
+
+/// A function, as a rule's matcher sees it. It has no way to edit:
+///
+/// ```compile_fail
+/// # use gisel_combiner::prelude::*;
+/// fn edits_while_matching(view: &View, root: Inst) {
+///     view.function.erase(root);
+/// }
+/// ```
+///
+/// "Uses" and "users" leave debug instructions out, unless a method says otherwise.
+pub struct View<'a> {
+    pub(crate) function: &'a mut Function,
+    pub(crate) context: Context<'a>,
+    stage: Stage,
+    dominators: Option<Dominators>,
+}
+
+/// Declares methods that pass a read on to the function.
+macro_rules! forward {
+    ($($(#[$doc:meta])* fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
+        $(#[$doc])*
+        #[inline]
+        pub fn $name(&self, $($argument: $type),*) -> $result {
+            self.function.$name($($argument),*)
+        }
+    )*};
+}
+
+impl<'a> View<'a> {
+    pub(crate) fn new(
+        function: &'a mut Function,
+        context: Context<'a>,
+        stage: Stage,
+        dominators: Option<Dominators>,
+    ) -> Self {
+        Self { function, context, stage, dominators }
+    }
+
+    /// The function's attributes and module.
+    #[inline]
+    pub fn context(&self) -> &Context<'a> {
+        &self.context
+    }
+
+    /// The function's subtarget.
+    #[inline]
+    pub fn target(&self) -> &'a dyn Target {
+        self.context.target
+    }
+
+    /// Where in the pipeline the pass runs.
+    #[inline]
+    pub fn stage(&self) -> Stage {
+        self.stage
+    }
+
+    forward! {
+        /// What `inst` does.
+        fn opcode(inst: Inst) -> Opcode;
+        /// The name of `inst`'s opcode, opaque or not.
+        fn opcode_name(inst: Inst) -> &str;
+        /// What `inst` may do beyond computing its results.
+        fn traits(inst: Inst) -> Traits;
+        /// Whether `inst` only informs a debugger.
+        fn is_debug(inst: Inst) -> bool;
+        /// The flags of `inst`.
+        fn flags(inst: Inst) -> Flags;
+        /// All operands of `inst`, results first.
+        fn operands(inst: Inst) -> &[Operand];
+        /// How many results `inst` has.
+        fn result_count(inst: Inst) -> usize;
+        /// The accesses that `inst` makes.
+        fn mem_operands(inst: Inst) -> &[MemOperand];
+        /// The source location of `inst`.
+        fn debug_loc(inst: Inst) -> Option<DebugLoc>;
+        /// Whether nothing reads the results of `inst`, and it has no effect.
+        fn is_trivially_dead(inst: Inst) -> bool;
+
+        /// The type of `reg`.
+        fn ty(reg: Reg) -> Ty;
+        /// The bank or class of `reg`.
+        fn constraint(reg: Reg) -> Constraint;
+        /// Whether `reg` is not physical.
+        fn is_virtual(reg: Reg) -> bool;
+        /// Whether every use of `old` could read `new` instead.
+        fn can_replace(old: Reg, new: Reg) -> bool;
+        /// The instruction that writes `reg`. A physical register has none.
+        fn def(reg: Reg) -> Option<Inst>;
+        /// How many operands read `reg`.
+        fn use_count(reg: Reg) -> usize;
+
+        /// The block of `inst`.
+        fn block_of(inst: Inst) -> Block;
+        /// The instruction after `inst` in its block, which may be a debug one.
+        fn next_inst(inst: Inst) -> Option<Inst>;
+        /// The instruction before `inst` in its block, which may be a debug one.
+        fn previous_inst(inst: Inst) -> Option<Inst>;
+        /// The instructions of `block`, debug ones included.
+        fn insts_in(block: Block) -> impl Iterator<Item = Inst>;
+        /// Whether `first` comes before `second`, which is in the same block.
+        fn precedes(first: Inst, second: Inst) -> bool;
+        /// The place just before `inst`.
+        fn point_before(inst: Inst) -> Point;
+        /// The place just after `inst`.
+        fn point_after(inst: Inst) -> Point;
+        /// The blocks, in layout order.
+        fn blocks() -> impl Iterator<Item = Block> + use<>;
+        /// The block that is laid out after `block`.
+        fn next_block(block: Block) -> Option<Block>;
+        /// The blocks that control can reach from `block`.
+        fn successors(block: Block) -> &[Block];
+
+        /// The object in `slot`.
+        fn stack_object(slot: StackSlot) -> &StackObject;
+        /// The text of `symbol`.
+        fn text(symbol: Symbol) -> &str;
+    }
+
+    /// The operands that read `reg`, debug ones included, in the order of LLVM's use list.
+    #[inline]
+    pub fn all_uses(&self, reg: Reg) -> impl Iterator<Item = Use> + Clone {
+        self.function.uses(reg)
+    }
+
+    /// Whether `upper` is `lower`, or has always run when `lower` runs. The `-O0` pass has no
+    /// dominator tree, and knows this only within a block.
+    pub fn dominates(&self, upper: Inst, lower: Inst) -> bool {
+        match &self.dominators {
+            Some(dominators) => dominators.dominates(self.function, upper, lower),
+            None => self.block_of(upper) == self.block_of(lower) && !self.precedes(lower, upper),
+        }
+    }
+
+    #[inline]
+    fn int_value(&self, id: IntId) -> &ApInt {
+        self.function.int(id)
+    }
+
+    fn float_value(&self, id: FloatId) -> Float {
+        self.function.float(id)
+    }
+
+    fn mask_value(&self, id: MaskId) -> &[Option<u32>] {
+        self.function.mask(id)
+    }
+}

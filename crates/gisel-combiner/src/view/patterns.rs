@@ -1,0 +1,97 @@
+//! Walks from a register to its definition, or to its users.
+//!
+//! LLVM's C++ matchers mostly take the `def` of a register. Its declarative patterns take the
+//! `source`, which looks through copies.
+
+use gisel_mir::{Block, Inst, Opcode, Point, Reg, Traits};
+
+use crate::View;
+
+impl View<'_> {
+    /// The opcode that writes `reg`.
+    #[inline]
+    pub fn def_opcode(&self, reg: Reg) -> Option<Opcode> {
+        self.def(reg).map(|def| self.opcode(def))
+    }
+
+    /// The definition of `reg`, if it has `opcode`.
+    #[inline]
+    pub fn def_with(&self, reg: Reg, opcode: Opcode) -> Option<Inst> {
+        self.def(reg).filter(|def| self.opcode(*def) == opcode)
+    }
+
+    /// The inputs of the definition of `reg`, if it has `opcode`:
+    /// `let [x, y] = view.def_srcs(sum, Opcode::Add)?;`
+    #[inline]
+    pub fn def_srcs<const N: usize>(&self, reg: Reg, opcode: Opcode) -> Option<[Reg; N]> {
+        self.def_with(reg, opcode).map(|def| self.srcs(def))
+    }
+
+    /// The register that `reg` is a copy of, through typed copies and `G_ASSERT_` hints.
+    #[inline]
+    pub fn source_reg(&self, mut reg: Reg) -> Reg {
+        while let Some(def) = self.def(reg)
+            && (self.opcode(def) == Opcode::Copy || self.opcode(def).is_hint())
+            && self.ty(self.reg(def, 1)).is_valid()
+        {
+            reg = self.reg(def, 1);
+        }
+        reg
+    }
+
+    /// The definition of [`Self::source_reg`].
+    #[inline]
+    pub fn source(&self, reg: Reg) -> Option<Inst> {
+        self.def(self.source_reg(reg))
+    }
+
+    /// As [`Self::def_with`], through copies.
+    #[inline]
+    pub fn source_with(&self, reg: Reg, opcode: Opcode) -> Option<Inst> {
+        self.def_with(self.source_reg(reg), opcode)
+    }
+
+    /// As [`Self::def_srcs`], through copies.
+    #[inline]
+    pub fn source_srcs<const N: usize>(&self, reg: Reg, opcode: Opcode) -> Option<[Reg; N]> {
+        self.def_srcs(self.source_reg(reg), opcode)
+    }
+
+    /// Whether `reg` is a `G_IMPLICIT_DEF`, through copies.
+    #[inline]
+    pub fn is_undef(&self, reg: Reg) -> bool {
+        self.source_with(reg, Opcode::ImplicitDef).is_some()
+    }
+
+    /// Whether exactly one operand reads `reg`.
+    #[inline]
+    pub fn has_one_use(&self, reg: Reg) -> bool {
+        self.use_count(reg) == 1
+    }
+
+    /// The instructions that read `reg`, in the order of its use list. As in LLVM, an instruction
+    /// is repeated if its uses are not adjacent there.
+    #[inline]
+    pub fn users(&self, reg: Reg) -> impl Iterator<Item = Inst> + Clone {
+        let mut last = None;
+        let users = self.all_uses(reg).map(|used| used.inst);
+        users.filter(move |user| !self.is_debug(*user) && last.replace(*user) != Some(*user))
+    }
+
+    /// The instruction that reads `reg`, if there is exactly one.
+    #[inline]
+    pub fn only_user(&self, reg: Reg) -> Option<Inst> {
+        let mut users = self.users(reg);
+        users.next().filter(|_| users.next().is_none())
+    }
+
+    /// The first place in `block` that is below its phis.
+    pub fn point_after_phis(&self, block: Block) -> Point {
+        Point { block, before: self.insts_in(block).find(|inst| !self.opcode(*inst).is_phi()) }
+    }
+
+    /// Whether a load must not be moved across `inst`.
+    pub fn is_load_barrier(&self, inst: Inst) -> bool {
+        self.traits(inst).intersects(Traits::STORES | Traits::CALL | Traits::SIDE_EFFECTS)
+    }
+}

@@ -1,0 +1,75 @@
+//! A stack that holds each item once.
+
+use gisel_mir::{Inst, Reg};
+
+/// An item with a small number.
+pub(crate) trait Numbered: Copy {
+    fn number(self) -> usize;
+}
+
+impl Numbered for Inst {
+    #[inline]
+    fn number(self) -> usize {
+        self.index()
+    }
+}
+
+impl Numbered for Reg {
+    #[inline]
+    fn number(self) -> usize {
+        self.index()
+    }
+}
+
+/// Pushing a member does nothing: it keeps its old place. One that has left goes on top again.
+pub(crate) struct Worklist<T> {
+    /// A removed item leaves a blank.
+    stack: Vec<Option<T>>,
+    /// Each item's height in the stack, from 1; or 0.
+    heights: Vec<u32>,
+}
+
+impl<T: Numbered> Worklist<T> {
+    /// An empty list, which need not grow for items numbered below `capacity`.
+    pub fn with_capacity(capacity: usize) -> Self {
+        Self { stack: Vec::with_capacity(capacity), heights: vec![0; capacity] }
+    }
+
+    #[inline]
+    pub fn push(&mut self, item: T) {
+        if item.number() >= self.heights.len() {
+            self.grow(item);
+        }
+        let height = &mut self.heights[item.number()];
+        if *height == 0 {
+            *height = self.stack.len() as u32 + 1;
+            self.stack.push(Some(item));
+        }
+    }
+
+    #[cold]
+    fn grow(&mut self, item: T) {
+        self.heights.resize(item.number() * 3 / 2 + 16, 0);
+    }
+
+    #[inline]
+    pub fn pop(&mut self) -> Option<T> {
+        loop {
+            if let Some(item) = self.stack.pop()? {
+                self.heights[item.number()] = 0;
+                return Some(item);
+            }
+        }
+    }
+
+    #[inline]
+    pub fn remove(&mut self, item: T) {
+        if let Some(height @ 1..) = self.heights.get_mut(item.number()) {
+            self.stack[std::mem::take(height) as usize - 1] = None;
+        }
+    }
+
+    pub fn clear(&mut self) {
+        while self.pop().is_some() {}
+    }
+}

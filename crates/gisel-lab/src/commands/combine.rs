@@ -1,0 +1,103 @@
+//! `gisel-lab combine`: runs passes on MIR and prints MIR.
+
+mod flags;
+mod report;
+
+use std::io::{self, Write};
+
+use gisel_combiner::Pass;
+use gisel_mir::{Function, PrintOptions};
+use rayon::prelude::*;
+
+pub(crate) use flags::{Args, respell};
+
+use crate::error::{Error, Result, warn};
+use crate::mir_file::{FunctionEntry, MirFile};
+use crate::output;
+use crate::source::Source;
+use report::Tally;
+
+/// What became of one function.
+struct Combined {
+    text: String,
+    /// One for each pass, if a report or a trace is wanted.
+    tallies: Vec<Tally>,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let passes = args.passes()?;
+    let source = Source::read(&args.input)?;
+    let file =
+        MirFile::read(source.text(), &args.target()).map_err(|error| source.error(&error))?;
+    file.warnings().iter().for_each(|warning| warn(format_args!("{}: {warning}", source.name())));
+
+    let job = Job { args, passes: &passes, source: &source, file: &file };
+    let results: Vec<_> = file.functions().par_iter().map(|entry| job.combine(entry)).collect();
+    // Collected in two steps, so that the error is the first in the file whatever the threads did.
+    let functions: Vec<Combined> = results.into_iter().collect::<Result<_>>()?;
+
+    if let Some(path) = &args.trace {
+        let mut traces = functions.iter().flat_map(|function| &function.tallies).map(Tally::trace);
+        output::write_to(path, |out| traces.try_for_each(|trace| out.write_all(trace.as_bytes())))?;
+    }
+    if let Some(path) = &args.report {
+        let tallies = functions.iter().map(|function| &function.tallies[..]);
+        output::write_json(path, &report::summarize(&passes, tallies))?;
+    }
+    output::write_to(&args.output, |out| {
+        file.ir_text().into_iter().try_for_each(|ir| write_ir(out, ir))?;
+        functions.iter().try_for_each(|function| out.write_all(function.text.as_bytes()))
+    })
+}
+
+struct Job<'a> {
+    args: &'a Args,
+    passes: &'a [Pass],
+    source: &'a Source,
+    file: &'a MirFile<'a>,
+}
+
+impl Job<'_> {
+    fn combine(&self, entry: &FunctionEntry) -> Result<Combined> {
+        let mut function = self.file.parse(entry).map_err(|error| self.source.error(&error))?;
+        let mut tallies = Vec::new();
+        for pass in self.passes {
+            let mut tally =
+                Tally::new(pass, &function, self.args.counts(), self.args.trace.is_some());
+            let time = self
+                .file
+                .with_context(entry, |context| pass.run(&mut function, context, tally.counters()));
+            let time = time.map_err(|cycle| {
+                Error::Loop(format!("{} does not settle on {}: {cycle}", pass.name, entry.name()))
+            })?;
+            if self.args.report.is_some() || self.args.trace.is_some() {
+                tallies.push(tally.finish(&function, time));
+            }
+            if self.args.verify_machineinstrs && !function.failed_isel() {
+                verify(&function, pass)?;
+            }
+        }
+        let mut options = PrintOptions::default();
+        options.simplify = self.args.simplify_mir;
+        let mut text = String::with_capacity(entry.text_length() * 9 / 8);
+        function.print(&mut text, options);
+        Ok(Combined { text, tallies })
+    }
+}
+
+fn verify(function: &Function, pass: &Pass) -> Result<()> {
+    function.verify().map_err(|error| {
+        let inst = function.inst_text(error.inst());
+        Error::Input(format!(
+            "{} is not valid after {}: {error}\n    {inst}",
+            function.name(),
+            pass.name
+        ))
+    })
+}
+
+fn write_ir(out: &mut dyn Write, ir: &str) -> io::Result<()> {
+    out.write_all(b"--- |\n")?;
+    ir.split('\r').try_for_each(|part| out.write_all(part.as_bytes()))?;
+    out.write_all(if ir.ends_with('\n') { b"...\n" } else { b"\n...\n" })
+}

@@ -1,0 +1,157 @@
+//! `--report` and `--trace`, in the oracle's formats.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use gisel_combiner::{Counters, Firing, Pass};
+use gisel_mir::Function;
+use serde::Serialize;
+
+const VERSION: u32 = 1;
+
+type Histogram = BTreeMap<String, u64>;
+
+/// The work of one pass, on one function or many.
+#[derive(Default)]
+pub(super) struct Tally {
+    functions: u64,
+    instrs_in: usize,
+    instrs_out: usize,
+    time: Duration,
+    opcodes: Histogram,
+    counters: Option<Counters>,
+}
+
+impl Tally {
+    /// The tally of `pass`, which is about to run on `function`.
+    pub fn new(pass: &Pass, function: &Function, counts: bool, traces: bool) -> Self {
+        if function.failed_isel() {
+            return Self::default();
+        }
+        let mut tally = Self { functions: 1, instrs_in: function.inst_count(), ..Self::default() };
+        if counts {
+            let mut opcodes = BTreeMap::<_, u64>::new();
+            function
+                .insts()
+                .for_each(|inst| *opcodes.entry(function.opcode_name(inst)).or_default() += 1);
+            tally.opcodes =
+                opcodes.into_iter().map(|(name, count)| (name.to_owned(), count)).collect();
+            let counters = tally.counters.insert(Counters::default());
+            counters.trace =
+                traces.then(|| format!("# {} {}\n", pass.stage.key(), function.name()));
+        }
+        tally
+    }
+
+    pub fn counters(&mut self) -> Option<&mut Counters> {
+        self.counters.as_mut()
+    }
+
+    pub fn finish(self, function: &Function, time: Duration) -> Self {
+        Self {
+            instrs_out: if self.functions == 0 { 0 } else { function.inst_count() },
+            time,
+            ..self
+        }
+    }
+
+    pub fn trace(&self) -> &str {
+        self.counters.as_ref().and_then(|counters| counters.trace.as_deref()).unwrap_or("")
+    }
+
+    fn add(&mut self, other: &Self) {
+        self.functions += other.functions;
+        self.instrs_in += other.instrs_in;
+        self.instrs_out += other.instrs_out;
+        self.time += other.time;
+        other
+            .opcodes
+            .iter()
+            .for_each(|(name, count)| *self.opcodes.entry(name.clone()).or_default() += count);
+        if let Some(counters) = &other.counters {
+            self.counters.get_or_insert_default().add(counters);
+        }
+    }
+}
+
+/// One pass's object in the report.
+#[derive(Serialize)]
+pub(super) struct Row {
+    version: u32,
+    strategy: String,
+    functions: u64,
+    instrs_in: usize,
+    instrs_out: usize,
+    ns: u128,
+    #[serde(flatten)]
+    counts: Option<Counts>,
+}
+
+#[derive(Serialize)]
+struct Counts {
+    rounds: u64,
+    visits: u64,
+    rule_attempts: u64,
+    combines: u64,
+    late_functions: u64,
+    swept: u64,
+    erased_after_combine: u64,
+    opcodes: Histogram,
+    rules: Histogram,
+    late_rules: Histogram,
+    attempts_by_rule: Histogram,
+    combines_by_rule: Histogram,
+}
+
+/// Sums each function's tallies, which are parallel to `passes`, into a row for each pass that ran.
+pub(super) fn summarize<'a>(
+    passes: &[Pass],
+    functions: impl Iterator<Item = &'a [Tally]>,
+) -> BTreeMap<&'static str, Row> {
+    let mut totals = BTreeMap::new();
+    for (pass, tally) in functions.flat_map(|tallies| passes.iter().zip(tallies)) {
+        totals.entry(pass.stage.key()).or_insert((pass, Tally::default())).1.add(tally);
+    }
+    totals.retain(|_, (_, total)| total.functions > 0);
+    totals.into_iter().map(|(key, (pass, total))| (key, row(pass, total))).collect()
+}
+
+fn row(pass: &Pass, total: Tally) -> Row {
+    let by_id = |firing: &Firing| firing.to_string();
+    let by_name = |firing: &Firing| pass.rules.rule(firing.rule).name().to_owned();
+    let counts = total.counters.map(|counters| Counts {
+        rounds: counters.rounds,
+        visits: counters.visits,
+        rule_attempts: counters.rule_attempts(),
+        combines: counters.combines(),
+        late_functions: counters.late_functions,
+        swept: counters.swept,
+        erased_after_combine: counters.erased_after_combine,
+        opcodes: total.opcodes,
+        rules: histogram(&counters.firings, by_id),
+        late_rules: histogram(&counters.late_firings, by_id),
+        attempts_by_rule: pass
+            .rules
+            .rules()
+            .iter()
+            .map(|rule| rule.name().to_owned())
+            .zip(counters.attempts)
+            .collect(),
+        combines_by_rule: histogram(&counters.firings, by_name),
+    });
+    Row {
+        version: VERSION,
+        strategy: pass.strategy.to_string(),
+        functions: total.functions,
+        instrs_in: total.instrs_in,
+        instrs_out: total.instrs_out,
+        ns: total.time.as_nanos(),
+        counts,
+    }
+}
+
+fn histogram(firings: &BTreeMap<Firing, u64>, key: impl Fn(&Firing) -> String) -> Histogram {
+    let mut histogram = Histogram::new();
+    firings.iter().for_each(|(firing, count)| *histogram.entry(key(firing)).or_default() += count);
+    histogram
+}
