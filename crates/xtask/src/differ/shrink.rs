@@ -62,6 +62,8 @@ impl<F: Fn(&str) -> Result<bool>> Shrinker<F> {
         loop {
             let before = self.mir.clone();
             self.attempt(without_debug_info(&self.mir))?;
+            self.edit_function(name, |document| Some(without_ir_names(document)))?;
+            self.edit_function(name, bare)?;
             self.edit_function(name, |document| Some(flattened(document)))?;
             self.delete_chunks(
                 |mir| Some(document(mir, name)?.lines().count()),
@@ -161,6 +163,22 @@ fn without_debug_info(mir: &str) -> String {
     let debug =
         regex!(r"(?m)^ +(?:DBG_|#dbg_).*\n|,? debug-location !(?:\d+|\w+\(.*?\)+)|,? !dbg !\d+");
     debug.replace_all(mir, "").into_owned()
+}
+
+/// Without the names that tie accesses and blocks to the IR, so that the IR can go.
+fn without_ir_names(document: &str) -> String {
+    let names =
+        regex!(r" (?:from|into|on) %ir\.[\w.-]+(?: \+ \d+)?|, ![\w.]+ !\d+| \(%ir-block\.\d+\)");
+    regex!(r"\b(bb\.\d+)\.[\w.-]+").replace_all(&names.replace_all(document, ""), "$1").into_owned()
+}
+
+/// Without the keys that LLVM prints for every function, in one step.
+fn bare(document: &str) -> Option<String> {
+    let (keys, body) = document.split_at(document.find("\nbody:")?);
+    let needed = regex!(r"^(?:---|name:|(?:legalized|tracksRegLiveness): +true)");
+    let keys = Vec::from_iter(keys.lines().filter(|line| needed.is_match(line))).join("\n");
+    let stack = regex!(r"G_FRAME_INDEX %[\w.-]+");
+    Some(keys + &stack.replace_all(body, "COPY $$sp"))
 }
 
 /// One block: without branches and later labels, and with each phi a copy of its first input.
