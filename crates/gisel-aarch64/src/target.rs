@@ -82,6 +82,15 @@ impl Target for AArch64<'_> {
         Action::Other
     }
 
+    fn is_truncate_free(&self, from: Ty, to: Ty) -> bool {
+        !from.is_vector() && !to.is_vector() && from.bits() > to.bits()
+    }
+
+    fn is_zext_free(&self, from: Ty, to: Ty) -> bool {
+        // Writing a W register clears the upper half of its X register.
+        !from.is_vector() && !to.is_vector() && (from.bits(), to.bits()) == (32, 64)
+    }
+
     fn is_legal_address(&self, address: Address, access: Ty) -> bool {
         let Address::Offset(offset) = address else {
             return !access.is_scalable() || access.scalar_bits() == 8;

@@ -18,6 +18,12 @@ pub trait Target {
     /// What the legalizer would do to an instruction.
     fn legality(&self, query: &Query<'_>) -> Action;
 
+    /// Whether truncating `from` to `to` takes no instruction.
+    fn is_truncate_free(&self, from: Ty, to: Ty) -> bool;
+
+    /// Whether zero-extending `from` to `to` takes no instruction.
+    fn is_zext_free(&self, from: Ty, to: Ty) -> bool;
+
     /// Whether one load or store of `access` can compute `address`.
     fn is_legal_address(&self, address: Address, access: Ty) -> bool;
 
