@@ -13,6 +13,7 @@ pub(crate) type Matcher = Arc<dyn Fn(&View<'_>, Inst) -> Option<Rewrite> + Send 
 #[derive(Clone)]
 pub struct Rule {
     name: &'static str,
+    is_inert: bool,
     pub(crate) alternatives: Vec<(&'static [Opcode], Matcher)>,
 }
 
@@ -23,7 +24,17 @@ impl Rule {
         roots: &'static [Opcode],
         matcher: impl Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync + 'static,
     ) -> Self {
-        Self { name, alternatives: Vec::new() }.or(roots, matcher)
+        Self { name, is_inert: false, alternatives: Vec::new() }.or(roots, matcher)
+    }
+
+    /// A rule that LLVM tries on `roots`, but that can never match.
+    pub fn inert(name: &'static str, roots: &'static [Opcode]) -> Self {
+        Self { is_inert: true, ..Self::new(name, roots, |_, _| None) }
+    }
+
+    /// Whether it was made by [`Self::inert`].
+    pub fn is_inert(&self) -> bool {
+        self.is_inert
     }
 
     /// Adds a pattern that is tried after the others. As in LLVM, it counts as an attempt of its own.

@@ -100,6 +100,12 @@ impl RuleSet {
         &self.table
     }
 
+    /// Every rule with its id, the hand-written ones last.
+    pub fn iter(&self) -> impl Iterator<Item = (RuleId, &Rule)> {
+        let table = (0..).map(RuleId::Table).zip(&self.table);
+        table.chain((0..).map(RuleId::HandWritten).zip(&self.hand_written))
+    }
+
     /// The rule with `id`.
     pub fn rule(&self, id: RuleId) -> &Rule {
         match id {

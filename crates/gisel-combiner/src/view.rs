@@ -4,6 +4,7 @@
 //! rule's answer rests on can be told from them alone.
 
 mod constants;
+mod equality;
 mod legality;
 mod operands;
 mod patterns;
