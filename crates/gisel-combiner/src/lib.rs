@@ -25,6 +25,7 @@ mod counters;
 mod cse;
 mod driver;
 mod fold;
+mod known_bits;
 mod observer;
 mod pass;
 mod rewriter;
@@ -39,6 +40,7 @@ mod worklist;
 pub use context::Context;
 pub use counters::{Counters, Firing};
 pub use driver::Unsettled;
+pub use known_bits::KnownBits;
 pub use pass::{Pass, Stage};
 pub use rewriter::{Dst, Editor, Rewriter};
 pub use rule::{Rewrite, Rule, erase_root, replace_root, replace_with, require, rewrite};
@@ -52,7 +54,7 @@ pub mod prelude {
     pub use gisel_mir::{ApInt, Flags, Float, Inst, Opcode, Operand, Predicate, Reg, Ty};
 
     pub use crate::{
-        Rewrite, Rewriter, Rule, View, erase_root, replace_root, replace_with, require, rewrite,
-        rule,
+        KnownBits, Rewrite, Rewriter, Rule, View, erase_root, replace_root, replace_with, require,
+        rewrite, rule,
     };
 }

@@ -8,6 +8,7 @@ mod equality;
 mod legality;
 mod operands;
 mod patterns;
+mod tracking;
 
 use gisel_mir::{
     ApInt, Block, Constraint, DebugLoc, Dominators, Flags, Float, FloatId, Function, Inst, IntId,

@@ -266,7 +266,7 @@ impl ApInt {
     }
 
     /// Reads an optional `-` and decimal digits, and truncates the number to `bits`.
-    pub(crate) fn parse(bits: u32, text: &str) -> Option<Self> {
+    pub fn parse(bits: u32, text: &str) -> Option<Self> {
         match text.parse() {
             Ok(value) => Some(Self::signed(bits, value)),
             Err(_) => Some(Self::from_signed(bits, text.parse().ok()?)),

@@ -1,0 +1,69 @@
+//! What a register's definition, and those above it, say about its value: LLVM's
+//! `GISelValueTracking`. Nothing is cached, and only the limit on depth ends a cycle of phis.
+//!
+//! AArch64 adds nothing here: in LLVM 22 its own opcodes and intrinsics give unknown values.
+
+mod known_bits;
+mod lanes;
+mod ranges;
+mod sign_bits;
+
+use gisel_mir::{ApInt, Inst, Opcode, Operand, Reg};
+
+use self::lanes::Lanes;
+use crate::{KnownBits, View};
+
+impl View<'_> {
+    /// The bits that are certain in `reg`, or in all of its lanes. A register without a type has
+    /// no bits.
+    pub fn known_bits(&self, reg: Reg) -> KnownBits {
+        self.bits_of(reg, &Lanes::all(self.ty(reg)), self.depth_limit())
+    }
+
+    /// How many bits at the top of `reg`, or of each lane, are certain to equal the highest.
+    pub fn sign_bits(&self, reg: Reg) -> u32 {
+        self.sign_bits_of(reg, &Lanes::all(self.ty(reg)), self.depth_limit())
+    }
+
+    /// Whether `reg`, or each lane, is certain to have exactly one bit set.
+    pub fn is_known_power_of_two(&self, reg: Reg) -> bool {
+        let Some(def) = self.source(reg) else { return false };
+        let bits = self.ty(reg).scalar_bits();
+        let is_power = |reg| self.int(reg).is_some_and(|value| value.zext(bits).is_power_of_two());
+        let shifted = || self.int(self.src(def, 0));
+        match self.opcode(def) {
+            Opcode::Constant => is_power(self.dst(def)),
+            // Shifting the bit out would be undefined.
+            Opcode::Shl if shifted().is_some_and(ApInt::is_one) => true,
+            Opcode::Lshr if shifted().is_some_and(ApInt::is_signed_min) => true,
+            // Lanes are scalars, so this recurs once.
+            Opcode::BuildVector => self.inputs(def).all(|lane| self.is_known_power_of_two(lane)),
+            Opcode::BuildVectorTrunc => self.inputs(def).all(is_power),
+            _ => self.known_bits(reg).constant().is_some_and(ApInt::is_power_of_two),
+        }
+    }
+
+    /// How many levels of definitions a query reads.
+    fn depth_limit(&self) -> u32 {
+        if self.context().optimizes { 6 } else { 2 }
+    }
+
+    /// The register behind `reg`'s copies, which cost no depth, and its definition.
+    #[inline]
+    fn past_copies(&self, mut reg: Reg) -> Option<(Reg, Inst)> {
+        loop {
+            let def = self.def(reg)?;
+            if self.opcode(def) != Opcode::Copy {
+                return Some((reg, def));
+            }
+            reg = self.whole_reg(self.operands(def)[1])?;
+        }
+    }
+
+    /// The register that `operand` reads, if it has a type and all of it is read.
+    #[inline]
+    fn whole_reg(&self, operand: Operand) -> Option<Reg> {
+        let Operand::Reg(used) = operand else { return None };
+        (used.subregister.is_none() && self.ty(used.reg).is_valid()).then_some(used.reg)
+    }
+}
