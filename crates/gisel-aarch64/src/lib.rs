@@ -1,6 +1,7 @@
 //! AArch64's three combiner passes: which rules they run, the rules that are AArch64's own, and the
 //! target's answers to the generic ones. It knows no experiment.
 
+mod legality;
 mod passes;
 mod rules;
 mod target;

@@ -5,6 +5,8 @@ use gisel_ir::{Attr, Attrs, Triple};
 use gisel_mir::{Opcode, Ty};
 use gisel_subtarget::{Feature, Subtarget};
 
+use crate::legality;
+
 /// The target as one function sees it.
 #[derive(Clone, Copy)]
 pub struct AArch64<'a> {
@@ -77,9 +79,9 @@ impl Target for AArch64<'_> {
         self.triple.is_little_endian()
     }
 
-    fn legality(&self, _query: &Query<'_>) -> Action {
+    fn legality(&self, query: &Query<'_>) -> Action {
         let _ = self.options;
-        Action::Other
+        legality::action(self.subtarget, query)
     }
 
     fn is_truncate_free(&self, from: Ty, to: Ty) -> bool {
