@@ -4,10 +4,17 @@
 //! the order here means nothing. `docs/writing-rules.md` says what every rule must obey.
 
 mod arithmetic;
+mod bit_fields;
 mod branches;
+mod casts;
+mod constant_operands;
 mod extending_loads;
+mod funnel_shifts;
 mod identities;
+mod logic;
+mod narrowing;
 mod pointers;
+mod shifts;
 mod vectors;
 
 pub mod block_moves;
@@ -20,10 +27,16 @@ pub use vectors::shuffle_to_concat;
 pub fn all() -> impl Iterator<Item = Rule> {
     let families = [
         arithmetic::rules,
+        bit_fields::rules,
         branches::rules,
+        casts::rules,
         extending_loads::rules,
+        funnel_shifts::rules,
         identities::rules,
+        logic::rules,
+        narrowing::rules,
         pointers::rules,
+        shifts::rules,
         vectors::rules,
     ];
     families.into_iter().flat_map(|rules| rules())

@@ -1,0 +1,154 @@
+//! Shifts of shifts, and of what a shift can move through.
+//!
+//! LLVM does its sums of amounts in 64 bits or in an amount's own type, and lets them wrap. So do
+//! these rules.
+
+use gisel_combiner::prelude::*;
+
+use crate::constant_operands::{both_orders, int_lanes, small_int_or_splat};
+
+pub(crate) fn rules() -> Vec<Rule> {
+    use Opcode::{Bitreverse, Lshr, Shl};
+    vec![
+        rule!(shifts_too_big: Shl | Ashr | Lshr),
+        rule!(shl_ashr_to_sext_inreg: Ashr),
+        rule!(shift_immed_chain: Shl | Ashr | Lshr | Sshlsat | Ushlsat),
+        rule!(shift_of_shifted_logic_chain: Shl | Ashr | Lshr | Sshlsat | Ushlsat),
+        rule!(commute_shift: Shl),
+        rule!(lshr_of_trunc_of_lshr: Lshr),
+        Rule::new("bitreverse_shl", &[Bitreverse], |v, root| reversed_shift(v, root, Shl, Lshr)),
+        Rule::new("bitreverse_lshr", &[Bitreverse], |v, root| reversed_shift(v, root, Lshr, Shl)),
+    ]
+}
+
+/// `x shift C` → `undef` if `C` reaches the width; 0 or -1 if no other bits of `x` are left
+fn shifts_too_big(view: &View, shift: Inst) -> Option<Rewrite> {
+    let [dst, x, amounts] = view.regs(shift);
+    let width = view.ty(dst).scalar_bits();
+    let amounts = int_lanes(view, amounts)?.map(|amount| amount.at_most(width));
+    let least = amounts.clone().min()?;
+    if least == width {
+        return replace_root(move |r| r.build_undef(dst));
+    }
+    let known = view.known_bits(x);
+    let (fill, filled) = match view.opcode(shift) {
+        Opcode::Shl => (0, known.min_trailing_zeros()),
+        Opcode::Ashr if known.is_negative() => (-1, known.one.leading_ones()),
+        _ => (0, known.min_leading_zeros()),
+    };
+    require(least + filled >= width)?;
+    // LLVM lets the last lane decide for all, though `undef` is wrong for the others.
+    if amounts.last()? == width {
+        return replace_root(move |r| r.build_undef(dst));
+    }
+    replace_root(move |r| r.build_int(dst, fill))
+}
+
+/// `(x << C) ashr C` → `sext_inreg(x, width - C)`
+fn shl_ashr_to_sext_inreg(view: &View, ashr: Inst) -> Option<Rewrite> {
+    let [dst, shifted, right] = view.regs(ashr);
+    let [x, left] = view.def_srcs(shifted, Opcode::Shl)?;
+    let (amount, ty) = (small_int_or_splat(view, left)?, view.ty(x));
+    require(small_int_or_splat(view, right)? == amount)?;
+    require(view.may_build(Opcode::SextInreg, &[ty]))?;
+    // LLVM does not check that this is in range.
+    let bits = Operand::Imm(i64::from(ty.scalar_bits()).wrapping_sub(amount));
+    replace_root(move |r| {
+        r.emit(Opcode::SextInreg, &[dst.into()], &[x.into(), bits], Flags::empty())
+    })
+}
+
+/// `(x shift C1) shift C2` → `x shift (C1 + C2)`
+fn shift_immed_chain(view: &View, outer: Inst) -> Option<Rewrite> {
+    let [dst, shifted, second] = view.regs(outer);
+    let opcode = view.opcode(outer);
+    let [x, first] = view.def_srcs(shifted, opcode)?;
+    let first = view.int_through(first)?;
+    let sum = (view.int_through(second)?.zext(first.bits()) + first).low_word() as i64;
+    let width = i64::from(view.ty(x).scalar_bits());
+    match opcode {
+        Opcode::Shl | Opcode::Lshr if sum >= width => replace_root(move |r| r.build_int(dst, 0)),
+        Opcode::Ushlsat if sum >= width => None,
+        _ => rewrite(move |r| {
+            let amount = r.build_int(r.ty(second), sum.min(width - 1));
+            r.edit(outer, |outer| {
+                outer.set_src(0, x);
+                outer.set_src(1, amount);
+            });
+        }),
+    }
+}
+
+/// `((x shift C1) op y) shift C2` → `(x shift (C1 + C2)) op (y shift C2)`
+fn shift_of_shifted_logic_chain(view: &View, outer: Inst) -> Option<Rewrite> {
+    let [dst, mixed, second] = view.regs(outer);
+    let logic = view.def(mixed)?;
+    let (shift, op, ty) = (view.opcode(outer), view.opcode(logic), view.ty(dst));
+    require(matches!(op, Opcode::And | Opcode::Or | Opcode::Xor) && view.has_one_use(mixed))?;
+    let (inner, first, y) = both_orders(view.srcs(logic)).find_map(|[shifted, y]| {
+        let inner = view.def_with(shifted, shift).filter(|_| view.has_one_use(shifted))?;
+        Some((inner, view.int_through(view.src(inner, 1))?, y))
+    })?;
+    let added = view.int_through(second).filter(|amount| !amount.is_zero())?;
+    let sum = first.sext(64).low_word().wrapping_add(added.low_word());
+    require(sum < ty.scalar_bits().into())?;
+    replace_root(move |r| {
+        let sum = r.build_int(r.ty(second), sum as i64);
+        let x = r.build(shift, ty, [r.src(inner, 0), sum]);
+        // It goes now, or the next shift might reuse it.
+        r.erase(inner);
+        let y = r.build(shift, ty, [y, second]);
+        r.build(op, dst, [x, y]);
+        r.erase(logic);
+    })
+}
+
+/// `(x op C1) << C2` → `(x << C2) op (C1 << C2)`, where `op` is `+` or `|`
+fn commute_shift(view: &View, shl: Inst) -> Option<Rewrite> {
+    let [dst, shifted, amount] = view.regs(shl);
+    let inner = view.def(shifted)?;
+    let opcode = view.opcode(inner);
+    require(matches!(opcode, Opcode::Add | Opcode::Or) && view.has_one_use(shifted))?;
+    let [x, constant] = view.srcs(inner);
+    view.int_or_splat(constant).and(view.int_or_splat(amount))?;
+    replace_root(move |r| {
+        let inputs = [x, constant].map(|input| r.build(Opcode::Shl, r.ty(dst), [input, amount]));
+        r.build(opcode, dst, inputs)
+    })
+}
+
+/// `trunc(x >> C1) >> C2` → `trunc(x >> (C1 + C2))`, masked if the truncation dropped bits of `x`
+fn lshr_of_trunc_of_lshr(view: &View, outer: Inst) -> Option<Rewrite> {
+    let [dst, narrow, second] = view.regs(outer);
+    let [wide] = view.source_srcs(narrow, Opcode::Trunc)?;
+    let [wide, x, first] = view.regs(view.source_with(wide, Opcode::Lshr)?);
+    let (ty, amount_ty) = (view.ty(wide), view.ty(first));
+    let (first, second) = (view.int_or_splat(first)?, view.int_or_splat(second)?);
+    let (width, bits) = (ty.scalar_bits(), first.bits().max(second.bits()));
+    let narrow_width = ApInt::new(bits, view.ty(dst).scalar_bits().into());
+    let sum = (first.zext(bits) + second.zext(bits)).at_most(width);
+    require(sum < width)?;
+    let needs_mask = (first.zext(bits) + &narrow_width).to_u64() != Some(width.into());
+    // LLVM counts debug uses here, so `-g` changes the code.
+    let is_used_once = |reg| view.all_uses(reg).nth(1).is_none();
+    require(!needs_mask || (is_used_once(narrow) && is_used_once(wide)))?;
+    let kept = (narrow_width - second.zext(bits)).at_most(width);
+    replace_root(move |r| {
+        let sum = r.build_int(amount_ty, sum.into());
+        let mut shifted = r.build(Opcode::Lshr, ty, [x, sum]);
+        if needs_mask {
+            let mask = r.build_constant(ty, ApInt::low_bits(width, kept));
+            shifted = r.build(Opcode::And, ty, [shifted, mask]);
+        }
+        r.build(Opcode::Trunc, dst, [shifted])
+    })
+}
+
+/// `bitreverse(bitreverse x << n)` → `x >> n`, and the other way round
+fn reversed_shift(view: &View, outer: Inst, shift: Opcode, opposite: Opcode) -> Option<Rewrite> {
+    let [dst, shifted] = view.regs(outer);
+    let [reversed, amount] = view.source_srcs(shifted, shift)?;
+    let [x] = view.source_srcs(reversed, Opcode::Bitreverse)?;
+    require(view.may_build(opposite, &[view.ty(x), view.ty(amount)]))?;
+    replace_root(move |r| r.declare(opposite, dst, &[x.into(), amount.into()]))
+}
