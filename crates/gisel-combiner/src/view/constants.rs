@@ -122,6 +122,13 @@ impl View<'_> {
             .is_some_and(|(lane, _)| lane.to_i64() == Some(value))
     }
 
+    /// Whether `reg` is a `G_CONSTANT` or a splat of `value`, read as signed
+    /// (`m_SpecificICstOrSplat`).
+    #[inline]
+    pub fn is_int_or_splat_of(&self, reg: Reg, value: i64) -> bool {
+        self.int(reg).and_then(ApInt::to_i64) == Some(value) || self.is_splat_of(reg, value, false)
+    }
+
     /// [`Self::int`], or else [`Self::int_splat`] (`m_ICstOrSplat`).
     #[inline]
     pub fn int_or_splat(&self, reg: Reg) -> Option<&ApInt> {
