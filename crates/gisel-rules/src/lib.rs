@@ -6,15 +6,20 @@
 mod arithmetic;
 mod bit_fields;
 mod branches;
+mod cancellation;
 mod casts;
 mod constant_operands;
+mod division;
 mod extending_loads;
 mod funnel_shifts;
 mod identities;
 mod logic;
 mod narrowing;
+mod overflow;
 mod pointers;
+mod reassociation;
 mod shifts;
+mod undef;
 mod vectors;
 
 pub mod block_moves;
@@ -29,14 +34,19 @@ pub fn all() -> impl Iterator<Item = Rule> {
         arithmetic::rules,
         bit_fields::rules,
         branches::rules,
+        cancellation::rules,
         casts::rules,
+        division::rules,
         extending_loads::rules,
         funnel_shifts::rules,
         identities::rules,
         logic::rules,
         narrowing::rules,
+        overflow::rules,
         pointers::rules,
+        reassociation::rules,
         shifts::rules,
+        undef::rules,
         vectors::rules,
     ];
     families.into_iter().flat_map(|rules| rules())
