@@ -15,6 +15,7 @@ pub struct Rule {
     name: &'static str,
     is_inert: bool,
     pub(crate) alternatives: Vec<(&'static [Opcode], Matcher)>,
+    pub(crate) operand_count: Option<u8>,
 }
 
 impl Rule {
@@ -24,7 +25,7 @@ impl Rule {
         roots: &'static [Opcode],
         matcher: impl Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync + 'static,
     ) -> Self {
-        Self { name, is_inert: false, alternatives: Vec::new() }.or(roots, matcher)
+        Self { name, is_inert: false, alternatives: Vec::new(), operand_count: None }.or(roots, matcher)
     }
 
     /// A rule that LLVM tries on `roots`, but that can never match.
@@ -46,6 +47,13 @@ impl Rule {
     ) -> Self {
         self.alternatives.push((roots, Arc::new(matcher)));
         self
+    }
+
+    /// Tries it only on roots with `count` operands, results included. As in LLVM, other roots cost
+    /// no attempt.
+    #[must_use]
+    pub fn with_operand_count(self, count: u8) -> Self {
+        Self { operand_count: Some(count), ..self }
     }
 
     /// The name that flags, counters and tests know it by.

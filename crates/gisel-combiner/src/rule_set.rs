@@ -47,6 +47,7 @@ pub(crate) struct Candidate {
     pub id: RuleId,
     /// A rule that is switched off still costs LLVM an attempt.
     pub is_enabled: bool,
+    pub operand_count: Option<u8>,
     pub matcher: Matcher,
 }
 
@@ -76,7 +77,7 @@ impl RuleSet {
             for root in *roots {
                 let candidates = &mut self.candidates[root.index()];
                 let place = candidates.iter().rposition(|other| other.id <= id);
-                let candidate = Candidate { id, is_enabled: true, matcher: matcher.clone() };
+                let candidate = Candidate { id, is_enabled: true, operand_count: rule.operand_count, matcher: matcher.clone() };
                 candidates.insert(place.map_or(0, |last| last + 1), candidate);
             }
         }

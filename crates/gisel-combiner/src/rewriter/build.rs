@@ -76,6 +76,13 @@ impl Rewriter<'_> {
         self.build_splat(dst, self.dst(constant))
     }
 
+    /// A `G_VSCALE`.
+    pub fn build_vscale(&mut self, dst: impl Into<Dst>, multiplier: ApInt) -> Reg {
+        let multiplier = Operand::Int(self.view.function.intern_int(multiplier));
+        let inst = self.insert(Opcode::Vscale, &[dst.into()], &[multiplier], Flags::empty());
+        self.dst(inst)
+    }
+
     /// A vector of one integer for each lane.
     pub fn build_constant_vector(
         &mut self,

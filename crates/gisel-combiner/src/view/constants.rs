@@ -31,6 +31,15 @@ impl View<'_> {
         }
     }
 
+    /// The multiplier of `reg`, if its definition is a `G_VSCALE`.
+    #[inline]
+    pub fn vscale(&self, reg: Reg) -> Option<&ApInt> {
+        match self.operands(self.def_with(reg, Opcode::Vscale)?)[1] {
+            Operand::Int(id) => Some(self.int_value(id)),
+            _ => None,
+        }
+    }
+
     /// The bits of `reg`, if its definition is either kind of constant.
     pub fn constant_bits(&self, reg: Reg) -> Option<ApInt> {
         let float =
