@@ -25,7 +25,8 @@ impl Rule {
         roots: &'static [Opcode],
         matcher: impl Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync + 'static,
     ) -> Self {
-        Self { name, is_inert: false, alternatives: Vec::new(), operand_count: None }.or(roots, matcher)
+        Self { name, is_inert: false, alternatives: Vec::new(), operand_count: None }
+            .or(roots, matcher)
     }
 
     /// A rule that LLVM tries on `roots`, but that can never match.

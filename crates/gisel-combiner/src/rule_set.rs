@@ -77,7 +77,12 @@ impl RuleSet {
             for root in *roots {
                 let candidates = &mut self.candidates[root.index()];
                 let place = candidates.iter().rposition(|other| other.id <= id);
-                let candidate = Candidate { id, is_enabled: true, operand_count: rule.operand_count, matcher: matcher.clone() };
+                let candidate = Candidate {
+                    id,
+                    is_enabled: true,
+                    operand_count: rule.operand_count,
+                    matcher: matcher.clone(),
+                };
                 candidates.insert(place.map_or(0, |last| last + 1), candidate);
             }
         }

@@ -6,21 +6,30 @@
 mod arithmetic;
 mod bit_fields;
 mod branches;
+mod built_vectors;
 mod cancellation;
 mod casts;
 mod constant_operands;
 mod division;
 mod extending_loads;
+mod freezes;
 mod funnel_shifts;
 mod identities;
+mod lane_reads;
+mod lane_writes;
 mod logic;
+mod merges;
 mod narrowing;
 mod overflow;
 mod pointers;
+mod poison;
 mod reassociation;
+mod saturation;
 mod shifts;
+mod shuffles;
 mod undef;
 mod vectors;
+mod vscale;
 
 pub mod block_moves;
 
@@ -34,20 +43,28 @@ pub fn all() -> impl Iterator<Item = Rule> {
         arithmetic::rules,
         bit_fields::rules,
         branches::rules,
+        built_vectors::rules,
         cancellation::rules,
         casts::rules,
         division::rules,
         extending_loads::rules,
+        freezes::rules,
         funnel_shifts::rules,
         identities::rules,
+        lane_reads::rules,
+        lane_writes::rules,
         logic::rules,
+        merges::rules,
         narrowing::rules,
         overflow::rules,
         pointers::rules,
         reassociation::rules,
+        saturation::rules,
         shifts::rules,
+        shuffles::rules,
         undef::rules,
         vectors::rules,
+        vscale::rules,
     ];
     families.into_iter().flat_map(|rules| rules())
 }

@@ -1,0 +1,68 @@
+//! Shuffles that ignore a source, or move whole parts.
+
+use gisel_combiner::prelude::*;
+
+pub(crate) fn rules() -> Vec<Rule> {
+    vec![
+        rule!(combine_shuffle_concat: ShuffleVector),
+        rule!(combine_shuffle_undef_rhs: ShuffleVector),
+        rule!(combine_shuffle_disjoint_mask: ShuffleVector),
+    ]
+}
+
+/// `shuffle(concat(a, b), concat(c, d))` that picks whole parts → `concat(d, undef, a, ...)`
+fn combine_shuffle_concat(view: &View, shuffle: Inst) -> Option<Rewrite> {
+    let [dst, left, right] = view.regs(shuffle);
+    let left = view.def_with(left, Opcode::ConcatVectors)?;
+    let right = view.def_with(right, Opcode::ConcatVectors)?;
+    let part_ty = view.ty(view.src(left, 0));
+    let (mask, width) = (view.mask(shuffle), part_ty.lanes());
+    require(view.ty(view.src(right, 0)) == part_ty && (mask.len() as u32).is_multiple_of(width))?;
+    let sources: Vec<_> = view.inputs(left).chain(view.inputs(right)).collect();
+    let mut parts = Vec::new();
+    for piece in mask.chunks(width as usize) {
+        let source = piece[0].map(|lane| lane / width);
+        let whole = (0..width).map(|place| source.map(|source| source * width + place));
+        require(whole.eq(piece.iter().copied()))?;
+        parts.push(source.map(|source| sources[source as usize]));
+    }
+    let has_gaps = parts.contains(&None);
+    require(!has_gaps || view.may_build(Opcode::ImplicitDef, &[part_ty]))?;
+    require(view.may_build(Opcode::ConcatVectors, &[view.ty(dst), part_ty]))?;
+    replace_root(move |r| {
+        let undef = has_gaps.then(|| r.build_undef(part_ty));
+        let opcode = if parts.len() == 1 { Opcode::Copy } else { Opcode::ConcatVectors };
+        r.build(opcode, dst, parts.into_iter().filter_map(|part| part.or(undef)))
+    })
+}
+
+/// `shuffle(v, undef, 0, 5)` → `shuffle(v, undef, 0, undef)`
+fn combine_shuffle_undef_rhs(view: &View, shuffle: Inst) -> Option<Rewrite> {
+    let [v, undef] = view.srcs(shuffle);
+    let (mask, width) = (view.mask(shuffle), view.ty(v).lanes());
+    require(view.is_undef(undef) && mask.iter().flatten().any(|lane| *lane >= width))?;
+    let mask: Vec<_> = mask.iter().map(|lane| lane.filter(|lane| *lane < width)).collect();
+    replace_root(move |r| reshuffle(r, [v, undef], &mask))
+}
+
+/// `shuffle(v, w)` that picks only from `w` → `shuffle(w, undef)`, and likewise for `v`
+fn combine_shuffle_disjoint_mask(view: &View, shuffle: Inst) -> Option<Rewrite> {
+    let [dst, v, w] = view.regs(shuffle);
+    require(!view.is_undef(v) && !view.is_undef(w))?;
+    let (mask, ty) = (view.mask(shuffle), view.ty(v));
+    let mut sides = mask.iter().flatten().map(|lane| lane / ty.lanes());
+    let side = sides.next()?;
+    require(sides.all(|other| other == side))?;
+    require(view.may_build(Opcode::ShuffleVector, &[view.ty(dst), ty]))?;
+    let mask: Vec<_> = mask.iter().map(|lane| lane.map(|lane| lane % ty.lanes())).collect();
+    replace_root(move |r| {
+        let undef = r.build_undef(ty);
+        reshuffle(r, [[v, w][side as usize], undef], &mask);
+    })
+}
+
+/// Defines the root's result as another shuffle.
+fn reshuffle(r: &mut Rewriter, [v, w]: [Reg; 2], mask: &[Option<u32>]) {
+    let (dst, mask) = (r.dst(r.root()), r.mask_operand(mask));
+    r.insert(Opcode::ShuffleVector, &[dst.into()], &[v.into(), w.into(), mask], Flags::empty());
+}
