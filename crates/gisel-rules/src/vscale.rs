@@ -1,6 +1,4 @@
-//! Arithmetic on multiples of the length of scalable vectors.
-//!
-//! `Combine.td` asks for `nsw` on each root, but the table that is made from it does not test that.
+//! Arithmetic on multiples of the length of scalable vectors. Each root must be `nsw`.
 
 use gisel_combiner::prelude::*;
 
@@ -15,6 +13,7 @@ pub(crate) fn rules() -> Vec<Rule> {
 
 /// `vscale(C1) + vscale(C2)` → `vscale(C1 + C2)`
 fn add_of_vscale(view: &View, add: Inst) -> Option<Rewrite> {
+    require(view.flags(add).contains(Flags::NSW))?;
     let [dst, x, y] = view.regs(add);
     let sum = sole_multiple(view, x)? + sole_multiple(view, y)?;
     replace_root(move |r| r.build_vscale(dst, sum))
@@ -22,6 +21,7 @@ fn add_of_vscale(view: &View, add: Inst) -> Option<Rewrite> {
 
 /// `vscale(C1) * C2` → `vscale(C1 * C2)`
 fn mul_of_vscale(view: &View, mul: Inst) -> Option<Rewrite> {
+    require(view.flags(mul).contains(Flags::NSW))?;
     let [dst, x, factor] = view.regs(mul);
     let product = sole_multiple(view, x)? * view.int(factor)?;
     replace_root(move |r| r.build_vscale(dst, product))
@@ -29,6 +29,7 @@ fn mul_of_vscale(view: &View, mul: Inst) -> Option<Rewrite> {
 
 /// `vscale(C1) << C2` → `vscale(C1 << C2)`
 fn shl_of_vscale(view: &View, shl: Inst) -> Option<Rewrite> {
+    require(view.flags(shl).contains(Flags::NSW))?;
     let [dst, x, amount] = view.regs(shl);
     let shifted = sole_multiple(view, x)?.shl(view.int(amount)?.at_most(view.ty(dst).bits()));
     require(view.may_build(Opcode::Vscale, &[view.ty(dst)]))?;
@@ -37,6 +38,7 @@ fn shl_of_vscale(view: &View, shl: Inst) -> Option<Rewrite> {
 
 /// `x - vscale(C)` → `x + vscale(-C)`
 fn sub_of_vscale(view: &View, sub: Inst) -> Option<Rewrite> {
+    require(view.flags(sub).contains(Flags::NSW))?;
     let [dst, x, y] = view.regs(sub);
     let negated = -sole_multiple(view, y)?;
     require(view.may_build(Opcode::Add, &[view.ty(dst)]))?;
