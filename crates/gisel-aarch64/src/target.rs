@@ -117,6 +117,10 @@ impl Target for AArch64<'_> {
         (!self.has(Feature::STRICT_ALIGN)).then_some(!is_slow)
     }
 
+    fn divisions_worth_a_reciprocal(&self) -> usize {
+        3
+    }
+
     fn block_move_type(&self, operation: &BlockMove) -> Option<Ty> {
         let is_fill = operation.src_align.is_none();
         // A short fill would not repay moving its pattern to a vector register.

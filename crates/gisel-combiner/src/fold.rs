@@ -101,8 +101,14 @@ impl View<'_> {
     /// A floating-point operation on two `G_FCONSTANT`s (`ConstantFoldFPBinOp`).
     pub fn fold_float_binop(&self, opcode: Opcode, x: Reg, y: Reg) -> Option<Float> {
         let (y, x) = (self.float(y)?, self.float(x)?);
-        if opcode == Opcode::Fcopysign {
-            return Some(if x.is_negative() == y.is_negative() { x } else { x.negated() });
+        match opcode {
+            Opcode::Fcopysign => {
+                return Some(if x.is_negative() == y.is_negative() { x } else { x.negated() });
+            }
+            Opcode::Fminnum | Opcode::Fmaxnum | Opcode::Fminimum | Opcode::Fmaximum => {
+                return Some(float_extreme(opcode, x, y));
+            }
+            _ => {}
         }
         let bits = with_soft_float!(x.format, Soft => {
             let (a, b) = (Soft::from_bits(x.bits), Soft::from_bits(y.convert(x.format).bits));
@@ -112,10 +118,6 @@ impl View<'_> {
                 Opcode::Fmul => (a * b).value,
                 Opcode::Fdiv => (a / b).value,
                 Opcode::Frem => (a % b).value,
-                Opcode::Fminnum => a.min(b),
-                Opcode::Fmaxnum => a.max(b),
-                Opcode::Fminimum => a.minimum(b),
-                Opcode::Fmaximum => a.maximum(b),
                 _ => return None,
             }
             .to_bits()
@@ -135,4 +137,20 @@ impl View<'_> {
         let float = Float { format, bits };
         Some(if is_negative { float.negated() } else { float })
     }
+}
+
+/// A minimum or maximum, for which -0 is less than 0. The `num` forms pass over a quiet NaN.
+fn float_extreme(opcode: Opcode, x: Float, y: Float) -> Float {
+    let skips_quiet = matches!(opcode, Opcode::Fminnum | Opcode::Fmaxnum);
+    let spreads = |value: &Float| if skips_quiet { value.is_signaling() } else { value.is_nan() };
+    if let Some(nan) = [x, y].into_iter().find(spreads) {
+        return nan.quieted();
+    }
+    let takes_y = match x.compare(y).map(|order| order.then(y.is_negative().cmp(&x.is_negative())))
+    {
+        None => x.is_nan(),
+        Some(order) if matches!(opcode, Opcode::Fminnum | Opcode::Fminimum) => order.is_gt(),
+        Some(order) => order.is_lt(),
+    };
+    if takes_y { y } else { x }
 }

@@ -31,6 +31,9 @@ pub trait Target {
     /// not, or else whether that is fast.
     fn misaligned_access_is_fast(&self, ty: Ty, align: u64) -> Option<bool>;
 
+    /// How many divisions by one value are slower than its reciprocal and as many multiplications.
+    fn divisions_worth_a_reciprocal(&self) -> usize;
+
     /// The widest type to use for `operation`, if the target prefers one.
     fn block_move_type(&self, operation: &BlockMove) -> Option<Ty>;
 

@@ -95,6 +95,18 @@ impl Predicate {
         }
     }
 
+    /// The floating-point predicate that holds when both of two such predicates do.
+    #[must_use]
+    pub fn float_and(self, other: Self) -> Self {
+        Self::from_bits(self as u8 & other as u8 & !(INTEGER | SIGNED))
+    }
+
+    /// The floating-point predicate that holds when either of two such predicates does.
+    #[must_use]
+    pub fn float_or(self, other: Self) -> Self {
+        Self::from_bits((self as u8 | other as u8) & !(INTEGER | SIGNED))
+    }
+
     /// Whether it holds for operands that compare as `outcome`; `None` is unordered.
     pub fn holds_for(self, outcome: Option<Ordering>) -> bool {
         let bit = match outcome {

@@ -1,5 +1,6 @@
 //! Floating-point constants and their spelling.
 
+use std::cmp::Ordering;
 use std::fmt;
 
 /// A floating-point constant. Two are equal when their formats and bits are.
@@ -129,6 +130,31 @@ impl Float {
     #[must_use]
     pub fn negated(self) -> Self {
         Self { bits: self.bits ^ self.sign_bit(), ..self }
+    }
+
+    /// The value, made quiet if it is a signalling NaN.
+    #[must_use]
+    pub fn quieted(self) -> Self {
+        if self.is_nan() { Self { bits: self.bits | self.quiet_bit(), ..self } } else { self }
+    }
+
+    /// The order of two numbers, or `None` if either is a NaN. The two zeros are equal.
+    pub fn compare(self, other: Self) -> Option<Ordering> {
+        use rustc_apfloat::Float as _;
+        let [x, y] = [self, other].map(|value| value.convert(FloatFormat::Quad).bits);
+        let [x, y] = [x, y].map(rustc_apfloat::ieee::Quad::from_bits);
+        x.partial_cmp(&y)
+    }
+
+    /// `self * factor + term`, rounded once.
+    #[must_use]
+    pub fn mul_add(self, factor: Self, term: Self) -> Self {
+        use rustc_apfloat::Float as _;
+        let bits = with_soft_float!(self.format, Soft => {
+            let [x, y, z] = [self, factor, term].map(|x| Soft::from_bits(x.convert(self.format).bits));
+            x.mul_add(y, z).value.to_bits()
+        });
+        Self { bits, ..self }
     }
 
     fn sign_bit(self) -> u128 {
