@@ -9,9 +9,12 @@ mod branches;
 mod built_vectors;
 mod cancellation;
 mod casts;
+mod compares;
 mod constant_operands;
 mod division;
 mod extending_loads;
+mod float_constants;
+mod floats;
 mod freezes;
 mod funnel_shifts;
 mod identities;
@@ -25,6 +28,7 @@ mod pointers;
 mod poison;
 mod reassociation;
 mod saturation;
+mod selects;
 mod shifts;
 mod shuffles;
 mod undef;
@@ -46,8 +50,11 @@ pub fn all() -> impl Iterator<Item = Rule> {
         built_vectors::rules,
         cancellation::rules,
         casts::rules,
+        compares::rules,
         division::rules,
         extending_loads::rules,
+        float_constants::rules,
+        floats::rules,
         freezes::rules,
         funnel_shifts::rules,
         identities::rules,
@@ -60,6 +67,7 @@ pub fn all() -> impl Iterator<Item = Rule> {
         pointers::rules,
         reassociation::rules,
         saturation::rules,
+        selects::rules,
         shifts::rules,
         shuffles::rules,
         undef::rules,
