@@ -18,6 +18,7 @@ mod floats;
 mod freezes;
 mod funnel_shifts;
 mod identities;
+mod known_bits;
 mod lane_reads;
 mod lane_writes;
 mod logic;
@@ -58,6 +59,7 @@ pub fn all() -> impl Iterator<Item = Rule> {
         freezes::rules,
         funnel_shifts::rules,
         identities::rules,
+        known_bits::rules,
         lane_reads::rules,
         lane_writes::rules,
         logic::rules,
