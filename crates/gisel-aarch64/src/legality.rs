@@ -4,13 +4,12 @@
 //! other opcode illegal. They tell illegal instructions apart only where a rule does.
 
 mod accesses;
-mod types;
 
 use gisel_combiner::{Action, Query};
 use gisel_mir::{Opcode, Ty};
 use gisel_subtarget::{Feature, Subtarget};
 
-use types::*;
+use crate::types::*;
 
 /// The legalizer's first step.
 pub(crate) fn action(subtarget: &Subtarget, query: &Query<'_>) -> Action {
@@ -78,7 +77,8 @@ fn is_legal(subtarget: &Subtarget, opcode: Opcode, a: Ty, b: Ty) -> bool {
         FptosiSat | FptouiSat => is_float(b) && (a == b || (is_word(a) && b.is_scalar())),
 
         Zext | Sext | Anyext => {
-            let is_whole = |ty: Ty| ty.bits() >= 8 && ty.bits().is_power_of_two();
+            let is_whole =
+                |ty: Ty| !ty.is_scalable() && ty.bits() >= 8 && ty.bits().is_power_of_two();
             doubles_lanes(a, b) || (!a.is_vector() && is_whole(a) && a.bits() <= 64 && is_whole(b))
         }
         Trunc => is_legal_truncation(a, b),
@@ -86,8 +86,7 @@ fn is_legal(subtarget: &Subtarget, opcode: Opcode, a: Ty, b: Ty) -> bool {
         PtrAdd | Inttoptr => matches!((a, b), (P0, S64) | (V2P0, V2S64)),
         Ptrtoint => matches!((a, b), (S64, P0) | (V2S64, V2P0)),
         Bitcast => {
-            let is_held =
-                |ty| is_neon(ty) || matches!(ty, S32 | S64 | S128 | V4S8 | V2S16 | V2P0);
+            let is_held = |ty| is_neon(ty) || matches!(ty, S32 | S64 | S128 | V4S8 | V2S16 | V2P0);
             a.bits() == b.bits() && is_held(a) && is_held(b)
         }
 
@@ -117,11 +116,12 @@ fn is_legal_truncation(narrow: Ty, wide: Ty) -> bool {
         return true;
     }
     let has_odd_length = match narrow.element() {
+        _ if narrow.is_scalable() => false,
         S8 | S16 | S32 => narrow.bits() != 64,
         _ => !narrow.lanes().is_power_of_two(),
     };
     let takes_steps = wide.bits() > 128 && 2 * narrow.scalar_bits() <= wide.scalar_bits();
-    !narrow.is_scalable() && narrow.scalar_bits() >= 8 && !has_odd_length && !takes_steps
+    !wide.is_scalable() && narrow.scalar_bits() >= 8 && !has_odd_length && !takes_steps
 }
 
 /// Whether arithmetic on `ty` begins by widening it, or its lanes.

@@ -5,6 +5,7 @@ mod legality;
 mod passes;
 mod rules;
 mod target;
+mod types;
 
 pub use passes::{PASSES, PassName};
 pub use target::{AArch64, CodeModel, CodegenOptions, RelocationModel};

@@ -41,7 +41,8 @@ fn tables_agree_with_llvm() {
             for (a, b) in types.iter().flat_map(|a| seconds.iter().map(move |b| (a, b))) {
                 let spellings = [format!("{a},{b}"), format!("{a},*"), a.to_string()];
                 let expected = spellings.iter().any(|query| listed.contains(query.as_str()));
-                if (ask(&target, form, opcode, parse_type(a), parse_type(b)) == action) != expected {
+                if (ask(&target, form, opcode, parse_type(a), parse_type(b)) == action) != expected
+                {
                     wrong.push(format!("{features} {form} {opcode} {a},{b} {action}: {expected}"));
                 }
             }

@@ -15,6 +15,8 @@ pub enum Probe {
     CombinerOracle,
     /// A library for `LD_PRELOAD` that traces subtarget queries.
     Subtarget,
+    /// A program that prints the legalizer's answers over a grid of types and features.
+    Legality,
 }
 
 const ORACLE_FLAGS: &[&str] = &[
@@ -39,6 +41,7 @@ impl Probe {
         match self {
             Probe::CombinerOracle => include_str!("../probes/combiner-oracle.cpp"),
             Probe::Subtarget => include_str!("../probes/subtarget-probe.cpp"),
+            Probe::Legality => include_str!("../probes/legality-probe.cpp"),
         }
     }
 
@@ -47,6 +50,7 @@ impl Probe {
         let (flags, libraries) = match self {
             Probe::CombinerOracle => (ORACLE_FLAGS, ORACLE_LIBRARIES),
             Probe::Subtarget => (SUBTARGET_FLAGS, &["--link-shared"][..]),
+            Probe::Legality => (&[][..], &["--link-shared"][..]),
         };
         Tool::Lld.path()?;
         let source = tempfile::Builder::new().suffix(".cpp").tempfile()?;

@@ -79,6 +79,12 @@ impl Cache {
         let probe = Probe::CombinerOracle;
         self.entry("combiner-oracle", &hash(probe.source()), |draft| probe.build(draft))
     }
+
+    /// The legality probe, built if need be.
+    pub fn legality_probe(&self) -> Result<PathBuf> {
+        let probe = Probe::Legality;
+        self.entry("legality-probe", &hash(probe.source()), |draft| probe.build(draft))
+    }
 }
 
 /// Runs `COMMAND INPUT -o OUTPUT`.

@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 use gisel_llvm::Recording;
@@ -11,9 +12,12 @@ use walkdir::WalkDir;
 use crate::cache::Cache;
 use crate::workspace;
 
+const LEGALITY: &str = "crates/gisel-aarch64/tests/data/legality.txt";
+
 #[derive(clap::Args)]
 pub struct Args {
-    /// Test inputs, or directories of them [default: crates/gisel-lab/tests/cases]
+    /// Test inputs, or directories of them [default: crates/gisel-lab/tests/cases, and the
+    /// legalizer's answers]
     #[arg(value_name = "FILE")]
     paths: Vec<PathBuf>,
 
@@ -25,6 +29,7 @@ pub struct Args {
 pub fn run(mut args: Args) -> Result<()> {
     if args.paths.is_empty() {
         args.paths.push(workspace::root().join("crates/gisel-lab/tests/cases"));
+        update_legality(args.check).context(LEGALITY)?;
     }
     let mut files = Vec::new();
     for entry in args.paths.iter().flat_map(|path| WalkDir::new(path).sort_by_file_name()) {
@@ -51,10 +56,18 @@ pub fn run(mut args: Args) -> Result<()> {
 
 fn update(input: &Path, oracle: &Path, check: bool) -> Result<()> {
     let recording = Recording::record(input, oracle)?.to_string();
-    let path = input.with_extension("expected");
-    if !fs::read_to_string(&path).is_ok_and(|old| old == recording) {
+    store(&input.with_extension("expected"), &recording, check)
+}
+
+fn update_legality(check: bool) -> Result<()> {
+    let answers = gisel_llvm::run(&mut Command::new(Cache::open()?.legality_probe()?))?;
+    store(&workspace::root().join(LEGALITY), &answers, check)
+}
+
+fn store(path: &Path, recording: &str, check: bool) -> Result<()> {
+    if !fs::read_to_string(path).is_ok_and(|old| old == recording) {
         ensure!(!check, "its recording is missing or stale; run `cargo xtask record`");
-        fs::write(&path, recording)?;
+        fs::write(path, recording)?;
         println!("wrote {}", path.display());
     }
     Ok(())

@@ -2,7 +2,7 @@
 
 use gisel_mir::{MemOperand, Opcode, Ty};
 
-use super::types::*;
+use crate::types::*;
 
 /// Whether an access with these first two types is legal.
 pub(super) fn is_legal(opcode: Opcode, types: [Ty; 2], access: &MemOperand) -> bool {
@@ -12,7 +12,8 @@ pub(super) fn is_legal(opcode: Opcode, types: [Ty; 2], access: &MemOperand) -> b
         return false;
     }
     let is_plain = !access.is_atomic();
-    let is_whole = access.ty.bits() == value.bits() && access.ty.is_scalable() == value.is_scalable();
+    let is_whole =
+        access.ty.bits() == value.bits() && access.ty.is_scalable() == value.is_scalable();
     let sizes = (value, access.ty.bits());
     let fills_register = is_neon(value) || matches!(value, S8 | S16 | S32 | S64 | P0 | S128);
     let moves_whole =
@@ -25,7 +26,8 @@ pub(super) fn is_legal(opcode: Opcode, types: [Ty; 2], access: &MemOperand) -> b
         Sextload => extends && is_plain,
         IndexedLoad => is_plain && (fills_register || value == V2P0),
         IndexedSextload | IndexedZextload => {
-            is_plain && matches!((value, access.ty), (S16, S8) | (S32, S8 | S16) | (S64, S8 | S16 | S32))
+            is_plain
+                && matches!((value, access.ty), (S16, S8) | (S32, S8 | S16) | (S64, S8 | S16 | S32))
         }
         IndexedStore => {
             (is_whole && (fills_register || value == V2P0)) || matches!(sizes, (S32, 8 | 16))

@@ -14,11 +14,13 @@ pub(crate) fn rules(stage: Stage) -> Vec<Rule> {
     if stage == Stage::PostLegalizer {
         return Vec::new();
     }
-    vec![
+    let mut rules = vec![
         rule!(shuffle_to_concat: ShuffleVector),
         rule!(expand_block_move: MemcpyInline | Memcpy | Memmove | Memset),
         rule!(memset_to_bzero: Memset),
-    ]
+    ];
+    rules.extend((stage == Stage::PreLegalizer).then(|| rule!(narrow_uaddo: Uaddo)));
+    rules
 }
 
 /// `memcpy(d, s, N)` → loads and stores, and likewise `memmove` and `memset`
@@ -47,5 +49,45 @@ fn memset_to_bzero(view: &View, memset: Inst) -> Option<Rewrite> {
             Flags::empty(),
         );
         r.edit_unreported(bzero, |bzero| bzero.set_mem_operands(&[access]));
+    })
+}
+
+/// `uaddo(trunc x, trunc y)` → `x + y` and a test of its bit 8 or 16, if a carry ends the function
+fn narrow_uaddo(view: &View, uaddo: Inst) -> Option<Rewrite> {
+    let [sum, carry, x, y] = view.regs(uaddo);
+    let bits = view.ty(sum).scalar_bits();
+    require(matches!(bits, 8 | 16))?;
+    let zero_extended = |narrow| {
+        let [wide] = view.def_srcs(narrow, Opcode::Trunc)?;
+        let hint = view.def_with(wide, Opcode::AssertZext)?;
+        (view.imm(hint, 2) == bits.into()).then_some(wide)
+    };
+    let (x, y) = (zero_extended(x)?, zero_extended(y)?);
+    require(view.ty(x).is_scalar() && view.ty(x) == view.ty(y))?;
+
+    let block = view.block_of(uaddo);
+    let branch = view.only_user(carry).filter(|user| view.opcode(*user) == Opcode::Brcond)?;
+    let on_carry = view.operands(branch)[1].block()?;
+    require(view.block_of(branch) == block && view.successors(on_carry).is_empty())?;
+    require(view.users(sum).all(|user| ![block, on_carry].contains(&view.block_of(user))))?;
+    let next = view.next_inst(uaddo)?;
+
+    // LLVM takes every wide type here for `s32`, and leaves invalid code if one is not.
+    rewrite(move |r| {
+        r.move_to(next);
+        r.erase(uaddo);
+        let (wide_sum, carry_bit) = (r.new_reg_like(x), r.new_reg_like(x));
+        r.build(Opcode::Add, wide_sum, [x, y]);
+        let mask = r.build_int(Ty::S32, 1 << bits);
+        r.build(Opcode::And, carry_bit, [wide_sum, mask]);
+        let zero = r.build_int(Ty::S32, 0);
+        r.build_compare(Predicate::Ne, carry, [carry_bit, zero], Flags::empty());
+        r.build(Opcode::Trunc, sum, [wide_sum]);
+        let zexts: Vec<_> = r.users(sum).filter(|user| r.opcode(*user) == Opcode::Zext).collect();
+        for zext in zexts {
+            let extended = r.dst(zext);
+            r.erase(zext);
+            r.replace_reg(extended, wide_sum);
+        }
     })
 }
