@@ -4,6 +4,7 @@
 mod legality;
 mod passes;
 mod rules;
+mod store_runs;
 mod target;
 mod types;
 

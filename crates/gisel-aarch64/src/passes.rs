@@ -6,6 +6,7 @@ use gisel_combiner::{Level, Pass, Rule, RuleSet, Stage, Strategy};
 use rustc_hash::FxHashMap;
 
 use crate::rules::{self, hand_written};
+use crate::store_runs;
 
 /// A pass that has yet to be put together.
 #[derive(Clone, Copy, Debug)]
@@ -54,6 +55,10 @@ impl PassName {
         let mut rules = RuleSet::new(self.rule_names.lines().map(find));
         self.order.iter().for_each(|(root, ids)| rules.prioritize(*root, ids));
         hand_written::rules(self.stage).into_iter().for_each(|rule| rules.push_hand_written(rule));
-        Pass::new(self.name, self.stage, rules, self.strategy)
+        let mut pass = Pass::new(self.name, self.stage, rules, self.strategy);
+        if self.stage == Stage::PostLegalizer {
+            pass.epilogue = Some(store_runs::rebase);
+        }
+        pass
     }
 }

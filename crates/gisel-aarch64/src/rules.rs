@@ -4,6 +4,7 @@ mod extensions;
 pub(crate) mod hand_written;
 mod known_bits;
 mod lanes;
+mod memory;
 mod multiplies;
 mod reductions;
 
@@ -11,7 +12,13 @@ use gisel_combiner::Rule;
 
 /// Every rule of every family.
 pub(crate) fn all() -> impl Iterator<Item = Rule> {
-    let families: [fn() -> Vec<Rule>; _] =
-        [extensions::rules, known_bits::rules, lanes::rules, multiplies::rules, reductions::rules];
+    let families: [fn() -> Vec<Rule>; _] = [
+        extensions::rules,
+        known_bits::rules,
+        lanes::rules,
+        memory::rules,
+        multiplies::rules,
+        reductions::rules,
+    ];
     families.into_iter().flat_map(|rules| rules())
 }

@@ -1,7 +1,9 @@
 //! AArch64's answers to the rules' questions.
 
+mod globals;
+
 use gisel_combiner::{Action, Address, BlockMove, Query, Target};
-use gisel_ir::{Attr, Attrs, Triple};
+use gisel_ir::{Attr, Attrs, Global, Triple};
 use gisel_mir::{Opcode, Ty};
 use gisel_subtarget::{Feature, Subtarget};
 
@@ -106,6 +108,18 @@ impl Target for AArch64<'_> {
                 (-256..256).contains(&offset) || (is_scaled && (0..4096).contains(&(offset / unit)))
             }
         }
+    }
+
+    fn is_legal_index_step(&self, step: i64) -> bool {
+        step != 0 && (-256..256).contains(&step)
+    }
+
+    fn max_symbol_offset(&self, global: &Global) -> Option<u64> {
+        let is_plain = !global.is_thread_local
+            && !self.has(Feature::TAGGED_GLOBALS)
+            && !self.needs_got(global);
+        // COFF's relocations hold the least: 21 signed bits.
+        is_plain.then_some(global.alloc_size(self.triple)?.min((1 << 20) - 1))
     }
 
     fn misaligned_access_is_fast(&self, ty: Ty, align: u64) -> Option<bool> {

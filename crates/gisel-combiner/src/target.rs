@@ -1,5 +1,6 @@
 //! The questions that generic rules ask of a target.
 
+use gisel_ir::Global;
 use gisel_mir::{MemOperand, Opcode, Ty};
 
 /// One function's subtarget, as the rules see it.
@@ -26,6 +27,13 @@ pub trait Target {
 
     /// Whether one load or store of `access` can compute `address`.
     fn is_legal_address(&self, address: Address, access: Ty) -> bool;
+
+    /// Whether a load or store can also add `step` bytes to its base register.
+    fn is_legal_index_step(&self, step: i64) -> bool;
+
+    /// The largest offset that can be part of the address of `global`: `None` if its size is not
+    /// known, or its address is not a plain symbol.
+    fn max_symbol_offset(&self, global: &Global) -> Option<u64>;
 
     /// Whether `ty` can be accessed at an address that is aligned to only `align` bytes: `None` if
     /// not, or else whether that is fast.

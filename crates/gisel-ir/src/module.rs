@@ -97,6 +97,15 @@ impl<'a> Module<'a> {
         self.metadata.iter().map(|(number, range)| (*number, self.slice(range)))
     }
 
+    /// The value of the module flag `name`, if it is a number. This searches all metadata.
+    pub fn integer_flag(&self, name: &str) -> Option<i64> {
+        self.metadata_nodes().find_map(|(_, node)| {
+            let mut fields = node.strip_prefix("!{")?.split([',', '}']).map(str::trim).skip(1);
+            let key = fields.next()?.strip_prefix("!\"")?.strip_suffix('"')?;
+            fields.next().filter(|_| key == name)?.split_whitespace().nth(1)?.parse().ok()
+        })
+    }
+
     fn position(&self, symbol: &Symbol<'_>) -> Option<usize> {
         self.symbols.get(symbol).copied()
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use gisel_aarch64::{AArch64, CodegenOptions};
+use gisel_aarch64::{AArch64, CodeModel, CodegenOptions};
 use gisel_combiner::Context;
 use gisel_ir::{AttrSet, Attrs, InputError, Module, Triple};
 use gisel_mir::{Documents, Function, ParseOptions};
@@ -82,7 +82,8 @@ impl<'a> MirFile<'a> {
                 resolver.get(&attrs).map_err(|error| InputError::new(offset, error.to_string()))?;
             functions.push(FunctionEntry { name, document, attrs, subtarget });
         }
-        let (options, warnings) = (options.clone(), resolver.warnings().to_vec());
+        let (mut options, warnings) = (options.clone(), resolver.warnings().to_vec());
+        options.codegen.code_model = options.codegen.code_model.or_else(|| CodeModel::of(&module));
         Ok(Self { text, ir: documents.ir, module, triple, options, functions, warnings })
     }
 

@@ -1,14 +1,19 @@
 //! Loads that also extend.
 
 use gisel_combiner::prelude::*;
-use gisel_mir::{Block, Use};
+use gisel_mir::{Block, MemOperand, Use};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use Opcode::{Anyext, Load, Sext, Sextload, Zext, Zextload};
 
 pub(crate) fn rules() -> Vec<Rule> {
-    vec![rule!(extending_loads: Load | Sextload | Zextload), rule!(load_and_mask: And)]
+    vec![
+        rule!(extending_loads: Load | Sextload | Zextload),
+        rule!(load_and_mask: And),
+        rule!(sext_inreg_of_load: SextInreg),
+        rule!(sext_trunc_sextload: SextInreg),
+    ]
 }
 
 /// `ext(load p)` → `extload p`, and the load's other users read a truncation
@@ -111,18 +116,49 @@ fn load_and_mask(view: &View, and: Inst) -> Option<Rewrite> {
     let [dst, loaded, mask] = view.regs(and);
     let load =
         view.def(loaded).filter(|def| matches!(view.opcode(*def), Load | Sextload | Zextload))?;
+    require(view.has_one_use(loaded))?;
     let kept = view.int_through(mask).filter(ApInt::is_mask)?.trailing_ones();
-    let (ty, access, address) = (view.ty(dst), view.mem(load), view.src(load, 0));
-    let in_memory = access.ty.bytes() * 8;
-    require(!ty.is_vector() && view.has_one_use(loaded))?;
-    require(kept >= 8 && kept.is_power_of_two() && kept <= in_memory && kept < ty.bits())?;
-    // A volatile or atomic load must keep its size.
-    require(access.is_simple() || kept == in_memory)?;
-    let access = access.retyped(if access.is_simple() { Ty::scalar(kept) } else { access.ty });
-    require(view.may_build_access(Zextload, &[ty, view.ty(address)], &access))?;
+    require(kept <= view.mem(load).ty.bits() && kept < view.ty(dst).bits())?;
+    let (access, address) = (narrowed(view, load, Zextload, kept)?, view.src(load, 0));
     replace_root(move |r| {
         r.move_to(load);
         r.build_load(Zextload, dst, address, access);
         r.erase(load);
     })
+}
+
+/// `sext_inreg(load p, k)` → `sextload p`, of at most `k` bits
+fn sext_inreg_of_load(view: &View, extension: Inst) -> Option<Rewrite> {
+    let [dst, loaded] = view.regs(extension);
+    // Like LLVM, this overlooks the load's other users if a copy stands in between.
+    let load = view.source_with(loaded, Load).filter(|_| view.has_one_use(loaded))?;
+    let kept = view.mem(load).ty.bits().min(view.imm(extension, 2).try_into().ok()?);
+    let access = narrowed(view, load, Sextload, kept)?.retyped(Ty::scalar(kept));
+    let address = view.src(load, 0);
+    rewrite(move |r| {
+        r.move_to(load);
+        r.build_load(Sextload, dst, address, access);
+        r.erase(extension);
+        r.erase(load);
+    })
+}
+
+/// The access of an `opcode` that takes the place of `load` and reads only `bits` bits, if it may.
+/// Like LLVM's, it keeps the address even where the low bits come last in memory.
+fn narrowed(view: &View, load: Inst, opcode: Opcode, bits: u32) -> Option<MemOperand> {
+    let (ty, access) = (view.dst_ty(load), view.mem(load));
+    require(!ty.is_vector() && bits >= 8 && bits.is_power_of_two())?;
+    // A volatile or atomic load must keep its size.
+    require(access.is_simple() || (bits == access.ty.bits() && bits < ty.bits()))?;
+    let access = access.retyped(if access.is_simple() { Ty::scalar(bits) } else { access.ty });
+    view.may_build_access(opcode, &[ty, view.ty(view.src(load, 0))], &access).then_some(access)
+}
+
+/// `sext_inreg(x, k)` → `x`, where `x` is a `sextload` of `k` bits, or a truncation of one
+fn sext_trunc_sextload(view: &View, extension: Inst) -> Option<Rewrite> {
+    let [dst, x] = view.regs(extension);
+    let [loaded] = view.def_srcs(x, Opcode::Trunc).unwrap_or([x]);
+    let in_memory = view.mem(view.source_with(loaded, Sextload)?).ty.bits();
+    require(!view.ty(x).is_vector() && view.imm(extension, 2) == i64::from(in_memory))?;
+    replace_root(move |r| r.build_copy(dst, x))
 }

@@ -18,6 +18,7 @@ mod floats;
 mod freezes;
 mod funnel_shifts;
 mod identities;
+mod indexed_accesses;
 mod known_bits;
 mod lane_reads;
 mod lane_writes;
@@ -25,9 +26,11 @@ mod logic;
 mod merges;
 mod narrowing;
 mod overflow;
+mod phis;
 mod pointers;
 mod poison;
 mod reassociation;
+mod resized_loads;
 mod saturation;
 mod selects;
 mod shifts;
@@ -59,6 +62,7 @@ pub fn all() -> impl Iterator<Item = Rule> {
         freezes::rules,
         funnel_shifts::rules,
         identities::rules,
+        indexed_accesses::rules,
         known_bits::rules,
         lane_reads::rules,
         lane_writes::rules,
@@ -66,8 +70,10 @@ pub fn all() -> impl Iterator<Item = Rule> {
         merges::rules,
         narrowing::rules,
         overflow::rules,
+        phis::rules,
         pointers::rules,
         reassociation::rules,
+        resized_loads::rules,
         saturation::rules,
         selects::rules,
         shifts::rules,

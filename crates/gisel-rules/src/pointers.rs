@@ -4,7 +4,31 @@ use gisel_combiner::Address;
 use gisel_combiner::prelude::*;
 
 pub(crate) fn rules() -> Vec<Rule> {
-    vec![rule!(add_p2i_to_ptradd: Add), rule!(ptr_add_immed_chain: PtrAdd)]
+    vec![
+        rule!(p2i_to_i2p: Inttoptr),
+        rule!(i2p_to_p2i: Ptrtoint),
+        rule!(add_p2i_to_ptradd: Add),
+        rule!(const_ptradd_to_i2p: PtrAdd),
+        rule!(ptr_add_with_zero: PtrAdd),
+        rule!(ptr_add_immed_chain: PtrAdd),
+        rule!(reassoc_ptradd: PtrAdd),
+    ]
+}
+
+/// `inttoptr(ptrtoint p)` → `p`
+fn p2i_to_i2p(view: &View, cast: Inst) -> Option<Rewrite> {
+    let [dst, number] = view.regs(cast);
+    // Like LLVM, this overlooks a number that is too narrow for the pointer.
+    let [pointer] = view.def_srcs(number, Opcode::Ptrtoint)?;
+    require(view.ty(pointer) == view.ty(dst))?;
+    replace_root(move |r| r.build_copy(dst, pointer))
+}
+
+/// `ptrtoint(inttoptr x)` → `x`, zero-extended or truncated
+fn i2p_to_p2i(view: &View, cast: Inst) -> Option<Rewrite> {
+    let [dst, pointer] = view.regs(cast);
+    let [x] = view.source_srcs(pointer, Opcode::Inttoptr)?;
+    replace_root(move |r| r.build_resize(Opcode::Zext, dst, x))
 }
 
 /// `ptrtoint(p) + x` → `ptrtoint(p + x)`, either way round
@@ -21,6 +45,25 @@ fn add_p2i_to_ptradd(view: &View, add: Inst) -> Option<Rewrite> {
     })
 }
 
+/// `inttoptr(C1) + C2` → `C1 + C2`
+fn const_ptradd_to_i2p(view: &View, add: Inst) -> Option<Rewrite> {
+    let [dst, base, offset] = view.regs(add);
+    let [number] = view.def_srcs(base, Opcode::Inttoptr)?;
+    let bits = view.ty(dst).bits();
+    let sum = view.int(number)?.zext(bits) + &view.int(offset)?.sext(bits);
+    replace_root(move |r| r.build_constant(dst, sum))
+}
+
+/// `null + x` → `inttoptr x`
+fn ptr_add_with_zero(view: &View, add: Inst) -> Option<Rewrite> {
+    let [dst, base, x] = view.regs(add);
+    require(match view.def_opcode(base)? {
+        Opcode::Constant => view.int(base)?.is_zero(),
+        _ => view.is_splat_of(base, 0, false),
+    })?;
+    replace_root(move |r| r.build(Opcode::Inttoptr, dst, [x]))
+}
+
 /// `(p + C1) + C2` → `p + (C1 + C2)`, unless only `C2` fits the addressing mode
 fn ptr_add_immed_chain(view: &View, outer: Inst) -> Option<Rewrite> {
     let [dst, middle, outer_offset] = view.regs(outer);
@@ -29,21 +72,108 @@ fn ptr_add_immed_chain(view: &View, outer: Inst) -> Option<Rewrite> {
     let old = view.int_through(outer_offset)?;
     let new = (view.int_through(inner_offset)? + &old).to_i64()?;
     if let Some(access) = view.users(dst).find(|user| is_load_or_store(view.opcode(*user))) {
-        let fits =
-            |offset| view.target().is_legal_address(Address::Offset(offset), view.dst_ty(access));
-        require(fits(new) || !fits(old.to_i64()?))?;
+        require(!spoils_addressing(view, old.to_i64()?, new, view.dst_ty(access)))?;
     }
-    let mut flags = view.flags(outer) & view.flags(inner) & (Flags::NUW | Flags::INBOUNDS);
-    flags.set(Flags::NUSW, flags.contains(Flags::INBOUNDS));
+    let flags = flags_of_merged(view, outer, inner);
     rewrite(move |r| {
         let offset = r.without_cse(|r| r.build_int(r.ty(outer_offset), new));
         r.set_constraint(offset, r.constraint(inner_offset));
-        r.edit(outer, |outer| {
-            outer.set_src(0, base);
-            outer.set_src(1, offset);
-            outer.set_flags(flags);
-        });
+        set_sum(r, outer, [base, offset], flags);
     })
+}
+
+/// Brings a constant offset to the outside of an address, where an access can absorb it.
+fn reassoc_ptradd(view: &View, outer: Inst) -> Option<Rewrite> {
+    let inner = view.def_with(view.src(outer, 0), Opcode::PtrAdd);
+    inner
+        .and_then(|inner| {
+            merge_offsets(view, outer, inner).or_else(|| swap_offsets(view, outer, inner))
+        })
+        .or_else(|| split_offset(view, outer))
+}
+
+/// `(p + C1) + C2` → `p + (C1 + C2)`, unless `p + C1` stays and only `C2` fits an addressing mode
+fn merge_offsets(view: &View, outer: Inst, inner: Inst) -> Option<Rewrite> {
+    let ([dst, middle, offset], [base, inner_offset]) = (view.regs(outer), view.srcs(inner));
+    let old = view.int(offset)?;
+    let new = view.int(inner_offset)?.sext(old.bits()) + old;
+    if !view.has_one_use(middle) {
+        let (old, new) = (old.to_i64()?, new.to_i64()?);
+        let mut accesses = view.users(dst).filter_map(|user| access_behind_casts(view, user));
+        require(!accesses.any(|access| spoils_addressing(view, old, new, view.mem(access).ty)))?;
+    }
+    let flags = flags_of_merged(view, outer, inner);
+    rewrite(move |r| {
+        let offset = r.build_constant(r.ty(offset), new);
+        set_sum(r, outer, [base, offset], flags);
+    })
+}
+
+/// `(p + C) + x` → `(p + x) + C`
+fn swap_offsets(view: &View, outer: Inst, inner: Inst) -> Option<Rewrite> {
+    let [middle, x] = view.srcs(outer);
+    require(view.has_one_use(middle))?;
+    let constant = view.int_through(view.src(inner, 1))?.sext(view.ty(x).scalar_bits());
+    let flags = flags_if_unsigned(view.flags(outer) & view.flags(inner));
+    rewrite(move |r| {
+        r.edit_unreported(inner, |inner| inner.set_place(inner.point_before(outer)));
+        let constant = r.build_constant(r.ty(x), constant);
+        for (add, offset) in [(outer, constant), (inner, x)] {
+            r.edit(add, |add| {
+                add.set_src(1, offset);
+                add.set_flags(flags);
+            });
+        }
+    })
+}
+
+/// `p + (x + C)` → `(p + x) + C`
+fn split_offset(view: &View, outer: Inst) -> Option<Rewrite> {
+    let [dst, base, offset] = view.regs(outer);
+    let sum = view.def_with(offset, Opcode::Add)?;
+    let [x, constant] = view.srcs(sum);
+    view.int(constant)?;
+    let flags = flags_if_unsigned(view.flags(outer) & (view.flags(sum) | !Flags::NUW));
+    rewrite(move |r| {
+        let middle = r.build_flagged(Opcode::PtrAdd, r.ty(dst), [base, x], flags);
+        set_sum(r, outer, [middle, constant], flags);
+    })
+}
+
+fn set_sum(r: &mut Rewriter, add: Inst, [base, offset]: [Reg; 2], flags: Flags) {
+    r.edit(add, |add| {
+        add.set_src(0, base);
+        add.set_src(1, offset);
+        add.set_flags(flags);
+    });
+}
+
+/// What is known of one step that goes as far as two.
+fn flags_of_merged(view: &View, outer: Inst, inner: Inst) -> Flags {
+    let mut flags = view.flags(outer) & view.flags(inner) & (Flags::NUW | Flags::INBOUNDS);
+    flags.set(Flags::NUSW, flags.contains(Flags::INBOUNDS));
+    flags
+}
+
+/// Steps can change places and stay in bounds only if none goes backwards.
+fn flags_if_unsigned(flags: Flags) -> Flags {
+    let kept = Flags::NUW | Flags::NUSW | Flags::INBOUNDS;
+    if flags.contains(Flags::NUW) { flags & kept } else { Flags::empty() }
+}
+
+/// Whether an access of `ty` can absorb the `old` offset, but not the `new` one.
+fn spoils_addressing(view: &View, old: i64, new: i64, ty: Ty) -> bool {
+    let fits = |offset| view.target().is_legal_address(Address::Offset(offset), ty);
+    !fits(new) && fits(old)
+}
+
+/// The load or store that `user` is, or alone feeds through casts between pointers and numbers.
+fn access_behind_casts(view: &View, mut user: Inst) -> Option<Inst> {
+    while matches!(view.opcode(user), Opcode::Inttoptr | Opcode::Ptrtoint) {
+        let cast = view.dst(user);
+        user = view.users(cast).next().filter(|_| view.has_one_use(cast))?;
+    }
+    is_load_or_store(view.opcode(user)).then_some(user)
 }
 
 pub(crate) fn is_load_or_store(opcode: Opcode) -> bool {

@@ -2,7 +2,7 @@
 
 use std::ops::{Deref, DerefMut};
 
-use gisel_mir::{DebugLoc, Flags, Function, Inst, MemOperand, Opcode, Operand, Reg};
+use gisel_mir::{DebugLoc, Flags, Function, Inst, MemOperand, Opcode, Operand, Point, Reg};
 
 use crate::Rewriter;
 
@@ -74,6 +74,11 @@ impl<'e, 'a> Editor<'e, 'a> {
     /// Replaces the instruction's source location.
     pub fn set_location(&mut self, location: Option<DebugLoc>) {
         self.write(|function, inst| function.set_debug_loc(inst, location));
+    }
+
+    /// Moves the instruction to `point`, which is no report of its own.
+    pub fn set_place(&mut self, point: Point) {
+        self.write(|function, inst| function.move_to(inst, point));
     }
 
     #[inline]
