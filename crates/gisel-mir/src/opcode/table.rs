@@ -303,7 +303,7 @@ opcodes! {
     Ubfx "G_UBFX" "0=011";
     Aarch64Prefetch "G_AARCH64_PREFETCH" "??" SIDE_EFFECTS;
     Aarch64RangePrefetch "G_AARCH64_RANGE_PREFETCH" "???" SIDE_EFFECTS;
-    AddLow "G_ADD_LOW" "0=12";
+    AddLow "G_ADD_LOW" "0=1?";
     Bsp "G_BSP" "0=000";
     Dup "G_DUP" "0=1";
     Duplane16 "G_DUPLANE16" "0=01";
