@@ -6,6 +6,7 @@
 use gisel_combiner::prelude::*;
 use gisel_mir::Opcode::{Add, Sub};
 
+use crate::constant_operands::{both_orders, small_int_or_splat};
 use crate::identities::rename_to;
 
 pub(crate) fn rules() -> Vec<Rule> {
@@ -95,17 +96,16 @@ fn a_plus_b_minus_c_plus_a(view: &View, add: Inst) -> Option<Rewrite> {
 
 /// `(0 - y) + x`, `x + (0 - y)` → `x - y`
 fn simplify_add_to_sub(view: &View, add: Inst) -> Option<Rewrite> {
-    let [dst, left, right] = view.regs(add);
-    let terms = |x, negated| Some([x, negation_of(view, negated)?]);
-    let terms = terms(right, left).or_else(|| terms(left, right))?;
-    replace_root(move |r| r.build(Sub, dst, terms))
+    let terms = |[negated, x]: [Reg; 2]| Some([x, negation_of(view, negated)?]);
+    let terms = both_orders(view.srcs(add)).find_map(terms)?;
+    replace_root(move |r| r.build(Sub, r.dst(add), terms))
 }
 
 /// `(x + y) - y` → `x`, and `y - (x + y)` → `0 - x`
 fn sub_add_reg(view: &View, sub: Inst) -> Option<Rewrite> {
     let [dst, left, right] = view.regs(sub);
-    if let Some([a, b]) = view.def_srcs(left, Add)
-        && let Some(x) = other_term([a, b], |y| is_same_term(view, y, right))
+    if let Some(terms) = view.def_srcs(left, Add)
+        && let Some(x) = other_term(terms, |y| is_same_term(view, y, right))
     {
         return replace_root(move |r| r.build_copy(dst, x));
     }
@@ -125,8 +125,7 @@ fn simplify_neg_minmax(view: &View, sub: Inst) -> Option<Rewrite> {
         Opcode::Umax => Opcode::Umin,
         _ => return None,
     };
-    let [a, b] = view.srcs(def);
-    let pair = [[a, b], [b, a]].into_iter().find(|[x, y]| negation_of(view, *y) == Some(*x))?;
+    let pair = both_orders(view.srcs(def)).find(|[x, y]| negation_of(view, *y) == Some(*x))?;
     // LLVM counts debug uses here.
     require(view.all_uses(extreme).nth(1).is_none() && view.is_legal(opposite, &[view.ty(dst)]))?;
     replace_root(move |r| r.build(opposite, dst, pair))
@@ -150,6 +149,5 @@ fn other_term([a, b]: [Reg; 2], cancels: impl Fn(Reg) -> bool) -> Option<Reg> {
 
 /// Whether they are one register, or equal constants of at most 64 bits.
 fn is_same_term(view: &View, x: Reg, y: Reg) -> bool {
-    let constant = || view.int_or_splat(x).filter(|value| value.bits() <= 64)?.to_i64();
-    x == y || constant().is_some_and(|value| view.is_int_or_splat_of(y, value))
+    x == y || small_int_or_splat(view, x).is_some_and(|value| view.is_int_or_splat_of(y, value))
 }

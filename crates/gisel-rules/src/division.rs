@@ -6,6 +6,8 @@ mod magic;
 use gisel_combiner::prelude::*;
 use gisel_mir::Opcode::{Add, Ashr, Lshr, Or, Select, Sub};
 
+use crate::constant_operands::int_lanes;
+
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
         rule!(div_rem_to_divrem: Sdiv | Udiv | Srem | Urem),
@@ -113,13 +115,8 @@ fn is_exact(view: &View, inst: Inst) -> bool {
     view.flags(inst).contains(Flags::EXACT)
 }
 
-/// The constant in each lane of `reg`, through copies. A lane that is not one gives `None`.
-fn lanes<'v>(view: &'v View, reg: Reg) -> impl Iterator<Item = Option<&'v ApInt>> {
-    view.lane_regs(reg).map(|lane| view.int(view.source_reg(lane)))
-}
-
 fn every_lane(view: &View, reg: Reg, test: impl Fn(&ApInt) -> bool) -> bool {
-    lanes(view, reg).all(|lane| lane.is_some_and(&test))
+    int_lanes(view, reg).is_some_and(|mut lanes| lanes.all(test))
 }
 
 /// A compare with one bit for each lane.

@@ -1,7 +1,8 @@
 //! Instructions with an undefined input, which may be taken to hold whatever suits.
 
 use gisel_combiner::prelude::*;
-use gisel_mir::FloatFormat;
+
+use crate::floats::float_of;
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
@@ -23,7 +24,7 @@ pub(crate) fn rules() -> Vec<Rule> {
 fn undef_to_fp_zero(view: &View, cast: Inst) -> Option<Rewrite> {
     let [dst, x] = view.regs(cast);
     require(view.is_undef(x))?;
-    let zero = Float::from_f64(FloatFormat::of_size(view.ty(dst).scalar_bits())?, 0.0);
+    let zero = float_of(view.ty(dst), 0.0)?;
     replace_root(move |r| r.build_float(dst, zero))
 }
 

@@ -7,7 +7,8 @@ use gisel_combiner::prelude::*;
 use gisel_combiner::{Action, Query};
 use gisel_mir::Opcode::{Add, And, Ashr, BuildVector, Lshr, Mul, Select, Smulh, Sub, Umulh};
 
-use super::{build_test, every_lane, is_exact, is_remainder, lanes, magic};
+use super::{build_test, every_lane, is_exact, is_remainder, magic};
+use crate::constant_operands::int_lanes;
 
 /// `x /u C` → `umulh(x, M) >>u s`, and `x %u C` → `x - x /u C * C`
 pub(super) fn unsigned(view: &View, root: Inst) -> Option<Rewrite> {
@@ -54,7 +55,7 @@ fn expand(
         require(view.may_build(Mul, &[ty, ty]) && may_expand())?;
         require(!is_remainder || view.may_build(Sub, &[ty, ty]))?;
     }
-    let lanes = lanes(view, divisor).flatten().cloned().collect();
+    let lanes = int_lanes(view, divisor)?.cloned().collect();
     let division = Division { ty, x, divisor, lanes };
     replace_root(move |r| {
         let result = if is_exact {
