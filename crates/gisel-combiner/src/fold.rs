@@ -3,7 +3,7 @@
 use gisel_mir::{ApInt, Float, FloatFormat, Opcode, Operand, Predicate, Reg, Ty, with_soft_float};
 use rustc_apfloat::Float as _;
 
-use crate::View;
+use crate::{View, require};
 
 /// The value of an instruction whose inputs are constant.
 pub(crate) enum Folded {
@@ -106,7 +106,7 @@ impl View<'_> {
                 return Some(if x.is_negative() == y.is_negative() { x } else { x.negated() });
             }
             Opcode::Fminnum | Opcode::Fmaxnum | Opcode::Fminimum | Opcode::Fmaximum => {
-                return Some(float_extreme(opcode, x, y));
+                return float_extreme(opcode, x, y);
             }
             _ => {}
         }
@@ -139,12 +139,13 @@ impl View<'_> {
     }
 }
 
-/// A minimum or maximum, for which -0 is less than 0. The `num` forms pass over a quiet NaN.
-fn float_extreme(opcode: Opcode, x: Float, y: Float) -> Float {
-    let skips_quiet = matches!(opcode, Opcode::Fminnum | Opcode::Fmaxnum);
-    let spreads = |value: &Float| if skips_quiet { value.is_signaling() } else { value.is_nan() };
-    if let Some(nan) = [x, y].into_iter().find(spreads) {
-        return nan.quieted();
+/// A minimum or maximum, for which -0 is less than 0. The `num` forms pass over a quiet NaN, and
+/// are not folded with a signalling one.
+fn float_extreme(opcode: Opcode, x: Float, y: Float) -> Option<Float> {
+    if matches!(opcode, Opcode::Fminnum | Opcode::Fmaxnum) {
+        require(!x.is_signaling() && !y.is_signaling())?;
+    } else if let Some(nan) = [x, y].into_iter().find(|value| value.is_nan()) {
+        return Some(nan.quieted());
     }
     let takes_y = match x.compare(y).map(|order| order.then(y.is_negative().cmp(&x.is_negative())))
     {
@@ -152,5 +153,5 @@ fn float_extreme(opcode: Opcode, x: Float, y: Float) -> Float {
         Some(order) if matches!(opcode, Opcode::Fminnum | Opcode::Fminimum) => order.is_gt(),
         Some(order) => order.is_lt(),
     };
-    if takes_y { y } else { x }
+    Some(if takes_y { y } else { x })
 }

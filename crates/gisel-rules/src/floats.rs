@@ -133,9 +133,9 @@ fn commute_fp_constant_to_rhs(view: &View, binop: Inst) -> Option<Rewrite> {
 /// `powi(x, 5)` → `x * (x²)²`, and `powi(x, -n)` → `1 / powi(x, n)`
 fn expand_const_fpowi(view: &View, fpowi: Inst) -> Option<Rewrite> {
     let [dst, x, exponent] = view.regs(fpowi);
-    let exponent = view.int(view.source_reg(exponent))?.to_i64()?;
-    let (ty, magnitude) = (view.ty(dst), exponent.checked_abs()?);
-    let one = float_of(ty, 1.0)?;
+    let exponent = view.int(view.source_reg(exponent))?.sext(64).to_i64()?;
+    let (ty, magnitude) = (view.ty(dst), exponent.unsigned_abs());
+    let one = float_of(ty, 1.0);
     let Some(top_bit) = magnitude.checked_ilog2() else {
         return replace_root(move |r| r.build_float(dst, one));
     };
@@ -161,13 +161,11 @@ fn expand_const_fpowi(view: &View, fpowi: Inst) -> Option<Rewrite> {
 
 /// `a / y, b / y, c / y` → `t = 1 / y, a * t, b * t, c * t`, within a block
 fn fdiv_repeated_divison(view: &View, root: Inst) -> Option<Rewrite> {
-    let is_unit = |reg| {
-        let value = view.float_through(reg).or_else(|| view.float_splat(reg, false));
-        value.is_some_and(|value| is_exactly(value.abs(), 1.0))
-    };
-    let may_multiply = |fdiv| view.flags(fdiv).contains(Flags::ARCP) && !is_unit(view.src(fdiv, 0));
+    let may_multiply = |fdiv| view.flags(fdiv).contains(Flags::ARCP);
     require(may_multiply(root))?;
-    let divisor = view.src(root, 1);
+    let [dividend, divisor] = view.srcs(root);
+    let dividend = view.float_through(dividend).or_else(|| view.float_splat(dividend, false));
+    require(!dividend.is_some_and(|value| is_exactly(value.abs(), 1.0)))?;
     let others = view.users(divisor).filter(|&user| {
         user != root
             && view.opcode(user) == Opcode::Fdiv
@@ -184,13 +182,16 @@ fn fdiv_repeated_divison(view: &View, root: Inst) -> Option<Rewrite> {
     }
     require(divisions.len() >= view.target().divisions_worth_a_reciprocal())?;
     let ty = view.ty(divisor);
-    let one = float_of(ty, 1.0)?;
     rewrite(move |r| {
         r.set_point(r.point_before(divisions[0]));
-        let one = r.build_float(ty, one);
+        let one = r.build_float(ty, float_of(ty, 1.0));
         let reciprocal = r.build_flagged(Opcode::Fdiv, ty, [one, divisor], r.flags(divisions[0]));
         for fdiv in divisions {
             let [dst, x] = r.regs(fdiv);
+            // The builder may have reused one of the divisions. LLVM then erases it, and crashes.
+            if dst == reciprocal {
+                continue;
+            }
             r.set_point(r.point_before(fdiv));
             r.build_flagged(Opcode::Fmul, dst, [x, reciprocal], r.flags(fdiv));
             r.erase(fdiv);
@@ -207,7 +208,12 @@ fn is_exactly(value: Float, expected: f64) -> bool {
     value == Float::from_f64(value.format, expected)
 }
 
-/// `value` as a lane of `ty`, unless no format has that size.
-pub(crate) fn float_of(ty: Ty, value: f64) -> Option<Float> {
-    Some(Float::from_f64(FloatFormat::of_size(ty.scalar_bits())?, value))
+/// `value` as a lane of `ty`. LLVM knows only three sizes here, and gives even `s128` a `half`.
+pub(crate) fn float_of(ty: Ty, value: f64) -> Float {
+    let format = match ty.scalar_bits() {
+        32 => FloatFormat::Single,
+        64 => FloatFormat::Double,
+        _ => FloatFormat::Half,
+    };
+    Float::from_f64(format, value)
 }

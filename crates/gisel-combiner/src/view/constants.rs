@@ -43,7 +43,7 @@ impl View<'_> {
     /// The bits of `reg`, if its definition is either kind of constant.
     pub fn constant_bits(&self, reg: Reg) -> Option<ApInt> {
         let float =
-            || self.float(reg).map(|float| ApInt::from_u128(float.format.bits(), float.bits));
+            || self.float(reg).map(|float| ApInt::from_u128(self.ty(reg).bits(), float.bits));
         self.int(reg).cloned().or_else(float)
     }
 

@@ -16,7 +16,7 @@ pub(super) fn select_to_iminmax(view: &View, select: Inst) -> Option<Rewrite> {
         Slt | Sle => Opcode::Smin,
         _ => return None,
     };
-    require(!view.ty(dst).is_pointer() && view.may_build(opcode, &[view.ty(dst)]))?;
+    require(!view.ty(dst).element().is_pointer() && view.may_build(opcode, &[view.ty(dst)]))?;
     replace_root(move |r| r.build(opcode, dst, [x, y]))
 }
 
