@@ -146,9 +146,7 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
     #[inline]
     fn try_rules(&mut self, root: Inst) -> Option<RuleId> {
         for candidate in self.pass.rules.candidates(self.rewriter.function.opcode(root)) {
-            if let Some(count) = candidate.operand_count
-                && usize::from(count) != self.rewriter.operands(root).len()
-            {
+            if candidate.gate.is_some_and(|gate| !gate.admits(self.rewriter, root)) {
                 continue;
             }
             if let RuleId::Table(id) = candidate.id {

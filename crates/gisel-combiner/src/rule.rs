@@ -15,7 +15,23 @@ pub struct Rule {
     name: &'static str,
     is_inert: bool,
     pub(crate) alternatives: Vec<(&'static [Opcode], Matcher)>,
-    pub(crate) operand_count: Option<u8>,
+    pub(crate) gate: Option<Gate>,
+}
+
+/// A test that LLVM makes before it counts an attempt.
+#[derive(Clone, Copy)]
+pub(crate) enum Gate {
+    OperandCount(u8),
+    Feature(&'static str),
+}
+
+impl Gate {
+    pub fn admits(self, view: &View<'_>, root: Inst) -> bool {
+        match self {
+            Self::OperandCount(count) => view.operands(root).len() == usize::from(count),
+            Self::Feature(name) => view.target().has_feature(name),
+        }
+    }
 }
 
 impl Rule {
@@ -25,8 +41,7 @@ impl Rule {
         roots: &'static [Opcode],
         matcher: impl Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync + 'static,
     ) -> Self {
-        Self { name, is_inert: false, alternatives: Vec::new(), operand_count: None }
-            .or(roots, matcher)
+        Self { name, is_inert: false, alternatives: Vec::new(), gate: None }.or(roots, matcher)
     }
 
     /// A rule that LLVM tries on `roots`, but that can never match.
@@ -54,7 +69,13 @@ impl Rule {
     /// no attempt.
     #[must_use]
     pub fn with_operand_count(self, count: u8) -> Self {
-        Self { operand_count: Some(count), ..self }
+        Self { gate: Some(Gate::OperandCount(count)), ..self }
+    }
+
+    /// Instead, tries it only where the subtarget has the feature that `-mattr` calls `name`.
+    #[must_use]
+    pub fn with_feature(self, name: &'static str) -> Self {
+        Self { gate: Some(Gate::Feature(name)), ..self }
     }
 
     /// The name that flags, counters and tests know it by.

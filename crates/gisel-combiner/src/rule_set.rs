@@ -6,7 +6,7 @@ use std::ops::RangeInclusive;
 use gisel_mir::Opcode;
 
 use crate::Rule;
-use crate::rule::Matcher;
+use crate::rule::{Gate, Matcher};
 
 /// A rule's place in its [`RuleSet`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -47,7 +47,7 @@ pub(crate) struct Candidate {
     pub id: RuleId,
     /// A rule that is switched off still costs LLVM an attempt.
     pub is_enabled: bool,
-    pub operand_count: Option<u8>,
+    pub gate: Option<Gate>,
     pub matcher: Matcher,
 }
 
@@ -77,12 +77,8 @@ impl RuleSet {
             for root in *roots {
                 let candidates = &mut self.candidates[root.index()];
                 let place = candidates.iter().rposition(|other| other.id <= id);
-                let candidate = Candidate {
-                    id,
-                    is_enabled: true,
-                    operand_count: rule.operand_count,
-                    matcher: matcher.clone(),
-                };
+                let candidate =
+                    Candidate { id, is_enabled: true, gate: rule.gate, matcher: matcher.clone() };
                 candidates.insert(place.map_or(0, |last| last + 1), candidate);
             }
         }

@@ -6,14 +6,16 @@ use gisel_combiner::prelude::*;
 use crate::types::{V2S32, V2S64, V4S8, V4S16, V4S32, V8S8, V16S8};
 
 pub(crate) fn rules() -> Vec<Rule> {
-    vec![rule!(ext_addv_to_udot_addv: VecreduceAdd), rule!(ext_uaddv_to_uaddlv: VecreduceAdd)]
+    vec![
+        rule!(ext_addv_to_udot_addv: VecreduceAdd).with_feature("dotprod"),
+        rule!(ext_uaddv_to_uaddlv: VecreduceAdd),
+    ]
 }
 
 /// `sum(ext x * ext y)` → `sum(dot(0, x, y))` for bytes, where a missing `y` is 1
 fn ext_addv_to_udot_addv(view: &View, reduce: Inst) -> Option<Rewrite> {
     let [dst, terms] = view.regs(reduce);
     require(view.ty(dst).bits() == 32 && view.ty(terms).scalar_bits() == 32)?;
-    require(view.target().has_feature("dotprod"))?;
     let (extension, x, y) = match extended(view, terms) {
         Some((outer, narrow)) => extended_factors(view, narrow)
             .filter(|(inner, ..)| *inner == outer)
