@@ -2,6 +2,8 @@
 
 mod arithmetic;
 mod shifts;
+#[cfg(test)]
+mod tests;
 
 use std::fmt::{self, Write};
 

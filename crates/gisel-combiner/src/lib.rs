@@ -26,6 +26,7 @@ mod cse;
 mod driver;
 mod fold;
 mod known_bits;
+mod locations;
 mod observer;
 mod pass;
 mod rewriter;

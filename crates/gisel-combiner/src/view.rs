@@ -56,6 +56,16 @@ impl<'a> View<'a> {
         Self { function, context, stage, dominators }
     }
 
+    /// Lets `look` see `function` as a pre-legalizer rule would, without running a pass.
+    pub fn inspect<T>(
+        function: &'a mut Function,
+        context: Context<'a>,
+        look: impl FnOnce(&Self) -> T,
+    ) -> T {
+        let dominators = Dominators::new(function);
+        look(&Self::new(function, context, Stage::PreLegalizer, Some(dominators)))
+    }
+
     /// The function's attributes and module.
     #[inline]
     pub fn context(&self) -> &Context<'a> {

@@ -4,9 +4,12 @@ mod header;
 mod scanner;
 
 use std::borrow::Cow;
+use std::hash::BuildHasher;
 use std::ops::Range;
+use std::sync::OnceLock;
 
-use rustc_hash::FxHashMap;
+use hashbrown::HashTable;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::lexer::Symbol;
 use crate::{AttrSet, Context, Global, InputError, Triple};
@@ -23,6 +26,8 @@ pub struct Module<'a> {
     symbols: FxHashMap<Symbol<'a>, usize>,
     /// Sorted by number.
     metadata: Vec<(u32, Range<u32>)>,
+    /// Positions in `metadata`, by text. Few modules need it.
+    debug_nodes: OnceLock<HashTable<u32>>,
 }
 
 #[derive(Debug)]
@@ -104,6 +109,25 @@ impl<'a> Module<'a> {
             let key = fields.next()?.strip_prefix("!\"")?.strip_suffix('"')?;
             fields.next().filter(|_| key == name)?.split_whitespace().nth(1)?.parse().ok()
         })
+    }
+
+    /// The number of the location or lexical block that is written `text`, and is not `distinct`.
+    /// The first call indexes them all.
+    pub fn find_debug_node(&self, text: &str) -> Option<u32> {
+        let text_at = |position: &u32| self.slice(&self.metadata[*position as usize].1).trim_end();
+        let hash_at = |position: &u32| FxBuildHasher.hash_one(text_at(position));
+        let table = self.debug_nodes.get_or_init(|| {
+            let mut table = HashTable::with_capacity(self.metadata.len());
+            for position in 0..self.metadata.len() as u32 {
+                let text = text_at(&position);
+                if text.starts_with("!DILocation(") || text.starts_with("!DILexicalBlock") {
+                    table.insert_unique(hash_at(&position), position, hash_at);
+                }
+            }
+            table
+        });
+        let position = table.find(FxBuildHasher.hash_one(text), |at| text_at(at) == text)?;
+        Some(self.metadata[*position as usize].0)
     }
 
     fn position(&self, symbol: &Symbol<'_>) -> Option<usize> {

@@ -37,6 +37,7 @@ pub struct Function {
     pools: pools::Pools,
     virtual_regs: u32,
     live_insts: usize,
+    new_atom_groups: u64,
 }
 
 #[derive(Clone)]
@@ -119,6 +120,20 @@ pub struct StackObject {
 impl Function {
     /// The most instructions that a function's text may hold.
     pub const MAX_INSTS: usize = 16_000_000;
+
+    /// Where [`Self::new_atom_group`] starts: above any group that a compiler has numbered.
+    pub const FIRST_NEW_ATOM_GROUP: u64 = 1 << 60;
+
+    /// An `atomGroup` that none of the function's source locations has yet.
+    pub fn new_atom_group(&mut self) -> u64 {
+        self.new_atom_groups += 1;
+        Self::FIRST_NEW_ATOM_GROUP + self.new_atom_groups - 1
+    }
+
+    /// How many groups [`Self::new_atom_group`] has made.
+    pub fn new_atom_group_count(&self) -> u64 {
+        self.new_atom_groups
+    }
 
     /// The function's name.
     pub fn name(&self) -> &str {

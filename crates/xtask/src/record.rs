@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
-use gisel_llvm::Recording;
+use gisel_llvm::{Recording, Tool, run_line_flags};
 use rayon::prelude::*;
 use walkdir::WalkDir;
 
@@ -16,8 +16,8 @@ const LEGALITY: &str = "crates/gisel-aarch64/tests/data/legality.txt";
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// Test inputs, or directories of them [default: crates/gisel-lab/tests/cases, and the
-    /// legalizer's answers]
+    /// Test inputs, or directories of them [default: crates/gisel-lab/tests/cases and known_bits,
+    /// and the legalizer's answers]
     #[arg(value_name = "FILE")]
     paths: Vec<PathBuf>,
 
@@ -28,7 +28,8 @@ pub struct Args {
 
 pub fn run(mut args: Args) -> Result<()> {
     if args.paths.is_empty() {
-        args.paths.push(workspace::root().join("crates/gisel-lab/tests/cases"));
+        let tests = workspace::root().join("crates/gisel-lab/tests");
+        args.paths = vec![tests.join("cases"), tests.join("known_bits")];
         update_legality(args.check).context(LEGALITY)?;
     }
     let mut files = Vec::new();
@@ -55,7 +56,12 @@ pub fn run(mut args: Args) -> Result<()> {
 }
 
 fn update(input: &Path, oracle: &Path, check: bool) -> Result<()> {
-    let recording = Recording::record(input, oracle)?.to_string();
+    let text = fs::read_to_string(input)?;
+    let flags = run_line_flags(&text).unwrap_or_default();
+    let recording = match flags.iter().any(|flag| flag.starts_with("-passes=print<")) {
+        true => printed_analysis(input, &flags)?,
+        false => Recording::record(input, oracle)?.to_string(),
+    };
     store(&input.with_extension("expected"), &recording, check)
 }
 
@@ -71,4 +77,12 @@ fn store(path: &Path, recording: &str, check: bool) -> Result<()> {
         println!("wrote {}", path.display());
     }
     Ok(())
+}
+
+/// What one of `llc`'s `print<...>` passes says about `input`.
+fn printed_analysis(input: &Path, flags: &[&str]) -> Result<String> {
+    let output = Tool::Llc.command()?.args(flags).arg(input).arg("-o=-").output()?;
+    let printed = String::from_utf8(output.stderr)?;
+    ensure!(output.status.success(), "{printed}");
+    Ok(printed)
 }

@@ -165,6 +165,6 @@ impl Rewriter<'_> {
         first: Option<DebugLoc>,
         second: Option<DebugLoc>,
     ) -> Option<DebugLoc> {
-        first.filter(|_| first == second)
+        crate::locations::merge(self.view.function, self.view.context.module, first, second)
     }
 }

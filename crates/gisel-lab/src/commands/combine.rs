@@ -1,5 +1,6 @@
 //! `gisel-lab combine`: runs passes on MIR and prints MIR.
 
+mod atom_groups;
 mod flags;
 mod report;
 
@@ -20,6 +21,7 @@ use report::Tally;
 /// What became of one function.
 struct Combined {
     text: String,
+    new_atom_groups: u64,
     /// One for each pass, if a report or a trace is wanted.
     tallies: Vec<Tally>,
 }
@@ -34,7 +36,9 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let job = Job { args, passes: &passes, source: &source, file: &file };
     let results: Vec<_> = file.functions().par_iter().map(|entry| job.combine(entry)).collect();
     // Collected in two steps, so that the error is the first in the file whatever the threads did.
-    let functions: Vec<Combined> = results.into_iter().collect::<Result<_>>()?;
+    let mut functions: Vec<Combined> = results.into_iter().collect::<Result<_>>()?;
+    let texts = functions.iter_mut().map(|function| (&mut function.text, function.new_atom_groups));
+    atom_groups::renumber(source.text(), texts);
 
     if let Some(path) = &args.trace {
         let mut traces = functions.iter().flat_map(|function| &function.tallies).map(Tally::trace);
@@ -81,7 +85,7 @@ impl Job<'_> {
         options.simplify = self.args.simplify_mir;
         let mut text = String::with_capacity(entry.text_length() * 9 / 8);
         function.print(&mut text, options);
-        Ok(Combined { text, tallies })
+        Ok(Combined { text, new_atom_groups: function.new_atom_group_count(), tallies })
     }
 }
 
