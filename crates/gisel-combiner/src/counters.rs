@@ -27,6 +27,8 @@ pub struct Counters {
     pub firings: BTreeMap<Firing, u64>,
     /// The same, after the first round.
     pub late_firings: BTreeMap<Firing, u64>,
+    /// How many rules applied in each round, up to the last in which one did.
+    pub combines_by_round: Vec<u64>,
     /// If this is `Some`, each visit adds a line `ROUND OPCODE ID`.
     pub trace: Option<String>,
 }
@@ -66,8 +68,13 @@ impl Counters {
         self.swept += other.swept;
         self.erased_after_combine += other.erased_after_combine;
         self.late_functions += other.late_functions;
-        self.attempts.resize(self.attempts.len().max(other.attempts.len()), 0);
-        self.attempts.iter_mut().zip(&other.attempts).for_each(|(sum, count)| *sum += count);
+        for (sums, counts) in [
+            (&mut self.attempts, &other.attempts),
+            (&mut self.combines_by_round, &other.combines_by_round),
+        ] {
+            sums.resize(sums.len().max(counts.len()), 0);
+            sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
+        }
         for (sums, counts) in
             [(&mut self.firings, &other.firings), (&mut self.late_firings, &other.late_firings)]
         {
@@ -79,6 +86,9 @@ impl Counters {
         self.visits += 1;
         if let Some(firing) = firing {
             *self.firings.entry(firing).or_default() += 1;
+            let rounds = self.combines_by_round.len().max(round as usize);
+            self.combines_by_round.resize(rounds, 0);
+            self.combines_by_round[round as usize - 1] += 1;
             if round > 1 {
                 *self.late_firings.entry(firing).or_default() += 1;
             }

@@ -132,6 +132,12 @@ impl RuleSet {
         Ok(())
     }
 
+    /// Whether the rule `id` is switched on, and has an opcode to be tried on.
+    pub fn is_enabled(&self, id: RuleId) -> bool {
+        let mut candidates = self.rule(id).roots().flat_map(|root| self.candidates(root));
+        candidates.any(|candidate| candidate.id == id && candidate.is_enabled)
+    }
+
     fn select(&self, selector: &str) -> Option<RangeInclusive<usize>> {
         let id = |text: &str| match text.parse() {
             Ok(id) => (id < self.table.len()).then_some(id),

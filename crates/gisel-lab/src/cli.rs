@@ -4,10 +4,9 @@ use std::num::NonZeroUsize;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
-use gisel_subtarget::Policies;
 
-use crate::commands;
 use crate::error::{Error, Result};
+use crate::{Registry, commands, llc_flags};
 
 /// Try an LLVM back-end compile-time idea in seconds.
 #[derive(Parser)]
@@ -35,20 +34,20 @@ enum Command {
 
 /// Runs the command that the process's arguments name, and returns its exit status.
 pub fn main() -> ExitCode {
-    match run(Cli::parse_from(commands::combine::respell(std::env::args_os()))) {
+    match run(Cli::parse_from(llc_flags::respell(std::env::args_os())), &Registry::builtin()) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => error.report(),
     }
 }
 
-fn run(cli: Cli) -> Result<()> {
+fn run(cli: Cli, registry: &Registry) -> Result<()> {
     let threads = cli.jobs.map_or(0, NonZeroUsize::get);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
     let pool = pool.map_err(|error| Error::Usage(format!("cannot start threads: {error}")))?;
     pool.install(|| match cli.command {
-        Command::Combine(args) => commands::combine::run(&args),
+        Command::Combine(args) => commands::combine::run(&args, registry),
         Command::Synth(args) => commands::synth::run(args),
         Command::Demo(args) => commands::demo::run(&args),
-        Command::Subtarget(args) => commands::subtarget::run(&args, &Policies::builtin()),
+        Command::Subtarget(args) => commands::subtarget::run(&args, &registry.policies),
     })
 }

@@ -4,10 +4,13 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-pub(crate) type Result<T> = std::result::Result<T, Error>;
+/// The result of the lab's own operations.
+pub type Result<T> = std::result::Result<T, Error>;
 
+/// Why the lab could not do as it was asked. It displays as a message for the user.
 #[derive(Debug, thiserror::Error)]
-pub(crate) enum Error {
+#[non_exhaustive]
+pub enum Error {
     /// A file cannot be read, or holds something wrong.
     #[error("{0}")]
     Input(String),
@@ -17,8 +20,14 @@ pub(crate) enum Error {
     /// A rule set does not settle.
     #[error("{0}")]
     Loop(String),
+    /// A result cannot be written.
     #[error("cannot write {name}: {source}")]
-    Output { name: String, source: io::Error },
+    Output {
+        /// Where it was to go.
+        name: String,
+        /// What went wrong.
+        source: io::Error,
+    },
 }
 
 impl Error {

@@ -5,14 +5,21 @@
 
 mod cli;
 mod commands;
+pub mod corpus;
+pub mod cost_model;
 mod error;
+pub mod experiment;
+mod llc_flags;
 mod mir_file;
 mod output;
 pub mod properties;
+mod registry;
 mod source;
+mod stored;
 mod table;
 
 pub use cli::main;
+pub use error::{Error, Result};
 pub use gisel_aarch64 as aarch64;
 pub use gisel_combiner as combiner;
 pub use gisel_ir as ir;
@@ -20,3 +27,4 @@ pub use gisel_mir as mir;
 pub use gisel_subtarget as subtarget;
 pub use gisel_synth as synth;
 pub use mir_file::{FunctionEntry, MirFile, TargetOptions};
+pub use registry::Registry;

@@ -34,6 +34,19 @@ impl Default for TargetOptions {
     }
 }
 
+impl TargetOptions {
+    /// These options, with those of `fallback` where they say nothing. Features add up.
+    pub(crate) fn or(mut self, fallback: Self) -> Self {
+        self.triple = self.triple.or(fallback.triple);
+        self.cpu = if self.cpu.is_empty() { fallback.cpu } else { self.cpu };
+        self.features = format!("{},{}", fallback.features, self.features);
+        let CodegenOptions { relocation_model, code_model, .. } = &mut self.codegen;
+        *relocation_model = relocation_model.or(fallback.codegen.relocation_model);
+        *code_model = code_model.or(fallback.codegen.code_model);
+        self
+    }
+}
+
 /// A file's IR module, and where its machine functions lie. Their bodies are not yet read, so
 /// threads can share it, and only as many functions are in memory as there are threads.
 pub struct MirFile<'a> {

@@ -18,6 +18,11 @@ pub(crate) struct Source {
 }
 
 impl Source {
+    /// Text that is not from a file.
+    pub(crate) fn new(name: &str, text: String) -> Self {
+        Self { name: name.into(), text }
+    }
+
     /// Reads the file at `path`, or standard input for `-`.
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let from_stdin = path == Path::new("-");

@@ -10,8 +10,9 @@ use gisel_combiner::Pass;
 use gisel_mir::{Function, PrintOptions};
 use rayon::prelude::*;
 
-pub(crate) use flags::{Args, respell};
+pub(crate) use flags::Args;
 
+use crate::Registry;
 use crate::error::{Error, Result, warn};
 use crate::mir_file::{FunctionEntry, MirFile};
 use crate::output;
@@ -26,11 +27,11 @@ struct Combined {
     tallies: Vec<Tally>,
 }
 
-pub(crate) fn run(args: &Args) -> Result<()> {
-    let passes = args.passes()?;
+pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
+    let passes = args.passes(registry)?;
     let source = Source::read(&args.input)?;
-    let file =
-        MirFile::read(source.text(), &args.target()).map_err(|error| source.error(&error))?;
+    let file = MirFile::read(source.text(), &args.llc.selection().target)
+        .map_err(|error| source.error(&error))?;
     file.warnings().iter().for_each(|warning| warn(format_args!("{}: {warning}", source.name())));
 
     let job = Job { args, passes: &passes, source: &source, file: &file };

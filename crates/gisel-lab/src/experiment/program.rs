@@ -1,0 +1,102 @@
+//! The inputs of an experiment, not yet read.
+
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use gisel_combiner::Stage;
+use gisel_synth::functions::FunctionStream;
+
+use crate::TargetOptions;
+use crate::corpus::SourceFile;
+use crate::error::Result;
+use crate::source::Source;
+
+/// About what a synthetic function takes as text.
+const BYTES_PER_SYNTHETIC_FUNCTION: u64 = 10_000;
+
+/// The input of one row of a table.
+#[derive(Clone)]
+pub struct Program {
+    pub(crate) name: String,
+    pub(crate) level: u8,
+    pub(crate) units: Vec<Unit>,
+    /// How many of its source files did not compile.
+    pub(crate) failures: usize,
+}
+
+/// A translation unit.
+#[derive(Clone, Default)]
+pub(crate) struct Unit {
+    pub name: String,
+    pub mir: Vec<MirInput>,
+    pub trace: Option<PathBuf>,
+    /// Its entry, if it is from a corpus.
+    pub recorded: Option<SourceFile>,
+}
+
+/// MIR, and the passes that run on it one after another.
+#[derive(Clone)]
+pub(crate) struct MirInput {
+    pub text: Text,
+    pub stages: Vec<Stage>,
+    pub target: TargetOptions,
+}
+
+#[derive(Clone)]
+pub(crate) enum Text {
+    File(PathBuf),
+    /// What came through a pipe, which cannot be read twice.
+    Held(Arc<Source>),
+    Synthetic(Arc<FunctionStream>, Range<u64>),
+}
+
+impl Program {
+    /// Its name in the corpus, or else as it was typed.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// Its `-O` level.
+    pub fn level(&self) -> u8 {
+        self.level
+    }
+
+    /// The passes that run on any of `programs`, in the order of the pipeline.
+    pub fn stages(programs: &[Self]) -> Vec<Stage> {
+        let inputs = programs.iter().flat_map(|program| &program.units).flat_map(|unit| &unit.mir);
+        let mut stages: Vec<_> = inputs.flat_map(|input| input.stages.clone()).collect();
+        stages.sort_by_key(|stage| *stage as usize);
+        stages.dedup();
+        stages
+    }
+
+    /// The instructions of the whole compile, if they were measured for every file.
+    pub fn compile_instructions(&self) -> Option<u64> {
+        let mut counts = self.units.iter().map(|unit| unit.recorded.as_ref()?.compile_instructions);
+        counts.try_fold(0_u64, |sum, count| sum.checked_add(count?)).filter(|sum| *sum > 0)
+    }
+}
+
+impl Text {
+    pub fn read(&self) -> Result<Arc<Source>> {
+        Ok(match self {
+            Self::File(path) => Source::read(path)?.into(),
+            Self::Held(source) => source.clone(),
+            Self::Synthetic(stream, numbers) => {
+                Source::new("the synthetic stream", stream.module(numbers.clone())).into()
+            }
+        })
+    }
+
+    /// Roughly its length. A file that cannot be read is reported by [`Self::read`].
+    pub fn bytes(&self) -> u64 {
+        match self {
+            Self::File(path) => path.metadata().map_or(0, |metadata| metadata.len()),
+            Self::Held(source) => source.text().len() as u64,
+            Self::Synthetic(_, numbers) => {
+                (numbers.end - numbers.start) * BYTES_PER_SYNTHETIC_FUNCTION
+            }
+        }
+    }
+}

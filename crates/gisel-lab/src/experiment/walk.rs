@@ -1,0 +1,155 @@
+//! Goes over the files and functions of programs: in parallel, in bounded memory, and with a
+//! result that does not depend on the threads.
+
+use gisel_combiner::Unsettled;
+use gisel_mir::Function;
+use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
+use rayon::prelude::*;
+
+use super::program::{MirInput, Program, Unit};
+use super::setup::Setup;
+use super::work::{Merge, PassWork, WorkByPass};
+use crate::error::Result;
+use crate::source::Source;
+use crate::{FunctionEntry, MirFile};
+
+/// Files are opened together up to this size. A larger one is opened alone.
+const BATCH_BYTES: u64 = 128 << 20;
+
+/// One file of MIR, whose functions are not yet parsed.
+pub(crate) struct OpenFile<'a> {
+    pub unit: &'a Unit,
+    pub input: &'a MirInput,
+    pub source: &'a Source,
+    pub mir: &'a MirFile<'a>,
+    progress: &'a ProgressBar,
+    bytes: u64,
+}
+
+/// One function, parsed once for any number of runs.
+pub(crate) struct Subject<'a> {
+    pub file: &'a OpenFile<'a>,
+    entry: &'a FunctionEntry,
+    function: Function,
+}
+
+/// A function after its passes.
+pub(crate) struct Combined {
+    pub function: Function,
+    pub work: WorkByPass,
+}
+
+struct Job<'a> {
+    program: usize,
+    unit: &'a Unit,
+    input: &'a MirInput,
+    bytes: u64,
+}
+
+/// Merges what `visit` makes of each file of each program. Progress shows on a terminal only.
+pub(crate) fn fold_files<T: Merge>(
+    programs: &[Program],
+    visit: impl Fn(&OpenFile<'_>) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let mut jobs = Vec::new();
+    for (program, Program { units, .. }) in programs.iter().enumerate() {
+        for unit in units {
+            jobs.extend(unit.mir.iter().map(|input| Job {
+                program,
+                unit,
+                input,
+                bytes: input.text.bytes(),
+            }));
+        }
+    }
+    let style =
+        ProgressStyle::with_template("{wide_bar} {percent}% of {total_bytes} of MIR, {eta} left");
+    let progress = ProgressBar::new(jobs.iter().map(|job| job.bytes).sum())
+        .with_style(style.expect("the template is valid"))
+        .with_finish(ProgressFinish::AndClear);
+
+    let mut totals: Vec<T> = programs.iter().map(|_| T::default()).collect();
+    let mut rest = &jobs[..];
+    while !rest.is_empty() {
+        let mut bytes = 0;
+        let fitting = rest.iter().take_while(|job| {
+            bytes += job.bytes;
+            bytes <= BATCH_BYTES
+        });
+        let batch;
+        (batch, rest) = rest.split_at(fitting.count().max(1));
+        let results: Vec<_> = batch.par_iter().map(|job| job.open(&progress, &visit)).collect();
+        for (job, result) in batch.iter().zip(results) {
+            totals[job.program].merge(result?);
+        }
+    }
+    Ok(totals)
+}
+
+impl Job<'_> {
+    fn open<T>(
+        &self,
+        progress: &ProgressBar,
+        visit: impl Fn(&OpenFile<'_>) -> Result<T>,
+    ) -> Result<T> {
+        let Self { unit, input, bytes, .. } = *self;
+        let source = &*input.text.read()?;
+        let mir =
+            &MirFile::read(source.text(), &input.target).map_err(|error| source.error(&error))?;
+        visit(&OpenFile { unit, input, source, mir, progress, bytes })
+    }
+}
+
+impl OpenFile<'_> {
+    /// Lets `visit` add each function to a result, except those that the combiners skip.
+    pub fn fold_functions<T: Merge>(
+        &self,
+        visit: impl Fn(&mut T, &Subject<'_>) + Sync,
+    ) -> Result<T> {
+        let entries = self.mir.functions();
+        let add = |total: Result<T>, entry| {
+            let mut total = total?;
+            let subject = self.parse(entry)?;
+            if !subject.function.failed_isel() && subject.function.blocks().len() > 0 {
+                visit(&mut total, &subject);
+            }
+            self.progress.inc(self.bytes / entries.len() as u64);
+            Ok(total)
+        };
+        // Not `try_reduce`, which reports whichever error a thread meets first.
+        let merge = |first: Result<T>, next: Result<T>| {
+            let mut first = first?;
+            first.merge(next?);
+            Ok(first)
+        };
+        entries.par_iter().fold(|| Ok(T::default()), add).reduce(|| Ok(T::default()), merge)
+    }
+
+    pub fn parse<'a>(&'a self, entry: &'a FunctionEntry) -> Result<Subject<'a>> {
+        let function = self.mir.parse(entry).map_err(|error| self.source.error(&error))?;
+        Ok(Subject { file: self, entry, function })
+    }
+}
+
+impl Subject<'_> {
+    pub fn name(&self) -> &str {
+        self.entry.name()
+    }
+
+    /// Runs the file's passes on a copy of the function, as `setup` has them.
+    pub fn combine(&self, setup: &Setup) -> std::result::Result<Combined, Unsettled> {
+        let mut function = self.function.clone();
+        let mut work = WorkByPass::new();
+        for pass in self.file.input.stages.iter().map(|stage| setup.pass(*stage)) {
+            let PassWork { functions, instrs_in, instrs_out, counters } =
+                work.entry(pass.stage.key()).or_default();
+            *functions += 1;
+            *instrs_in += function.inst_count() as u64;
+            self.file.mir.with_context(self.entry, |context| {
+                pass.run(&mut function, context, Some(counters))
+            })?;
+            *instrs_out += function.inst_count() as u64;
+        }
+        Ok(Combined { function, work })
+    }
+}

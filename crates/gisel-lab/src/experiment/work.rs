@@ -1,0 +1,49 @@
+//! Counts that add up over functions and files.
+
+use std::collections::BTreeMap;
+
+use gisel_combiner::Counters;
+
+/// What one pass did to some functions.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct PassWork {
+    /// The functions that it ran on.
+    pub functions: u64,
+    /// Their instructions before it, debug instructions included.
+    pub instrs_in: u64,
+    /// The same after it.
+    pub instrs_out: u64,
+    /// The driver's counts.
+    pub counters: Counters,
+}
+
+/// The work of each pass that ran, by [`Stage::key`](gisel_combiner::Stage::key).
+pub(crate) type WorkByPass = BTreeMap<&'static str, PassWork>;
+
+/// A result that threads gather in parts.
+pub(crate) trait Merge: Default + Send {
+    /// Adds the part that follows this one.
+    fn merge(&mut self, next: Self);
+}
+
+impl Merge for PassWork {
+    fn merge(&mut self, next: Self) {
+        self.functions += next.functions;
+        self.instrs_in += next.instrs_in;
+        self.instrs_out += next.instrs_out;
+        self.counters.add(&next.counters);
+    }
+}
+
+impl<T: Send> Merge for Vec<T> {
+    fn merge(&mut self, mut next: Self) {
+        self.append(&mut next);
+    }
+}
+
+impl<K: Ord + Send, V: Merge> Merge for BTreeMap<K, V> {
+    fn merge(&mut self, next: Self) {
+        next.into_iter().for_each(|(key, value)| self.entry(key).or_default().merge(value));
+    }
+}

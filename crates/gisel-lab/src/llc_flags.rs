@@ -1,0 +1,212 @@
+//! The flags that commands share with `llc`, and its spelling of them.
+
+use std::ffi::OsString;
+
+use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
+use clap::{ArgAction, Parser};
+use gisel_aarch64::{CodeModel, PASSES, RelocationModel};
+use gisel_combiner::Pass;
+use gisel_ir::Triple;
+
+use crate::error::{Error, Result};
+use crate::experiment::Selection;
+use crate::{Registry, TargetOptions};
+
+/// The commands that take these flags.
+const COMMANDS: [&str; 3] = ["combine", "compare", "rules"];
+
+/// Which passes run, and for what target.
+#[derive(clap::Args)]
+#[command(next_help_heading = "Options of llc, with one dash or two")]
+pub(crate) struct LlcFlags {
+    /// Passes to run [default: the -O level's pre-legalizer combiner, or all that a corpus recorded]
+    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_names())]
+    run_pass: Vec<String>,
+
+    /// Optimization level [default: 2, or all that a corpus recorded]
+    #[arg(short = 'O', value_name = "0-3", value_parser = clap::value_parser!(u8).range(0..=3))]
+    level: Option<u8>,
+
+    #[command(flatten)]
+    target: TargetFlags,
+
+    /// Rebase runs of stores after the post-legalizer combiner
+    #[arg(
+        long = "aarch64-postlegalizer-consecutive-memops",
+        value_name = "BOOL",
+        default_value = "true"
+    )]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new())]
+    rebases_stores: bool,
+
+    /// What `respell` makes of the rule lists: `OPTION=RULES`.
+    #[arg(long, hide = true)]
+    rule_list: Vec<String>,
+
+    #[command(flatten)]
+    _without_effect: WithoutEffect,
+}
+
+#[derive(Parser)]
+#[command(no_binary_name = true, args_override_self = true, about = None, long_about = None)]
+struct TargetFlags {
+    /// Target triple [default: the file's, or else AArch64 Linux]
+    #[arg(long, value_name = "TRIPLE")]
+    mtriple: Option<Triple>,
+
+    /// CPU of the functions that name none
+    #[arg(long, default_value = "", hide_default_value = true, value_name = "CPU")]
+    mcpu: String,
+
+    /// Features to add or remove, such as +dotprod,-neon
+    #[arg(long, allow_hyphen_values = true, value_name = "FEATURES")]
+    mattr: Vec<String>,
+
+    /// Whether code must work at any address
+    #[arg(long, value_name = "MODEL", value_parser = choice(&[
+        ("static", RelocationModel::Static), ("pic", RelocationModel::Pic), ("dynamic-no-pic", RelocationModel::DynamicNoPic),
+    ]))]
+    relocation_model: Option<RelocationModel>,
+
+    /// How far apart code and data may lie
+    #[arg(long, value_name = "MODEL", value_parser = choice(&[
+        ("tiny", CodeModel::Tiny), ("small", CodeModel::Small), ("large", CodeModel::Large),
+    ]))]
+    code_model: Option<CodeModel>,
+}
+
+/// Flags that change nothing about a combiner's run in `llc` either.
+#[derive(clap::Args)]
+struct WithoutEffect {
+    #[arg(short = 'x', hide = true, value_parser = ["mir"])]
+    language: Option<String>,
+    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, value_parser = BoolishValueParser::new())]
+    global_isel: Option<Option<bool>>,
+    #[arg(long, hide = true, value_parser = ["0", "1", "2"])]
+    global_isel_abort: Option<String>,
+    #[arg(long, hide = true, value_parser = ["aarch64", "arm64"])]
+    march: Option<String>,
+}
+
+fn pass_names() -> PossibleValuesParser {
+    PASSES.iter().map(|pass| pass.name).chain(["none"]).into()
+}
+
+fn choice<T: Copy + Send + Sync>(
+    choices: &'static [(&'static str, T)],
+) -> impl TypedValueParser<Value = T> {
+    PossibleValuesParser::new(choices.iter().map(|choice| choice.0)).map(|name| {
+        choices.iter().find(|choice| choice.0 == name).expect("clap checked the name").1
+    })
+}
+
+const DISABLE: &str = "-disable-rule";
+const ONLY_ENABLE: &str = "-only-enable-rule";
+
+/// What the rule lists of `pass` start with: its name in lower case, without dashes.
+fn option_prefix(pass: &str) -> String {
+    pass.replace('-', "").to_lowercase()
+}
+
+/// Rewrites `llc`'s spelling of the arguments of [`COMMANDS`] into the one that clap reads.
+pub(crate) fn respell(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
+    let mut arguments = arguments;
+    let mut respelled: Vec<_> = arguments.next().into_iter().collect();
+    // Only `--jobs` and its number can precede the command.
+    let is_command =
+        |word: &OsString| word.as_encoded_bytes().first().is_some_and(u8::is_ascii_alphabetic);
+    while let Some(argument) = arguments.next() {
+        let takes_them = respelled[1..]
+            .iter()
+            .find(|word| is_command(word))
+            .is_some_and(|word| COMMANDS.iter().any(|command| word == command));
+        let flag = argument.to_str().filter(|text| takes_them && text.starts_with('-'));
+        let Some(flag) =
+            flag.map(|text| text.trim_start_matches('-')).filter(|flag| !flag.is_empty())
+        else {
+            respelled.push(argument);
+            continue;
+        };
+        let (name, value) =
+            flag.split_once('=').map_or((flag, None), |(name, value)| (name, Some(value)));
+        let is_short =
+            name.len() == 1 || (name.starts_with(['O', 'j']) && name[1..].parse::<u32>().is_ok());
+        let prefix = name.strip_suffix(DISABLE).or(name.strip_suffix(ONLY_ENABLE));
+        let is_rule_list = PASSES.iter().any(|pass| prefix == Some(&option_prefix(pass.name)));
+        let mut word = OsString::from(match (is_rule_list, is_short) {
+            (true, _) => format!("--rule-list={flag}"),
+            (false, true) => format!("-{flag}"),
+            (false, false) => format!("--{flag}"),
+        });
+        // The next word is a value, even if it looks like a flag, as `-neon` does.
+        if value.is_none() && (is_rule_list || name == "mattr") {
+            word.extend([OsString::from("="), arguments.next().unwrap_or_default()]);
+        }
+        respelled.push(word);
+    }
+    respelled
+}
+
+impl LlcFlags {
+    pub fn selection(&self) -> Selection {
+        let stage = |name| PASSES.iter().find(|pass| pass.name == name).map(|pass| pass.stage);
+        let stages = self.run_pass.iter().filter_map(|name| stage(name.as_str())).collect();
+        Selection {
+            stages: (!self.run_pass.is_empty()).then_some(stages),
+            level: self.level,
+            target: TargetOptions { optimizes: self.level != Some(0), ..self.target.options() },
+        }
+    }
+
+    /// `registry`, with its passes as these flags leave them.
+    pub fn configure(&self, registry: &Registry) -> Result<Registry> {
+        let mut registry = registry.clone();
+        registry.passes.iter_mut().try_for_each(|pass| self.configure_pass(pass))?;
+        Ok(registry)
+    }
+
+    fn configure_pass(&self, pass: &mut Pass) -> Result<()> {
+        let prefix = option_prefix(pass.name);
+        for list in self.rule_list.iter().filter_map(|list| list.strip_prefix(&prefix)) {
+            let (option, rules) = list.split_once('=').unwrap_or((list, ""));
+            let only_these = option == ONLY_ENABLE;
+            let switches = rules.split(',').map(|rule| match rule.strip_prefix('!') {
+                Some(rule) => (rule, true),
+                None => (rule, only_these),
+            });
+            for (rule, is_enabled) in only_these.then_some(("*", false)).into_iter().chain(switches)
+            {
+                let switched = pass.rules.set_enabled(rule, is_enabled);
+                switched.map_err(|error| Error::Usage(format!("in {}, {error}", pass.name)))?;
+            }
+        }
+        pass.epilogue = pass.epilogue.filter(|_| self.rebases_stores);
+        Ok(())
+    }
+}
+
+impl TargetFlags {
+    fn options(&self) -> TargetOptions {
+        let mut target = TargetOptions {
+            triple: self.mtriple.clone(),
+            cpu: self.mcpu.clone(),
+            features: self.mattr.join(","),
+            ..TargetOptions::default()
+        };
+        target.codegen.relocation_model = self.relocation_model;
+        target.codegen.code_model = self.code_model;
+        target
+    }
+}
+
+/// The target that a recorded run of `llc` had. Its other flags do not reach the combiners.
+pub(crate) fn target_of(llc_flags: &[String]) -> std::result::Result<TargetOptions, String> {
+    let names = ["mtriple=", "mcpu=", "mattr=", "relocation-model=", "code-model="];
+    let flags = llc_flags.iter().map(|flag| flag.trim_start_matches('-'));
+    let flags = flags.filter(|flag| names.iter().any(|name| flag.starts_with(name)));
+    match TargetFlags::try_parse_from(flags.map(|flag| format!("--{flag}"))) {
+        Ok(flags) => Ok(flags.options()),
+        Err(error) => Err(error.to_string().lines().next().unwrap_or("").replace("error: ", "")),
+    }
+}
