@@ -136,10 +136,12 @@ fn expand_const_fpowi(view: &View, fpowi: Inst) -> Option<Rewrite> {
     let exponent = view.int(view.source_reg(exponent))?.sext(64).to_i64()?;
     let (ty, magnitude) = (view.ty(dst), exponent.unsigned_abs());
     let one = float_of(ty, 1.0);
-    let Some(top_bit) = magnitude.checked_ilog2() else {
-        return replace_root(move |r| r.build_float(dst, one));
-    };
+    // LLVM takes the logarithm of 0 to be huge, so that even `powi(x, 0)` is too long to save size.
+    let top_bit = magnitude.checked_ilog2().unwrap_or(u64::BITS);
     require(!view.context().has_opt_size() || magnitude.count_ones() + top_bit < 7)?;
+    if exponent == 0 {
+        return replace_root(move |r| r.build_float(dst, one));
+    }
     replace_root(move |r| {
         let (mut power, mut square) = (x, x);
         for bit in 0..=top_bit {
