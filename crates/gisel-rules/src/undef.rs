@@ -24,7 +24,7 @@ pub(crate) fn rules() -> Vec<Rule> {
 fn undef_to_fp_zero(view: &View, cast: Inst) -> Option<Rewrite> {
     let [dst, x] = view.regs(cast);
     require(view.is_undef(x))?;
-    let zero = float_of(view.ty(dst), 0.0)?;
+    let zero = float_of(view.ty(dst), 0.0);
     replace_root(move |r| r.build_float(dst, zero))
 }
 
