@@ -216,6 +216,8 @@ fn lane_regs(view: &View, reg: Reg) -> impl Iterator<Item = Reg> {
 
 /// The constant in every lane.
 fn uniform_constant(view: &View, reg: Reg) -> Option<ApInt> {
-    let mut lanes = lane_regs(view, reg).map(|lane| view.int_through(lane));
+    // Behind a `G_INTTOPTR`, the constant may have another width.
+    let value = |lane| Some(view.int_through(lane)?.zext(view.ty(lane).bits()));
+    let mut lanes = lane_regs(view, reg).map(value);
     lanes.next()?.filter(|first| lanes.all(|lane| lane.as_ref() == Some(first)))
 }

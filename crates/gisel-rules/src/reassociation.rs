@@ -105,7 +105,7 @@ fn commute_int_constant_to_rhs(view: &View, binop: Inst) -> Option<Rewrite> {
 /// The inputs of an `opcode` that only the root reads.
 ///
 /// LLVM's patterns match through copies, here and in [`constant`], but its C++ then takes the copy
-/// for the instruction behind it, and crashes. We do what it meant.
+/// for the instruction behind it, and crashes or builds nonsense. We do what it meant.
 fn sole_use_srcs(view: &View, reg: Reg, opcode: Opcode) -> Option<[Reg; 2]> {
     view.source_srcs(reg, opcode).filter(|_| view.has_one_use(reg))
 }
