@@ -323,11 +323,11 @@ opcodes! {
     Saddlv "G_SADDLV" "0=0";
     Sdot "G_SDOT" "0=000";
     Sitof "G_SITOF" "0=0";
-    Sli "G_SLI" "0=001";
+    Sli "G_SLI" "0=00?";
     Smull "G_SMULL" "0=00";
-    SqshluI "G_SQSHLU_I" "0=00";
-    Sri "G_SRI" "0=001";
-    SrshrI "G_SRSHR_I" "0=00";
+    SqshluI "G_SQSHLU_I" "0=0?";
+    Sri "G_SRI" "0=00?";
+    SrshrI "G_SRSHR_I" "0=0?";
     Trn1 "G_TRN1" "0=00";
     Trn2 "G_TRN2" "0=00";
     Uaddlp "G_UADDLP" "0=0";
@@ -335,7 +335,7 @@ opcodes! {
     Udot "G_UDOT" "0=000";
     Uitof "G_UITOF" "0=0";
     Umull "G_UMULL" "0=00";
-    UrshrI "G_URSHR_I" "0=00";
+    UrshrI "G_URSHR_I" "0=0?";
     Usdot "G_USDOT" "0=000";
     Uzp1 "G_UZP1" "0=00";
     Uzp2 "G_UZP2" "0=00";

@@ -45,7 +45,7 @@ pub(super) fn check(function: &Function, inst: Inst) -> Check {
             index < results || operand.written_reg().is_none(),
             "the results of `{opcode}` stand before the `=`",
         );
-        if let (digit @ b'0'..=b'3', false) = (kind, has_any_results) {
+        if let (digit @ b'0'..=b'3', false) = (kind, has_any_results || widens_lanes(opcode)) {
             let first = &mut types[usize::from(digit - b'0')];
             require!(
                 !first.is_valid() || *first == ty,
@@ -56,6 +56,12 @@ pub(super) fn check(function: &Function, inst: Inst) -> Check {
         }
     }
     Ok(())
+}
+
+/// LLVM describes and prints these as having one type, yet their inputs are narrower.
+fn widens_lanes(opcode: Opcode) -> bool {
+    use Opcode::*;
+    matches!(opcode, Saddlp | Uaddlp | Saddlv | Uaddlv | Smull | Umull | Sdot | Udot | Usdot)
 }
 
 fn has_kind(operand: Operand, kind: u8) -> bool {
