@@ -40,13 +40,26 @@ impl<'c> Sweep<'c> {
 
     /// Times `routine`, which handles `elements` elements.
     pub fn time(&mut self, case: &str, contender: &str, elements: u64, mut routine: impl FnMut()) {
+        self.time_custom(case, contender, elements, |repeats| {
+            let start = Instant::now();
+            (0..repeats).for_each(|_| routine());
+            start.elapsed()
+        });
+    }
+
+    /// The same, for a `routine` that repeats itself and says how long the part that matters took.
+    pub fn time_custom(
+        &mut self,
+        case: &str,
+        contender: &str,
+        elements: u64,
+        mut routine: impl FnMut(u64) -> Duration,
+    ) {
         let mut samples = Vec::new();
         self.group.throughput(Throughput::Elements(elements));
         self.group.bench_function(BenchmarkId::new(case, contender), |bencher| {
             bencher.iter_custom(|repeats| {
-                let start = Instant::now();
-                (0..repeats).for_each(|_| routine());
-                let elapsed = start.elapsed();
+                let elapsed = routine(repeats);
                 samples.push(elapsed.as_secs_f64() * 1e9 / (repeats * elements) as f64);
                 elapsed
             });

@@ -8,7 +8,9 @@
 //! checks, so that a test can tell that it did more than reject noise.
 
 mod cache;
+mod mir;
 mod parsers;
 
 pub use cache::cache_equivalence;
+pub use mir::{driver, mir, print_then_parse};
 pub use parsers::{cost_table, ir, trace};

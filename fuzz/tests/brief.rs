@@ -70,3 +70,27 @@ fn cost_table() {
 fn cache_equivalence() {
     run(vec(any::<u8>(), 0..200), |bytes| gisel_fuzz::cache_equivalence(bytes));
 }
+
+const PRINTED: &str = include_str!("../../crates/gisel-lab/tests/cases/text/printed_by_llvm.mir");
+const TYPED: &str = include_str!("../../crates/gisel-lab/tests/cases/text/typed_by_hand.mir");
+
+#[test]
+fn mir() {
+    for sample in [PRINTED, TYPED] {
+        run(damaged(sample), |text| gisel_fuzz::mir(text));
+    }
+}
+
+#[test]
+fn print_then_parse() {
+    for document in [PRINTED, TYPED].iter().flat_map(|sample| sample.split("\n---\n").skip(1)) {
+        run(damaged(document.trim_end().trim_end_matches("...")), |text| {
+            gisel_fuzz::print_then_parse(text)
+        });
+    }
+}
+
+#[test]
+fn driver() {
+    run(any::<[u8; 10]>(), |bytes| gisel_fuzz::driver(bytes));
+}

@@ -53,14 +53,14 @@ impl Pass {
     /// Combines `function`, and adds the work to `counters`. Without them, counting costs nothing.
     ///
     /// Returns the time in the driver, which leaves out the dominator tree, filling the CSE table,
-    /// and the epilogue. A function that is marked `failedISel` is left alone.
+    /// and the epilogue. A function that is not [combinable](Function::is_combinable) is left alone.
     pub fn run(
         &self,
         function: &mut Function,
         context: Context<'_>,
         counters: Option<&mut Counters>,
     ) -> Result<Duration, Unsettled> {
-        if function.failed_isel() || function.blocks().len() == 0 {
+        if !function.is_combinable() {
             return Ok(Duration::ZERO);
         }
         let has_analyses = self.stage != Stage::Unoptimized;

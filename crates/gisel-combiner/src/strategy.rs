@@ -51,7 +51,7 @@ impl Strategy {
     }
 
     /// The names that [`Self::with`] knows. Commands, benches and tests all go through this list.
-    pub fn names() -> impl Iterator<Item = &'static str> {
+    pub fn names() -> impl Iterator<Item = &'static str> + Clone {
         NAMED.iter().map(|(name, _)| *name)
     }
 

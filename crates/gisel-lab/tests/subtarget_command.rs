@@ -1,8 +1,8 @@
 //! `gisel-lab subtarget`, and the cache half of `gisel-lab demo`, as a user runs them.
 
-use std::fs::{self, File};
-use std::process::Command;
+mod common;
 
+use common::{Outcome, lab};
 use serde_json::{Value, json};
 
 const MODULE: &str = r#"target triple = "aarch64-unknown-linux-gnu"
@@ -18,25 +18,6 @@ define void @b() "target-cpu"="" "tune-cpu"="neoverse-n1" { ret void }
 "#;
 
 const TRACE: &str = include_str!("../../gisel-subtarget/data/traces/ctmark-O0-g/sqlite3.trace");
-
-struct Outcome {
-    status: i32,
-    stdout: String,
-    stderr: String,
-}
-
-/// Runs the lab in a directory that holds `files`. The first is also standard input.
-fn lab(arguments: &str, files: &[(&str, &str)]) -> Outcome {
-    let directory = tempfile::tempdir().unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gisel-lab"));
-    for (name, text) in files.iter().rev() {
-        fs::write(directory.path().join(name), text).unwrap();
-        command.stdin(File::open(directory.path().join(name)).unwrap());
-    }
-    let output = command.args(arguments.split(' ')).current_dir(&directory).output().unwrap();
-    let [stdout, stderr] = [output.stdout, output.stderr].map(|it| String::from_utf8(it).unwrap());
-    Outcome { status: output.status.code().unwrap(), stdout, stderr }
-}
 
 impl Outcome {
     fn json(&self) -> Value {

@@ -140,9 +140,9 @@ impl Function {
         &self.header.name
     }
 
-    /// Whether GlobalISel gave up on it, so that passes leave it alone.
-    pub fn failed_isel(&self) -> bool {
-        self.header.failed_isel
+    /// Whether passes work on it: it has a body, and is not marked `failedISel`.
+    pub fn is_combinable(&self) -> bool {
+        !self.header.failed_isel && !self.blocks.is_empty()
     }
 
     /// How many instructions it has, debug ones included.

@@ -78,7 +78,7 @@ impl Job<'_> {
             if self.args.report.is_some() || self.args.trace.is_some() {
                 tallies.push(tally.finish(&function, time));
             }
-            if self.args.verify_machineinstrs && !function.failed_isel() {
+            if self.args.verify_machineinstrs && function.is_combinable() {
                 verify(&function, pass)?;
             }
         }

@@ -3,6 +3,8 @@
 use std::cmp::Ordering;
 use std::fmt;
 
+use num_bigint::BigUint;
+
 /// A floating-point constant. Two are equal when their formats and bits are.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Float {
@@ -210,16 +212,33 @@ impl fmt::Display for Float {
             FloatFormat::Quad => write!(f, "0xL{:032X}", self.bits.rotate_left(64)),
             FloatFormat::Single | FloatFormat::Double => {
                 let bits = self.respell(FloatFormat::Double).bits as u64;
-                // Six digits and a padding zero, if they give the value back.
-                let decimal = format!("{:.5e}", f64::from_bits(bits));
-                let is_exact = decimal.parse().map(f64::to_bits) == Ok(bits);
-                match decimal.split_once('e').filter(|_| is_exact) {
-                    Some((digits, exponent)) => {
-                        write!(f, "{digits}0e{:+03}", exponent.parse::<i32>().unwrap_or(0))
-                    }
+                match short_decimal(f64::from_bits(bits)) {
+                    Some(decimal) => f.write_str(&decimal),
                     None => write!(f, "0x{bits:X}"),
                 }
             }
         }
     }
+}
+
+/// Six digits and a padding zero, if LLVM finds six that give the value back.
+fn short_decimal(value: f64) -> Option<String> {
+    let rounded = format!("{value:.5e}");
+    let (digits, exponent) = rounded.split_once('e').filter(|_| rounded.parse() == Ok(value))?;
+    let exponent: i32 = exponent.parse().ok()?;
+    (value == 0.0 || !cuts_off_a_carry(value)).then(|| format!("{digits}0e{exponent:+03}"))
+}
+
+/// LLVM first cuts the exact digits down to about 20 bits. If just six are left it does not round,
+/// so that the double just below 0.999 comes out as 0.998999.
+fn cuts_off_a_carry(value: f64) -> bool {
+    let (biased, fraction) =
+        ((value.abs().to_bits() >> 52) as i32, value.to_bits() & ((1 << 52) - 1));
+    let significand = fraction | u64::from(biased > 0) << 52;
+    let exponent = biased.max(1) - 1075 + significand.trailing_zeros() as i32;
+    let base = BigUint::from(if exponent < 0 { 5u8 } else { 2 });
+    let exact = base.pow(exponent.unsigned_abs()) * (significand >> significand.trailing_zeros());
+    let dropped = (exact.bits().saturating_sub(20) * 59 / 196) as usize;
+    let digits = exact.to_string().into_bytes();
+    dropped > 0 && digits.len() - dropped <= 6 && digits[digits.len() - dropped] >= b'5'
 }

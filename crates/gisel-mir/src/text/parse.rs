@@ -69,7 +69,7 @@ impl Function {
         parser.document(text)?;
         let Parser { function, inst_offsets, .. } = parser;
         // What GlobalISel gave up on can be anything, and no pass looks at it.
-        if !function.failed_isel() {
+        if function.is_combinable() {
             function.verify().map_err(|error| {
                 InputError::new(inst_offsets[error.inst().index()] as usize, error.to_string())
             })?;

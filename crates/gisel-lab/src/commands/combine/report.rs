@@ -25,7 +25,7 @@ pub(super) struct Tally {
 impl Tally {
     /// The tally of `pass`, which is about to run on `function`.
     pub fn new(pass: &Pass, function: &Function, counts: bool, traces: bool) -> Self {
-        if function.failed_isel() {
+        if !function.is_combinable() {
             return Self::default();
         }
         let mut tally = Self { functions: 1, instrs_in: function.inst_count(), ..Self::default() };

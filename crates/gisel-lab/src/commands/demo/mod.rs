@@ -1,6 +1,7 @@
 //! `gisel-lab demo`: the headline experiments, on built-in data.
 
 mod cache;
+mod combiner;
 
 use std::path::Path;
 
@@ -20,13 +21,15 @@ pub(crate) struct Args {
 struct Demo {
     version: u32,
     cache: cache::Experiment,
+    combiner: combiner::Experiment,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let demo = Demo { version: 1, cache: cache::Experiment::run() };
+    let demo =
+        Demo { version: 1, cache: cache::Experiment::run(), combiner: combiner::Experiment::run() };
     if args.json {
         output::write_json(Path::new("-"), &demo)
     } else {
-        output::print(&demo.cache.render())
+        output::print(&format!("{}\n{}", demo.cache.render(), demo.combiner.render()))
     }
 }

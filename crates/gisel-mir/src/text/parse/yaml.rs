@@ -73,6 +73,9 @@ impl Key<'_> {
         let is_flow = scanner.eat(b'[');
         while if is_flow { !scanner.eat(b']') } else { scanner.eat(b'-') } {
             scanner.map(&mut item)?;
+            if item.fields.is_empty() {
+                return Err(scanner.expected("an item, such as `{ id: 0 }`"));
+            }
             visit(&item)?;
             scanner.eat(b',');
         }

@@ -1,0 +1,95 @@
+//! Strategies, and MIR text, over synthetic streams. Times are for each input instruction.
+
+use std::hint::black_box;
+use std::time::Duration;
+
+use criterion::Criterion;
+use gisel_benches::Sweep;
+use gisel_lab::aarch64::{PASSES, PassName};
+use gisel_lab::combiner::{Pass, Stage, Strategy};
+use gisel_lab::mir::{Function, PrintOptions};
+use gisel_lab::synth::functions::{FunctionStream, Profile};
+use gisel_lab::{FunctionEntry, MirFile, TargetOptions};
+
+fn main() {
+    let mut criterion = gisel_benches::criterion();
+    for pass in &PASSES {
+        strategies(&mut criterion, pass);
+    }
+    text(&mut criterion);
+    criterion.final_summary();
+}
+
+/// The stream like real code, and then a sweep of sizes, in which time should stay level.
+fn cases(stage: Stage) -> Vec<(String, String)> {
+    let mut stream =
+        FunctionStream::new(if stage == Stage::Unoptimized { Profile::O0 } else { Profile::O2 }, 0);
+    stream.legalized = stage == Stage::PostLegalizer;
+    let mut cases = vec![("profile".to_owned(), stream.module(0..200))];
+    // An idiom may make rules loop, and one loop would leave out a whole case.
+    stream.idiom_percent = 0;
+    for (shape, single_block, size) in [
+        ("blocks", false, 100),
+        ("blocks", false, 10_000),
+        ("blocks", false, 100_000),
+        ("one-block", true, 10_000),
+        ("one-block", true, 100_000),
+    ] {
+        (stream.size, stream.single_block) = (Some(size), single_block);
+        cases.push((format!("{shape}-{size}"), stream.module(0..(20_000 / size).max(1) as u64)));
+    }
+    cases
+}
+
+fn strategies(criterion: &mut Criterion, name: &PassName) {
+    let with_strategy = |strategy| {
+        let mut pass = name.build();
+        pass.strategy = pass.strategy.with(strategy).unwrap();
+        if pass.stage == Stage::PreLegalizer {
+            pass.rules.set_enabled("narrow_binop_and-narrow_binop_xor", false).unwrap();
+        }
+        (strategy, pass)
+    };
+    let passes: Vec<_> = Strategy::names().map(with_strategy).collect();
+    let mut options = TargetOptions::default();
+    options.optimizes = name.stage != Stage::Unoptimized;
+
+    let mut sweep = Sweep::new(criterion, &format!("strategy-{}", name.stage.key()), "instruction");
+    for (case, text) in cases(name.stage) {
+        let file = MirFile::read(&text, &options).unwrap();
+        let run = |pass: &Pass, (entry, function): &(&FunctionEntry, Function)| {
+            file.with_context(entry, |context| pass.run(&mut function.clone(), context, None))
+        };
+        let mut functions: Vec<_> =
+            file.functions().iter().map(|entry| (entry, file.parse(entry).unwrap())).collect();
+        functions.retain(|function| passes.iter().all(|(_, pass)| run(pass, function).is_ok()));
+        let insts = functions.iter().map(|(_, function)| function.inst_count() as u64).sum();
+        assert!(insts > 0, "every function of {case} loops");
+        for (strategy, pass) in &passes {
+            let once =
+                || functions.iter().map(|function| run(pass, function).unwrap()).sum::<Duration>();
+            sweep.time_custom(&case, strategy, insts, |repeats| (0..repeats).map(|_| once()).sum());
+        }
+    }
+    sweep.finish("fixed-point");
+}
+
+fn text(criterion: &mut Criterion) {
+    let mut sweep = Sweep::new(criterion, "text", "instruction");
+    for (case, text) in cases(Stage::Unoptimized) {
+        let file = MirFile::read(&text, &TargetOptions::default()).unwrap();
+        let parse = || file.functions().iter().map(|entry| file.parse(entry).unwrap());
+        let functions: Vec<_> = parse().collect();
+        let insts = functions.iter().map(|function| function.inst_count() as u64).sum();
+        sweep.time(&case, "copy", insts, || drop(black_box(text.clone())));
+        sweep.time(&case, "parse-and-verify", insts, || {
+            parse().for_each(|function| drop(black_box(function)))
+        });
+        sweep.time(&case, "print", insts, || {
+            let mut out = String::with_capacity(2 * text.len());
+            functions.iter().for_each(|function| function.print(&mut out, PrintOptions::default()));
+            black_box(out);
+        });
+    }
+    sweep.finish("copy");
+}

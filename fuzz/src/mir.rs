@@ -1,0 +1,74 @@
+//! MIR text, and the driver.
+
+use arbitrary::{Arbitrary, Unstructured};
+use gisel_lab::aarch64::PASSES;
+use gisel_lab::combiner::{Counters, Stage, Strategy};
+use gisel_lab::mir::{Function, ParseOptions, PrintOptions};
+use gisel_lab::synth::functions::{FunctionStream, Profile};
+use gisel_lab::{MirFile, TargetOptions};
+
+/// Reads a `.mir` file, and runs every pass on whatever the verifier accepts.
+pub fn mir(text: &str) -> bool {
+    let in_range = |error: gisel_lab::ir::InputError| assert!(error.offset() <= text.len());
+    let Ok(file) = MirFile::read(text, &TargetOptions::default()).map_err(in_range) else {
+        return false;
+    };
+    file.functions().iter().all(|entry| {
+        let Ok(function) = file.parse(entry).map_err(in_range) else { return false };
+        for pass in PASSES {
+            // A loop is LLVM's behaviour too; all that is asked here is that it be stopped.
+            _ = file.with_context(entry, |context| {
+                pass.build().run(&mut function.clone(), context, None)
+            });
+        }
+        true
+    })
+}
+
+/// What is printed can be read, and then prints the same.
+pub fn print_then_parse(document: &str) -> bool {
+    let Ok(function) = Function::parse(document, &ParseOptions::default()) else { return false };
+    // Each reading reverses the fixed stack objects, so it takes two to come round.
+    let reread = |function: &Function| {
+        Function::parse(&printed(function), &ParseOptions::default()).expect("printed MIR is valid")
+    };
+    let settled = reread(&function);
+    assert_eq!(printed(&reread(&reread(&settled))), printed(&settled));
+    true
+}
+
+/// Any pass, under any strategy, leaves a synthetic function valid, and counting changes nothing.
+pub fn driver(bytes: &[u8]) -> bool {
+    let Ok((seed, pass, strategy)) = <(u64, u8, u8)>::arbitrary(&mut Unstructured::new(bytes))
+    else {
+        return false;
+    };
+    let mut pass = PASSES[usize::from(pass) % PASSES.len()].build();
+    let strategy = Strategy::names().cycle().nth(strategy.into()).expect("there are strategies");
+    pass.strategy = pass.strategy.with(strategy).expect("it is a strategy's name");
+    let mut stream = FunctionStream::new(
+        if pass.stage == Stage::Unoptimized { Profile::O0 } else { Profile::O2 },
+        seed,
+    );
+    (stream.size, stream.idiom_percent, stream.legalized) =
+        (Some(40), 60, pass.stage == Stage::PostLegalizer);
+
+    let text = stream.module(0..1);
+    let file = MirFile::read(&text, &TargetOptions::default()).expect("synthetic MIR is valid");
+    let entry = &file.functions()[0];
+    let [plain, counted] = [None, Some(&mut Counters::default())].map(|counters| {
+        let mut function = file.parse(entry).expect("synthetic MIR is valid");
+        file.with_context(entry, |context| pass.run(&mut function, context, counters)).ok()?;
+        function.verify().expect("a pass keeps a function valid");
+        Some(printed(&function))
+    });
+    assert_eq!(plain, counted);
+    plain.is_some()
+}
+
+/// A function's document, without the lines that begin and end it.
+fn printed(function: &Function) -> String {
+    let mut text = String::new();
+    function.print(&mut text, PrintOptions::default());
+    text["---\n".len()..text.len() - "...\n".len()].to_owned()
+}
