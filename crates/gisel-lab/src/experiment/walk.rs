@@ -110,7 +110,7 @@ impl OpenFile<'_> {
         let add = |total: Result<T>, entry| {
             let mut total = total?;
             let subject = self.parse(entry)?;
-            if !subject.function.failed_isel() && subject.function.blocks().len() > 0 {
+            if subject.function.is_combinable() {
                 visit(&mut total, &subject);
             }
             self.progress.inc(self.bytes / entries.len() as u64);
