@@ -30,6 +30,7 @@ fn combine_shuffle_concat(view: &View, shuffle: Inst) -> Option<Rewrite> {
     require(!has_gaps || view.may_build(Opcode::ImplicitDef, &[part_ty]))?;
     require(view.may_build(Opcode::ConcatVectors, &[view.ty(dst), part_ty]))?;
     replace_root(move |r| {
+        // With nothing but gaps, LLVM gives this no type. `propagate_undef_shuffle_mask` comes first.
         let undef = has_gaps.then(|| r.build_undef(part_ty));
         let opcode = if parts.len() == 1 { Opcode::Copy } else { Opcode::ConcatVectors };
         r.build(opcode, dst, parts.into_iter().filter_map(|part| part.or(undef)))
