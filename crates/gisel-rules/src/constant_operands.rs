@@ -25,16 +25,7 @@ pub(crate) fn small_int_or_splat(view: &View, reg: Reg) -> Option<i64> {
 }
 
 /// A constant, or the lanes of a vector built of nothing else, through copies.
-pub(crate) fn int_lanes<'v>(
-    view: &'v View,
-    reg: Reg,
-) -> Option<impl Iterator<Item = &'v ApInt> + Clone> {
-    let def = view.source(reg)?;
-    let lanes = match view.opcode(def) {
-        Opcode::Constant => &view.operands(def)[..1],
-        Opcode::BuildVector => &view.operands(def)[1..],
-        _ => return None,
-    };
-    let values = lanes.iter().map(|lane| view.int(view.source_reg(lane.reg()?)));
-    values.clone().all(|value| value.is_some()).then(|| values.flatten())
+pub(crate) fn int_lanes<'v>(view: &'v View, reg: Reg) -> Option<impl Iterator<Item = &'v ApInt>> {
+    let values = move || view.lane_regs(reg).map(|lane| view.int(view.source_reg(lane)));
+    values().all(|value| value.is_some()).then(|| values().flatten())
 }

@@ -35,11 +35,9 @@ fn funnel_shift_from_or(view: &View, or: Inst, takes_constants: bool) -> Option<
     })?;
     let (dst, ty) = (view.dst(or), view.dst_ty(or));
     let width = i64::from(ty.scalar_bits());
-    let is_width = |reg| {
-        view.int(reg).and_then(ApInt::to_i64) == Some(width) || view.is_splat_of(reg, width, false)
-    };
     let is_width_minus = |difference, n| {
-        view.def_srcs(difference, Opcode::Sub).is_some_and(|[a, b]| b == n && is_width(a))
+        view.def_srcs(difference, Opcode::Sub)
+            .is_some_and(|[a, b]| b == n && view.is_int_or_splat_of(a, width))
     };
     let constants = [left, right].map(|amount| small_int_or_splat(view, amount));
     let (opcode, amount) = match constants {
@@ -58,9 +56,9 @@ fn funnel_shift_or_shift(view: &View, or: Inst, opcode: Opcode, side: usize) -> 
     let (dst, funnel) = (view.dst(or), view.src(or, side));
     let [high, low, amount] = view.source_srcs(funnel, opcode)?;
     let (shift, x) = if opcode == Opcode::Fshl { (Opcode::Shl, high) } else { (Opcode::Lshr, low) };
-    let shift_inputs = view.source_srcs(view.src(or, 1 - side), shift)?;
-    let sources = |regs: [Reg; 2]| regs.map(|reg| view.source_reg(reg));
-    require(sources(shift_inputs) == sources([x, amount]) && view.can_replace(dst, funnel))?;
+    let [shifted, by] = view.source_srcs(view.src(or, 1 - side), shift)?;
+    require(view.is_same_source(shifted, x) && view.is_same_source(by, amount))?;
+    require(view.can_replace(dst, funnel))?;
     replace_root(move |r| r.rename_reg(dst, funnel))
 }
 

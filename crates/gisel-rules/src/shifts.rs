@@ -26,7 +26,7 @@ fn shifts_too_big(view: &View, shift: Inst) -> Option<Rewrite> {
     let [dst, x, amounts] = view.regs(shift);
     let width = view.ty(dst).scalar_bits();
     let amounts = int_lanes(view, amounts)?.map(|amount| amount.at_most(width));
-    let least = amounts.clone().min()?;
+    let (least, last) = amounts.fold((width, width), |(least, _), next| (least.min(next), next));
     if least == width {
         return replace_root(move |r| r.build_undef(dst));
     }
@@ -38,7 +38,7 @@ fn shifts_too_big(view: &View, shift: Inst) -> Option<Rewrite> {
     };
     require(least + filled >= width)?;
     // LLVM lets the last lane decide for all, though `undef` is wrong for the others.
-    if amounts.last()? == width {
+    if last == width {
         return replace_root(move |r| r.build_undef(dst));
     }
     replace_root(move |r| r.build_int(dst, fill))
@@ -132,8 +132,10 @@ fn lshr_of_trunc_of_lshr(view: &View, outer: Inst) -> Option<Rewrite> {
     // LLVM counts debug uses here, so `-g` changes the code.
     let is_used_once = |reg| view.all_uses(reg).nth(1).is_none();
     require(!needs_mask || (is_used_once(narrow) && is_used_once(wide)))?;
+    // Where this is negative, LLVM crashes.
     let kept = (narrow_width - second.zext(bits)).at_most(width);
     replace_root(move |r| {
+        // Where the outer amount is the wider, LLVM writes a constant that its verifier rejects.
         let sum = r.build_int(amount_ty, sum.into());
         let mut shifted = r.build(Opcode::Lshr, ty, [x, sum]);
         if needs_mask {
