@@ -1,5 +1,7 @@
 //! Operands.
 
+use std::num::NonZeroU16;
+
 use crate::{Block, FloatId, IntId, MaskId, Predicate, Reg, RegFlags, StackSlot, Symbol};
 
 /// One operand of an instruction. Within a function, equal operands mean the same.
@@ -39,8 +41,8 @@ pub struct RegOperand {
     pub flags: RegFlags,
     /// The part of the register that is meant: `sub_32` in `%0.sub_32`.
     pub subregister: Option<Symbol>,
-    /// The index of the result that must get the same register.
-    pub(crate) tied_to: Option<u16>,
+    /// One more than the index of the result that must get the same register.
+    pub(crate) tied_to: Option<NonZeroU16>,
 }
 
 impl Operand {

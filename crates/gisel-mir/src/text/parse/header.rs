@@ -48,6 +48,10 @@ impl<'a> Parser<'a> {
         for key in &keys {
             match key.name {
                 "registers" => self.add_hole(Hole::Registers),
+                "name" => {
+                    let name = key.scalar(text)?.raw;
+                    self.function.header.text.extend(["name:            ", name, "\n"]);
+                }
                 "body" => self.add_hole(Hole::Body),
                 "fixedStack" => self.add_list(key, std::mem::take(&mut fixed_stack)),
                 "stack" => self.add_list(key, std::mem::take(&mut stack)),
@@ -88,7 +92,10 @@ impl<'a> Parser<'a> {
     ) -> Result<Vec<Fields<'a>>> {
         let mut items = Vec::new();
         if let Some(key) = key {
-            key.for_each_item(text, |item| Ok(items.push(item.clone())))?;
+            key.for_each_item(text, |item| {
+                items.push(item.clone());
+                Ok(())
+            })?;
         }
         // LLVM numbers fixed objects downwards as it reads them, and prints them upwards.
         if is_fixed {

@@ -1,5 +1,7 @@
 //! Reads registers and types.
 
+use std::num::NonZeroU16;
+
 use gisel_ir::InputError;
 
 use super::{Parser, Result};
@@ -40,7 +42,7 @@ impl Parser<'_> {
         }
         while self.cursor.eat(b'(') {
             if self.cursor.eat_word("tied-def") {
-                operand.tied_to = Some(self.cursor.integer()?);
+                operand.tied_to = Some(NonZeroU16::MIN.saturating_add(self.cursor.integer()?));
             } else {
                 let ty = self.ty()?;
                 self.give_type(reg, ty, start)?;
@@ -86,7 +88,11 @@ impl Parser<'_> {
     pub(super) fn constrain(&mut self, reg: Reg, name: &str, offset: usize) -> Result<()> {
         let constraint = match name {
             "_" => Constraint::None,
-            "" => return Err(InputError::new(offset, "expected `_`, a bank or a class")),
+            _ if name.is_empty()
+                || !name.bytes().all(|b| b.is_ascii_alphanumeric() || b == b'_') =>
+            {
+                return Err(InputError::new(offset, "expected `_`, a bank or a class"));
+            }
             _ if BANKS.contains(&name) => Constraint::Bank(self.function.intern(name)),
             _ => Constraint::Class(self.function.intern(name)),
         };

@@ -70,8 +70,8 @@ impl Printer<'_> {
             self.text(":");
             self.constraint(reg);
         }
-        if let Some(index) = tied_to {
-            self.display(format_args!("(tied-def {index})"));
+        if let Some(position) = tied_to {
+            self.display(format_args!("(tied-def {})", position.get() - 1));
         }
         if shows_type && self.function.ty(reg).is_valid() {
             self.parenthesized_type(self.function.ty(reg));
