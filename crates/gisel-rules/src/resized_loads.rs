@@ -89,7 +89,7 @@ fn starts_with_low_bits(view: &View, pieces: &[Piece], ty: Ty) -> Option<bool> {
             && (access.ty.bits(), access.address_space)
                 == (bits, view.mem(first.load).address_space)
     });
-    require(is_in_a_row && bits % 8 == 0)?;
+    require(is_in_a_row && bits.is_multiple_of(8))?;
     let shifts = pieces.iter().map(|piece| piece.shift);
     let rising = (0..count).map(|index| i64::from(index * bits));
     if shifts.clone().eq(rising.clone()) {
