@@ -72,7 +72,7 @@ fn drop_unused_carry(view: &View, Checked { dst, carry, x, y, .. }: Checked) -> 
 
 /// `addo(C, x)` → `addo(x, C)`
 fn commute_constant(view: &View, addo: Checked) -> Option<Rewrite> {
-    let is_constant = |reg| lane_regs(view, reg).all(|lane| view.int_through(lane).is_some());
+    let is_constant = |reg| view.lane_regs(reg).all(|lane| view.int_through(lane).is_some());
     require(is_constant(addo.x) && !is_constant(addo.y))?;
     replace_root(move |r| addo.rebuild(r, addo.y, addo.x))
 }
@@ -207,17 +207,10 @@ impl Checked {
     }
 }
 
-/// The elements of a `G_BUILD_VECTOR`, through copies, or else `reg` itself.
-fn lane_regs(view: &View, reg: Reg) -> impl Iterator<Item = Reg> {
-    let vector = view.source_with(reg, Opcode::BuildVector);
-    let lanes = vector.into_iter().flat_map(|vector| view.inputs(vector));
-    lanes.chain(vector.is_none().then_some(reg))
-}
-
 /// The constant in every lane.
 fn uniform_constant(view: &View, reg: Reg) -> Option<ApInt> {
     // Behind a `G_INTTOPTR`, the constant may have another width.
     let value = |lane| Some(view.int_through(lane)?.zext(view.ty(lane).bits()));
-    let mut lanes = lane_regs(view, reg).map(value);
+    let mut lanes = view.lane_regs(reg).map(value);
     lanes.next()?.filter(|first| lanes.all(|lane| lane.as_ref() == Some(first)))
 }

@@ -63,6 +63,14 @@ impl View<'_> {
         self.source_reg(a) == self.source_reg(b)
     }
 
+    /// The elements of a `G_BUILD_VECTOR`, through copies, or else `reg` itself.
+    #[inline]
+    pub fn lane_regs(&self, reg: Reg) -> impl Iterator<Item = Reg> {
+        let vector = self.source_with(reg, Opcode::BuildVector);
+        let lanes = vector.into_iter().flat_map(|vector| self.inputs(vector));
+        lanes.chain(vector.is_none().then_some(reg))
+    }
+
     /// Whether `reg` is a `G_IMPLICIT_DEF`, through copies.
     #[inline]
     pub fn is_undef(&self, reg: Reg) -> bool {
