@@ -61,7 +61,7 @@ impl<'a> Nodes<'a> {
     pub(super) fn scopes(self, innermost: &'a str) -> Option<Vec<Scope<'a>>> {
         let mut scopes = vec![self.scope(innermost)?];
         while let Some(parent) = scopes.last()?.parent {
-            // This cycle check needs no set: every earlier position is in time the middle.
+            // Malformed scopes may form a cycle, which in time repeats the middle one.
             if scopes[scopes.len() / 2].reference == parent {
                 return None;
             }
