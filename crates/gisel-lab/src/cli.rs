@@ -24,6 +24,10 @@ struct Cli {
 enum Command {
     /// Run combiner passes on MIR, and print MIR
     Combine(Box<commands::combine::Args>),
+    /// Run two configurations, and print the table of their differences
+    Compare(Box<commands::compare::Args>),
+    /// Weigh each rule's cost against what is lost without it
+    Rules(Box<commands::rules::Args>),
     /// Print a seeded stream of synthetic functions as MIR
     Synth(commands::synth::Args),
     /// Run the headline experiments on built-in data
@@ -46,6 +50,8 @@ fn run(cli: Cli, registry: &Registry) -> Result<()> {
     let pool = pool.map_err(|error| Error::Usage(format!("cannot start threads: {error}")))?;
     pool.install(|| match cli.command {
         Command::Combine(args) => commands::combine::run(&args, registry),
+        Command::Compare(args) => commands::compare::run(&args, registry),
+        Command::Rules(args) => commands::rules::run(&args, registry),
         Command::Synth(args) => commands::synth::run(args),
         Command::Demo(args) => commands::demo::run(&args),
         Command::Subtarget(args) => commands::subtarget::run(&args, &registry.policies),

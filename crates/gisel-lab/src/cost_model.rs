@@ -3,7 +3,7 @@
 use gisel_combiner::{Pass, RuleId};
 use serde::{Deserialize, Serialize};
 
-use crate::experiment::PassWork;
+use crate::experiment::{PassWork, Setup};
 
 /// The price of each kind of work, for the passes and strategies on which it was calibrated.
 ///
@@ -38,6 +38,12 @@ impl CostModel {
         _rule: RuleId,
         _work: &PassWork,
     ) -> Option<Prediction> {
+        None
+    }
+
+    /// The error of a predicted change in the subtarget cache's instructions, as a fraction of the
+    /// change, if it is known for the policy and the costs of `setup`.
+    pub fn cache_change_error(&self, _setup: &Setup) -> Option<f64> {
         None
     }
 }

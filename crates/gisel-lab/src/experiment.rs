@@ -1,17 +1,51 @@
 //! Runs configurations over programs, and adds up the work.
 //!
 //! A [`Config`] is what a user types, and a [`Setup`] is what it means in a
-//! [`Registry`](crate::Registry). A [`Selection`] turns paths and stream names into [`Program`]s.
+//! [`Registry`](crate::Registry). A [`Selection`] turns paths and the names of streams into
+//! [`Program`]s. [`measure`] runs setups over them, and a [`Comparison`] sets two results side by
+//! side. A [`Ledger`] does the same for each rule.
+//!
+//! ```
+//! use gisel_lab::Registry;
+//! use gisel_lab::experiment::{Comparison, Program, Selection, Setup, measure};
+//!
+//! let registry = Registry::builtin();
+//! let programs = Selection::default().programs(&["synth:o0,functions=5"])?;
+//! let setup = |config: &str| Setup::new(&config.parse()?, &registry, &Program::stages(&programs));
+//! let setups = [&setup("fixed-point")?, &setup("single-round")?];
+//! let mut sides = measure(&programs, &setups, &registry.cost_model)?;
+//!
+//! let rows = Comparison::new(sides.remove(0), sides.remove(0))?.rows();
+//! assert!(rows[0].new.counts.visits < rows[0].old.counts.visits);
+//! # Ok::<(), gisel_lab::Error>(())
+//! ```
 
+mod cache;
+mod change;
+mod comparison;
 mod config;
+mod growth;
 mod input;
+mod ledger;
+mod measure;
+mod measurement;
+mod outcome;
 mod program;
 mod setup;
 mod walk;
 mod work;
 
+pub use cache::CacheResult;
+pub use change::{Change, Estimate};
+pub(crate) use change::{geometric_mean, percent};
+pub use comparison::{Comparison, Figures, Row};
 pub use config::Config;
+pub use growth::Growth;
 pub use input::Selection;
+pub use ledger::{Ledger, LedgerRow, Loss, Verdict};
+pub use measure::measure;
+pub use measurement::{Counts, Loop, Measurement, PassResult, ProgramResult};
 pub use program::Program;
 pub use setup::Setup;
+pub(crate) use setup::policy;
 pub use work::PassWork;

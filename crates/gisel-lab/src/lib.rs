@@ -7,6 +7,7 @@ mod cli;
 mod commands;
 pub mod corpus;
 pub mod cost_model;
+mod document;
 mod error;
 pub mod experiment;
 mod llc_flags;

@@ -159,6 +159,11 @@ impl LlcFlags {
         }
     }
 
+    /// Whether they choose a level or passes.
+    pub fn selects(&self) -> bool {
+        self.level.is_some() || !self.run_pass.is_empty()
+    }
+
     /// `registry`, with its passes as these flags leave them.
     pub fn configure(&self, registry: &Registry) -> Result<Registry> {
         let mut registry = registry.clone();

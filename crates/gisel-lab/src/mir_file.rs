@@ -7,7 +7,7 @@ use gisel_aarch64::{AArch64, CodeModel, CodegenOptions};
 use gisel_combiner::Context;
 use gisel_ir::{AttrSet, Attrs, InputError, Module, Triple};
 use gisel_mir::{Documents, Function, ParseOptions};
-use gisel_subtarget::{Machine, Resolver, Subtarget, Warning};
+use gisel_subtarget::{Machine, Resolver, Run, Subtarget, Unit, Warning};
 use rustc_hash::FxHashMap;
 
 /// The flags of `llc` that describe the target.
@@ -113,6 +113,18 @@ impl<'a> MirFile<'a> {
     /// The indented text of the IR module, if there is one.
     pub fn ir_text(&self) -> Option<&'a str> {
         self.ir.clone().map(|range| &self.text[range])
+    }
+
+    /// Models the subtarget queries of a compile: each function in turn, `count` times.
+    pub(crate) fn modelled_queries(&self, count: u32) -> Unit {
+        let TargetOptions { cpu, features, .. } = &self.options;
+        let machine = Machine::from_llc_flags(self.triple.clone(), cpu, features);
+        let mut context = gisel_ir::Context::new();
+        let runs = self.functions.iter().zip(0..).map(|(entry, function)| {
+            let attrs = context.intern(&machine.attrs_under_llc(&entry.attrs));
+            Run { function, attrs, count, offset: 0 }
+        });
+        Unit { runs: runs.collect(), machine }
     }
 
     /// Reads and verifies one function.

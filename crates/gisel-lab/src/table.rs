@@ -28,3 +28,32 @@ pub(crate) fn grouped(number: impl Into<u128>) -> String {
     }
     text
 }
+
+/// `1 rule` or `1,234 rules`.
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{} {noun}{}", grouped(count as u64), if count == 1 { "" } else { "s" })
+}
+
+/// `-1234` as `-1,234`, with a sign on all but 0.
+pub(crate) fn signed(number: i64) -> String {
+    let sign = ["-", "", "+"][(number.signum() + 1) as usize];
+    format!("{sign}{}", grouped(number.unsigned_abs()))
+}
+
+/// The decimals that a change in percent is shown with, so that a small one does not look like none.
+pub(crate) fn decimals(percent: f64) -> usize {
+    match percent.abs() {
+        0.0 | 0.1.. => 2,
+        0.001.. => 3,
+        _ => 5,
+    }
+}
+
+/// A change in percent, or nothing.
+pub(crate) fn change(percent: Option<f64>) -> String {
+    match percent {
+        None => String::new(),
+        Some(0.0) => "0.00%".into(),
+        Some(percent) => format!("{percent:+.*}%", decimals(percent)),
+    }
+}

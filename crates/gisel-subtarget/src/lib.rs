@@ -47,6 +47,6 @@ pub use registry::{NamedPolicy, Policies};
 pub use resolver::{Resolver, StreamingWithoutSme};
 pub use subtarget::Subtarget;
 pub use trace::Trace;
-pub use unit::{MAX_QUERIES, Run, Unit, replay};
+pub use unit::{MAX_QUERIES, QUERIES_PER_FUNCTION, Run, Unit, replay};
 pub use warning::Warning;
 pub use work::Work;

@@ -8,6 +8,9 @@ use crate::{Cache, KeyFormat, Machine, NamedPolicy, Query, Work};
 /// really replayed.
 pub const MAX_QUERIES: u64 = 1 << 28;
 
+/// How often LLVM asks about a function at `-O0`.
+pub const QUERIES_PER_FUNCTION: u32 = 9;
+
 /// The queries of one translation unit, in order.
 #[derive(Clone, Debug)]
 pub struct Unit {

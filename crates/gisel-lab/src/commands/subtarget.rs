@@ -14,8 +14,8 @@ use self::input::{Input, ModuleFlags};
 use self::report::{Report, Row};
 use self::stream::StreamFlags;
 use crate::error::{Error, Result, warn};
-use crate::output;
 use crate::source::Source;
+use crate::{experiment, output};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -87,15 +87,11 @@ pub(crate) fn run(args: &Args, policies: &Policies) -> Result<()> {
     }
 }
 
-fn choose<'p>(names: &[String], policies: &'p Policies) -> Result<Vec<&'p NamedPolicy>> {
+fn choose(names: &[String], policies: &Policies) -> Result<Vec<NamedPolicy>> {
     if names.is_empty() {
-        return Ok(policies.iter().collect());
+        return Ok(policies.iter().cloned().collect());
     }
-    let unknown = |name| {
-        let known: Vec<_> = policies.iter().map(NamedPolicy::name).collect();
-        Error::Usage(format!("unknown policy '{name}': choose from {}", known.join(", ")))
-    };
-    names.iter().map(|name| policies.get(name.trim()).ok_or_else(|| unknown(name))).collect()
+    names.iter().map(|name| experiment::policy(policies, name.trim())).collect()
 }
 
 fn read_costs(name: &str) -> Result<Costs> {

@@ -34,11 +34,28 @@ pub struct Selection {
 }
 
 impl Selection {
-    /// The programs of one input.
+    /// The programs of `inputs`, each with a name of its own at its level.
     ///
-    /// That is a corpus's directory, a `.mir` or `.trace` file, a directory of `.mir` files, or a
-    /// stream such as `synth:o2,functions=500,seed=1,legalized`.
-    pub fn programs(&self, input: &Path) -> Result<Vec<Program>> {
+    /// An input is a corpus's directory, a `.mir` or `.trace` file, a directory of `.mir` files, or
+    /// a stream such as `synth:o2,functions=500,seed=1,legalized`.
+    pub fn programs(&self, inputs: &[impl AsRef<Path>]) -> Result<Vec<Program>> {
+        let mut programs = Vec::new();
+        let (mut seen, mut taken) = (BTreeSet::new(), BTreeSet::new());
+        for input in inputs.iter().map(AsRef::as_ref) {
+            if !seen.insert(input) {
+                return Err(Error::Usage(format!("{} is given twice", input.display())));
+            }
+            for mut program in self.programs_of(input)? {
+                if !taken.insert((program.name.clone(), program.level)) {
+                    program.name = format!("{} of {}", program.name, input.display());
+                }
+                programs.push(program);
+            }
+        }
+        Ok(programs)
+    }
+
+    fn programs_of(&self, input: &Path) -> Result<Vec<Program>> {
         let name = input.display().to_string();
         if let Some(description) = name.strip_prefix(STREAM_PREFIX) {
             return Ok(vec![self.stream(&name, description)?]);

@@ -78,6 +78,13 @@ impl Program {
     }
 }
 
+impl MirInput {
+    /// Its passes, as in `pre,post`.
+    pub fn pass_keys(&self) -> String {
+        self.stages.iter().map(|stage| stage.key()).collect::<Vec<_>>().join(",")
+    }
+}
+
 impl Text {
     pub fn read(&self) -> Result<Arc<Source>> {
         Ok(match self {

@@ -26,6 +26,7 @@ pub struct Setup {
     pub cache_costs: Costs,
     /// The switches that are on.
     pub switches: Vec<String>,
+    avoids_loops: bool,
 }
 
 impl Setup {
@@ -41,6 +42,7 @@ impl Setup {
             key_format: KeyFormat::Llvm,
             cache_costs: Costs::default(),
             switches: Vec::new(),
+            avoids_loops: false,
         };
         let mut strategies = Vec::new();
         let mut switches = Vec::new();
@@ -91,8 +93,14 @@ impl Setup {
         rules.iter().any(|(id, rule)| LOOPING_RULES.contains(&rule.name()) && rules.is_enabled(id))
     }
 
+    /// Whether [`Self::avoid_loops`] was called.
+    pub fn avoids_loops(&self) -> bool {
+        self.avoids_loops
+    }
+
     /// Turns rules 61 to 63 of the pre-legalizer pass off.
-    pub fn disable_looping_rules(&mut self) {
+    pub fn avoid_loops(&mut self) {
+        self.avoids_loops = true;
         for pass in self.passes.iter_mut().filter(|pass| pass.stage == Stage::PreLegalizer) {
             // A user's own pass may lack them.
             LOOPING_RULES.iter().for_each(|name| _ = pass.rules.set_enabled(name, false));

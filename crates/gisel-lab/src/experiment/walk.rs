@@ -1,15 +1,19 @@
 //! Goes over the files and functions of programs: in parallel, in bounded memory, and with a
 //! result that does not depend on the threads.
 
-use gisel_combiner::Unsettled;
+use std::collections::HashSet;
+
+use gisel_combiner::Context;
 use gisel_mir::Function;
+use gisel_subtarget::Warning;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use rayon::prelude::*;
 
+use super::measurement::Loop;
 use super::program::{MirInput, Program, Unit};
 use super::setup::Setup;
 use super::work::{Merge, PassWork, WorkByPass};
-use crate::error::Result;
+use crate::error::{Result, warn};
 use crate::source::Source;
 use crate::{FunctionEntry, MirFile};
 
@@ -18,6 +22,8 @@ const BATCH_BYTES: u64 = 128 << 20;
 
 /// One file of MIR, whose functions are not yet parsed.
 pub(crate) struct OpenFile<'a> {
+    pub program: &'a Program,
+    pub unit_number: usize,
     pub unit: &'a Unit,
     pub input: &'a MirInput,
     pub source: &'a Source,
@@ -28,7 +34,7 @@ pub(crate) struct OpenFile<'a> {
 
 /// One function, parsed once for any number of runs.
 pub(crate) struct Subject<'a> {
-    pub file: &'a OpenFile<'a>,
+    file: &'a OpenFile<'a>,
     entry: &'a FunctionEntry,
     function: Function,
 }
@@ -40,8 +46,9 @@ pub(crate) struct Combined {
 }
 
 struct Job<'a> {
-    program: usize,
-    unit: &'a Unit,
+    program_number: usize,
+    program: &'a Program,
+    unit_number: usize,
     input: &'a MirInput,
     bytes: u64,
 }
@@ -52,14 +59,17 @@ pub(crate) fn fold_files<T: Merge>(
     visit: impl Fn(&OpenFile<'_>) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
     let mut jobs = Vec::new();
-    for (program, Program { units, .. }) in programs.iter().enumerate() {
-        for unit in units {
-            jobs.extend(unit.mir.iter().map(|input| Job {
-                program,
-                unit,
-                input,
-                bytes: input.text.bytes(),
-            }));
+    for (program_number, program) in programs.iter().enumerate() {
+        for (unit_number, unit) in program.units.iter().enumerate() {
+            for input in &unit.mir {
+                jobs.push(Job {
+                    program_number,
+                    program,
+                    unit_number,
+                    input,
+                    bytes: input.text.bytes(),
+                });
+            }
         }
     }
     let style =
@@ -69,6 +79,7 @@ pub(crate) fn fold_files<T: Merge>(
         .with_finish(ProgressFinish::AndClear);
 
     let mut totals: Vec<T> = programs.iter().map(|_| T::default()).collect();
+    let mut warned = HashSet::new();
     let mut rest = &jobs[..];
     while !rest.is_empty() {
         let mut bytes = 0;
@@ -80,23 +91,33 @@ pub(crate) fn fold_files<T: Merge>(
         (batch, rest) = rest.split_at(fitting.count().max(1));
         let results: Vec<_> = batch.par_iter().map(|job| job.open(&progress, &visit)).collect();
         for (job, result) in batch.iter().zip(results) {
-            totals[job.program].merge(result?);
+            let (part, new_warnings) = result?;
+            totals[job.program_number].absorb(part);
+            for (warning, file) in new_warnings {
+                if warned.insert(warning.clone()) {
+                    progress.suspend(|| warn(format_args!("{file}: {warning}")));
+                }
+            }
         }
     }
     Ok(totals)
 }
 
 impl Job<'_> {
+    /// What `visit` makes of the file, and the file's warnings with its name.
     fn open<T>(
         &self,
         progress: &ProgressBar,
         visit: impl Fn(&OpenFile<'_>) -> Result<T>,
-    ) -> Result<T> {
-        let Self { unit, input, bytes, .. } = *self;
+    ) -> Result<(T, Vec<(Warning, String)>)> {
+        let Self { program, unit_number, input, bytes, .. } = *self;
+        let unit = &program.units[unit_number];
         let source = &*input.text.read()?;
         let mir =
             &MirFile::read(source.text(), &input.target).map_err(|error| source.error(&error))?;
-        visit(&OpenFile { unit, input, source, mir, progress, bytes })
+        let part =
+            visit(&OpenFile { program, unit_number, unit, input, source, mir, progress, bytes })?;
+        Ok((part, mir.warnings().iter().map(|it| (it.clone(), source.name().into())).collect()))
     }
 }
 
@@ -119,7 +140,7 @@ impl OpenFile<'_> {
         // Not `try_reduce`, which reports whichever error a thread meets first.
         let merge = |first: Result<T>, next: Result<T>| {
             let mut first = first?;
-            first.merge(next?);
+            first.absorb(next?);
             Ok(first)
         };
         entries.par_iter().fold(|| Ok(T::default()), add).reduce(|| Ok(T::default()), merge)
@@ -137,7 +158,7 @@ impl Subject<'_> {
     }
 
     /// Runs the file's passes on a copy of the function, as `setup` has them.
-    pub fn combine(&self, setup: &Setup) -> std::result::Result<Combined, Unsettled> {
+    pub fn combine(&self, setup: &Setup) -> std::result::Result<Combined, Loop> {
         let mut function = self.function.clone();
         let mut work = WorkByPass::new();
         for pass in self.file.input.stages.iter().map(|stage| setup.pass(*stage)) {
@@ -145,8 +166,16 @@ impl Subject<'_> {
                 work.entry(pass.stage.key()).or_default();
             *functions += 1;
             *instrs_in += function.inst_count() as u64;
-            self.file.mir.with_context(self.entry, |context| {
-                pass.run(&mut function, context, Some(counters))
+            let run = |context: Context<'_>| pass.run(&mut function, context, Some(counters));
+            self.file.mir.with_context(self.entry, run).map_err(|unsettled| Loop {
+                source: self.file.unit.name.clone(),
+                function: self.name().into(),
+                config: setup.config.to_string(),
+                rules: unsettled
+                    .cycle
+                    .iter()
+                    .map(|(firing, name)| format!("{name} ({firing})"))
+                    .collect(),
             })?;
             *instrs_out += function.inst_count() as u64;
         }

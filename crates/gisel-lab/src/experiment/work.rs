@@ -24,11 +24,11 @@ pub(crate) type WorkByPass = BTreeMap<&'static str, PassWork>;
 /// A result that threads gather in parts.
 pub(crate) trait Merge: Default + Send {
     /// Adds the part that follows this one.
-    fn merge(&mut self, next: Self);
+    fn absorb(&mut self, next: Self);
 }
 
 impl Merge for PassWork {
-    fn merge(&mut self, next: Self) {
+    fn absorb(&mut self, next: Self) {
         self.functions += next.functions;
         self.instrs_in += next.instrs_in;
         self.instrs_out += next.instrs_out;
@@ -37,13 +37,13 @@ impl Merge for PassWork {
 }
 
 impl<T: Send> Merge for Vec<T> {
-    fn merge(&mut self, mut next: Self) {
+    fn absorb(&mut self, mut next: Self) {
         self.append(&mut next);
     }
 }
 
 impl<K: Ord + Send, V: Merge> Merge for BTreeMap<K, V> {
-    fn merge(&mut self, next: Self) {
-        next.into_iter().for_each(|(key, value)| self.entry(key).or_default().merge(value));
+    fn absorb(&mut self, next: Self) {
+        next.into_iter().for_each(|(key, value)| self.entry(key).or_default().absorb(value));
     }
 }

@@ -5,6 +5,7 @@ use gisel_subtarget::{Costs, KeyFormat, Policies, Work, replay};
 use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::experiment::geometric_mean;
 use crate::table::{self, grouped};
 
 #[derive(Serialize)]
@@ -136,8 +137,7 @@ const MEAN: &str = "geometric mean";
 
 /// The geometric mean of changes in percent.
 fn mean(rows: &[Row], percent: impl Fn(&Row) -> f64) -> f64 {
-    let logs: f64 = rows.iter().map(|row| (percent(row) / 100.0).ln_1p()).sum();
-    100.0 * (logs / rows.len() as f64).exp_m1()
+    geometric_mean(rows.iter().map(percent)).expect("there are programs")
 }
 
 fn render([first, second]: [&str; 2], lines: impl Iterator<Item = Vec<String>>) -> String {

@@ -6,13 +6,13 @@ use std::path::Path;
 
 use gisel_ir::{Attrs, Context, InputError, Module, Triple};
 use gisel_mir::Documents;
-use gisel_subtarget::{KeyFormat, MAX_QUERIES, Machine, Resolver, Run, Trace, Unit, Warning};
+use gisel_subtarget::{
+    KeyFormat, MAX_QUERIES, Machine, QUERIES_PER_FUNCTION, Resolver, Run, Trace, Unit, Warning,
+};
 
 use crate::error::Result;
 use crate::source::Source;
 
-/// How often LLVM asks about a function at `-O0`.
-const QUERIES_PER_FUNCTION: u32 = 9;
 const MAX_WARNINGS: usize = 20;
 
 /// What `llc` would be told about a module.

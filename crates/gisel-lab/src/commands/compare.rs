@@ -1,0 +1,119 @@
+//! `gisel-lab compare`: the table of old, new, difference and geometric mean.
+
+mod figures;
+mod lit;
+mod notes;
+mod plots;
+mod report;
+mod side;
+
+use std::path::{Path, PathBuf};
+
+use self::report::Report;
+use self::side::{Choice, Side};
+use crate::Registry;
+use crate::document::FormatFlags;
+use crate::error::{Error, Result};
+use crate::experiment::{Comparison, Growth, Program};
+use crate::llc_flags::LlcFlags;
+
+pub(super) const CONFIG_HELP: &str = "\
+An INPUT is a corpus, a .mir or .trace file, a directory of .mir files, or a synthetic stream:
+synth:o0 or synth:o2, and then any of ,functions=N ,seed=N ,legalized
+
+A CONFIG is settings with commas between them:
+  single-round               a strategy: llvm, fixed-point, single-round, single-pass, ...
+  0:single:1                 or ROUNDS:LEVEL:SWEEP
+  pre=single-round           for one pass: o0, pre or post
+  disable=copy_prop+61-63    rules by name, id or range; also enable= and only=
+  post.disable=25            for one pass
+  cache=two-level            the subtarget cache's policy";
+
+const EXAMPLES: &str = "\
+Examples:
+  gisel-lab compare synth:o2 --old fixed-point --new single-round
+  gisel-lab compare corpus -O2 --new disable=extending_loads --diffs 3 --html report.html
+  gisel-lab compare corpus --save before.json    # and later: compare corpus --old before.json";
+
+#[derive(clap::Args)]
+#[command(after_help = format!("{CONFIG_HELP}\n\n{EXAMPLES}"), args_override_self = true)]
+pub(crate) struct Args {
+    /// What to run on; not needed if both sides are saved results
+    #[arg(value_name = "INPUT")]
+    inputs: Vec<PathBuf>,
+
+    /// The baseline: a configuration, or a saved result whose name ends in .json
+    #[arg(long, value_name = "CONFIG", default_value = "llvm")]
+    old: Choice,
+
+    /// What to compare with it, likewise
+    #[arg(long, value_name = "CONFIG", default_value = "llvm")]
+    new: Choice,
+
+    /// List the N functions that grew most, with their diffs
+    #[arg(long, value_name = "N")]
+    diffs: Option<usize>,
+
+    /// Save the new side's result, to compare with later
+    #[arg(long, visible_alias = "save-new", value_name = "FILE.json", value_parser = side::saved_path)]
+    save: Option<PathBuf>,
+
+    /// Save the old side's result
+    #[arg(long, value_name = "FILE.json", value_parser = side::saved_path)]
+    save_old: Option<PathBuf>,
+
+    /// Write old.json and new.json into DIR, for the LLVM test suite's compare.py
+    #[arg(long, value_name = "DIR")]
+    lit_json: Option<PathBuf>,
+
+    #[command(flatten)]
+    format: FormatFlags,
+
+    #[command(flatten)]
+    llc: LlcFlags,
+}
+
+/// Without `--diffs`, this many of the functions that grew are named.
+const GROWN_FUNCTIONS: usize = 5;
+
+pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
+    args.check()?;
+    let registry = args.llc.configure(registry)?;
+    let programs = args.llc.selection().programs(&args.inputs)?;
+    let stages = Program::stages(&programs);
+    let mut sides =
+        [Side::new(&args.old, &registry, &stages)?, Side::new(&args.new, &registry, &stages)?];
+    side::avoid_loops(&mut sides, &stages)?;
+
+    let [old, new] = side::measure(&sides, &programs, &registry.cost_model)?;
+    let comparison = Comparison::new(old, new)?;
+    let mut grown = comparison.grew_most(args.diffs.unwrap_or(GROWN_FUNCTIONS));
+    if let (Some(_), [Side::Live(old), Side::Live(new)]) = (args.diffs, &sides) {
+        Growth::add_diffs(&mut grown, &programs, [old, new])?;
+    }
+
+    for (path, measurement) in [&args.save_old, &args.save].into_iter().zip(comparison.sides()) {
+        path.as_deref().map_or(Ok(()), |path: &Path| measurement.save(path))?;
+    }
+    let report = Report::new([&args.old, &args.new], &comparison, grown);
+    if let Some(directory) = &args.lit_json {
+        lit::write(directory, &report)?;
+    }
+    args.format.emit(&report.document(), &report)
+}
+
+impl Args {
+    fn check(&self) -> Result<()> {
+        let both_saved = self.old.is_saved() && self.new.is_saved();
+        let problem = if both_saved && (!self.inputs.is_empty() || self.llc.selects()) {
+            "both sides are saved results, so no INPUT, -O or -run-pass applies"
+        } else if !both_saved && self.inputs.is_empty() {
+            "name an INPUT: a corpus, a .mir file, or a stream such as synth:o2"
+        } else if self.save.is_some() && self.save == self.save_old {
+            "--save and --save-old name the same file"
+        } else {
+            return self.format.check();
+        };
+        Err(Error::Usage(problem.into()))
+    }
+}

@@ -1,0 +1,237 @@
+//! The tables of `compare`.
+
+use std::cmp::Reverse;
+use std::collections::BTreeMap;
+
+use super::report::Report;
+use crate::document::Document;
+use crate::experiment::{CacheResult, Change, Estimate, Figures, PassResult, Row, percent};
+use crate::table::{change, decimals, grouped, signed};
+
+/// How many rules are named as the source of a difference.
+const MAX_RULES: usize = 8;
+
+pub(super) fn estimate(estimate: Option<Estimate>) -> String {
+    let Some(Estimate { percent, error }) = estimate else { return String::new() };
+    match error {
+        Some(0.0) => change(Some(percent)),
+        Some(error) => format!("{} ±{error:.*}", change(Some(percent)), decimals(percent)),
+        None => format!("{} ±?", change(Some(percent))),
+    }
+}
+
+pub(super) fn cache_differs(report: &Report<'_>) -> bool {
+    report.rows.iter().any(|row| row.old.cache != row.new.cache)
+}
+
+/// The changes, per program and on average.
+pub(super) fn summary(report: &Report<'_>, document: &mut Document) {
+    let shows_cache = cache_differs(report);
+    let line = |label, it: &Change, functions| {
+        vec![
+            label,
+            change(it.visits),
+            change(it.rule_attempts),
+            estimate(it.predicted_instructions),
+            estimate(it.cache_instructions.filter(|_| shows_cache)),
+            estimate(it.whole_compile),
+            functions,
+            change(it.live_instrs_out),
+            change(it.text_bytes),
+        ]
+    };
+    let of_row = |row: &Row| {
+        let [changed, all] =
+            [row.live_functions_changed, row.functions].map(|it| grouped(it as u64));
+        let functions =
+            if row.functions > 0 { format!("{changed} of {all}") } else { String::new() };
+        line(report.label(row), &row.change, functions)
+    };
+    let lines = report.levels().flat_map(|(rows, label, mean)| {
+        rows.into_iter().map(of_row).chain([line(label, mean, String::new())])
+    });
+    let header = [
+        "program",
+        "visits",
+        "attempts",
+        "combiner instrs",
+        "cache instrs",
+        "whole compile",
+        "functions changed",
+        "live code",
+        "size",
+    ];
+    document.table(&header, 1, lines);
+}
+
+/// The old and the new cell of one figure.
+fn pair<T>(sides: [&T; 2], figure: fn(&T) -> Option<u64>) -> [String; 2] {
+    sides.map(|side| figure(side).map(grouped).unwrap_or_default())
+}
+
+pub(super) fn work(report: &Report<'_>, document: &mut Document) {
+    let mut lines = Vec::new();
+    for row in &report.rows {
+        for (old, new) in row.old.passes.iter().zip(&row.new.passes) {
+            let figures: [fn(&PassResult) -> Option<u64>; 4] = [
+                |it| Some(it.counts.visits),
+                |it| Some(it.counts.rule_attempts),
+                |it| Some(it.counts.combines),
+                |it| Some(it.prediction?.instructions),
+            ];
+            let cells = figures.into_iter().flat_map(|figure| pair([old, new], figure));
+            let error =
+                old.prediction.zip(new.prediction).map(|(old, new)| old.error.max(new.error));
+            let error = error.map(|it| format!("±{:.1}%", 100.0 * it)).unwrap_or_default();
+            lines.push(
+                [report.label(row), new.pass.clone()]
+                    .into_iter()
+                    .chain(cells)
+                    .chain([error])
+                    .collect(),
+            );
+        }
+    }
+    if !lines.is_empty() {
+        let header = [
+            "program",
+            "pass",
+            "old visits",
+            "new visits",
+            "old attempts",
+            "new attempts",
+            "old combines",
+            "new combines",
+            "old predicted",
+            "new predicted",
+            "error",
+        ];
+        document.heading("Work");
+        document.table(&header, 2, lines);
+    }
+}
+
+pub(super) fn cache(report: &Report<'_>, document: &mut Document) {
+    if !cache_differs(report) {
+        return;
+    }
+    let lines = report.rows.iter().map(|row| {
+        let figures: [fn(&CacheResult) -> Option<u64>; 3] = [
+            |it| Some(it.key_builds),
+            |it| Some(it.constructions),
+            |it| Some(it.predicted_instructions),
+        ];
+        let cells = figures.into_iter().flat_map(|it| pair([&row.old.cache, &row.new.cache], it));
+        let origin = if row.new.cache.modelled { "modelled" } else { "traced" };
+        [report.label(row), origin.into(), grouped(row.new.cache.queries)]
+            .into_iter()
+            .chain(cells)
+            .collect()
+    });
+    let header = [
+        "program",
+        "origin",
+        "queries",
+        "old keys",
+        "new keys",
+        "old builds",
+        "new builds",
+        "old predicted",
+        "new predicted",
+    ];
+    document.heading("Subtarget cache");
+    document.table(&header, 2, lines);
+    let mut note = "Keys and subtargets built are counted, and instructions predicted.".to_owned();
+    if report
+        .rows
+        .iter()
+        .any(|row| row.change.cache_instructions.is_some_and(|it| it.error.is_none()))
+    {
+        note += " ±? marks a prediction whose error has not been measured.";
+    }
+    if report.rows.iter().any(|row| row.new.cache.modelled) {
+        note += " Modelled queries are made up, for want of a trace.";
+    }
+    document.paragraph(note);
+}
+
+pub(super) fn code(report: &Report<'_>, document: &mut Document) {
+    if report.rows.iter().all(|row| row.functions_changed == 0 && row.new.text_bytes.is_none()) {
+        return;
+    }
+    let lines = report.rows.iter().map(|row| {
+        let figures: [fn(&Figures) -> Option<u64>; 3] =
+            [|it| Some(it.counts.instrs_out), |it| Some(it.live_instrs_out), |it| it.text_bytes];
+        let cells = figures.into_iter().flat_map(|figure| pair([&row.old, &row.new], figure));
+        let changed =
+            [row.functions_changed, row.live_functions_changed].map(|it| grouped(it as u64));
+        [report.label(row)].into_iter().chain(changed).chain(cells).collect()
+    });
+    let header = [
+        "program",
+        "bodies differ",
+        "in live code",
+        "old instrs",
+        "new instrs",
+        "old live",
+        "new live",
+        "old bytes",
+        "new bytes",
+    ];
+    document.heading("Code after the passes");
+    document.table(&header, 1, lines);
+}
+
+/// Where the difference comes from.
+pub(super) fn rules(report: &Report<'_>, document: &mut Document) {
+    let mut firings = BTreeMap::<_, [u64; 2]>::new();
+    for (side, figures) in report.rows.iter().flat_map(|row| [(0, &row.old), (1, &row.new)]) {
+        for pass in &figures.passes {
+            for (rule, count) in &pass.combines_by_rule {
+                firings.entry((&pass.pass, rule)).or_default()[side] += count;
+            }
+        }
+    }
+    let mut firings: Vec<_> = firings.into_iter().filter(|(_, [old, new])| old != new).collect();
+    if firings.is_empty() {
+        return;
+    }
+    firings.sort_by_key(|(_, [old, new])| Reverse(old.abs_diff(*new)));
+    let lines = firings.into_iter().take(MAX_RULES).map(|((pass, rule), [old, new])| {
+        vec![
+            pass.clone(),
+            rule.clone(),
+            grouped(old),
+            grouped(new),
+            signed(new as i64 - old as i64),
+        ]
+    });
+    document.heading("Rules whose firings differ most");
+    document.table(&["pass", "rule", "old", "new", "difference"], 2, lines);
+}
+
+pub(super) fn growth(report: &Report<'_>, document: &mut Document) {
+    if report.grew_most.is_empty() {
+        return;
+    }
+    let lines = report.grew_most.iter().map(|it| {
+        let (old, new) = (u64::from(it.old_instrs), u64::from(it.new_instrs));
+        let source = if it.source == it.input { String::new() } else { it.source.clone() };
+        let labels =
+            [report.at_level(&it.input, it.level), source, it.passes.clone(), it.function.clone()];
+        labels.into_iter().chain([grouped(old), grouped(new), change(percent(old, new))]).collect()
+    });
+    document.heading("Functions that grew most");
+    document.table(
+        &["program", "file", "pass", "function", "old live", "new live", "change"],
+        4,
+        lines,
+    );
+    for growth in &report.grew_most {
+        growth.diff.iter().for_each(|diff| document.diff(&growth.function, diff));
+    }
+    if report.grew_most.iter().all(|growth| growth.diff.is_none()) {
+        document
+            .paragraph("--diffs N shows how the first N differ, unless a side is a saved result.");
+    }
+}

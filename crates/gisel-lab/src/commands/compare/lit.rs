@@ -1,0 +1,41 @@
+//! Results as `lit` writes them, which is what the LLVM test suite's `compare.py` reads.
+
+use std::fs;
+use std::path::Path;
+
+use serde_json::{Value, json};
+
+use super::report::Report;
+use crate::error::{Error, Result};
+use crate::experiment::Figures;
+use crate::output;
+
+/// Writes a file for each side, since `compare.py` takes one run from each.
+pub(super) fn write(directory: &Path, report: &Report<'_>) -> Result<()> {
+    fs::create_dir_all(directory)
+        .map_err(|source| Error::Output { name: directory.display().to_string(), source })?;
+    for (side, name) in ["old.json", "new.json"].into_iter().enumerate() {
+        let tests = report.rows.iter().map(|row| {
+            json!({"name": report.label(row), "code": "PASS", "metrics": metrics([&row.old, &row.new][side])})
+        });
+        output::write_json(
+            &directory.join(name),
+            &json!({"version": 1, "tests": tests.collect::<Value>()}),
+        )?;
+    }
+    Ok(())
+}
+
+/// A metric that is not known is left out. `size..text` is the test suite's own name.
+fn metrics(figures: &Figures) -> Value {
+    let metrics = [
+        ("predicted_instructions", figures.predicted_instructions),
+        ("visits", Some(figures.counts.visits)),
+        ("rule_attempts", Some(figures.counts.rule_attempts)),
+        ("combines", Some(figures.counts.combines)),
+        ("live_instrs_out", Some(figures.live_instrs_out)),
+        ("cache_instructions", Some(figures.cache.predicted_instructions)),
+        ("size..text", figures.text_bytes),
+    ];
+    metrics.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
+}

@@ -1,0 +1,70 @@
+//! What a reader must know to trust the table.
+
+use crate::commands::LOOPING_RULES_NOTE;
+use crate::experiment::{Change, Comparison, ProgramResult, Row};
+use crate::table::counted;
+
+pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
+    let [old, new] = comparison.sides();
+    let total = |count: fn(&ProgramResult) -> usize| new.programs.iter().map(count).sum::<usize>();
+    let mut notes = vec![basis(rows)];
+    if old.avoids_loops || new.avoids_loops {
+        notes.push(format!("{LOOPING_RULES_NOTE} They are off on both sides."));
+    }
+    if rows.iter().any(|row| row.new.passes.len() > 1 && row.live_functions_changed > 0) {
+        notes.push(
+            "Figures add up over the passes. In a corpus, each pass has the input that LLVM 22 gave \
+             it, so a change in one does not reach the next."
+                .into(),
+        );
+    }
+    let left_out = [
+        (total(|it| it.failed_files), "file", "that did not compile"),
+        (total(|it| it.fallbacks), "function", "that fell back from GlobalISel"),
+        (total(|it| it.loops.len()), "function", "on which a side loops, named below"),
+    ];
+    let left_out = left_out.iter().filter(|it| it.0 > 0);
+    let left_out: Vec<_> =
+        left_out.map(|(count, noun, why)| format!("{} {why}", counted(*count, noun))).collect();
+    if !left_out.is_empty() {
+        notes.push(format!("Left out: {}.", left_out.join("; ")));
+    }
+    if rows.iter().all(|row| row.new.passes.is_empty() && row.new.cache.queries == 0) {
+        notes.push("The input has no function to run on.".into());
+    }
+    notes
+}
+
+/// Which figures are counted, predicted and measured.
+fn basis(rows: &[Row]) -> String {
+    let having = |has: fn(&Change) -> bool| rows.iter().filter(|row| has(&row.change)).count();
+    let predicted = having(|it| it.predicted_instructions.is_some());
+    let shares = having(|it| it.whole_compile.is_some());
+    let sizes = having(|it| it.text_bytes.is_some());
+    let combined = rows.iter().filter(|row| !row.new.passes.is_empty()).count();
+    let is_partial = |count| count > 0 && count < rows.len();
+    let sentences = [
+        (true, "Work and code are counted. Live code leaves out dead and debug instructions."),
+        (
+            predicted > 0,
+            "The combiners' instructions are predicted for LLVM's combineMachineInstrs, with the \
+             error in percentage points that was found on programs left out of the fit.",
+        ),
+        (
+            predicted < combined,
+            "Where the cost model is not calibrated for a side, there are counts alone, and no \
+             predicted instructions.",
+        ),
+        (
+            shares > 0,
+            "The share of the whole compile is the predicted change over LLVM 22's measured count. \
+             It does not price the instructions that are left for later passes.",
+        ),
+        (sizes > 0, "Size is measured."),
+        (
+            [predicted, shares, sizes, combined].into_iter().any(is_partial),
+            "A mean covers the rows that have the figure.",
+        ),
+    ];
+    sentences.iter().filter(|it| it.0).map(|it| it.1).collect::<Vec<_>>().join(" ")
+}

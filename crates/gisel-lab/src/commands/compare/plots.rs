@@ -1,0 +1,74 @@
+//! The plots of `compare`.
+
+use super::figures::{cache_differs, estimate};
+use super::report::Report;
+use crate::document::{Bar, Document, Plot};
+use crate::experiment::{Change, Estimate};
+use crate::table::{change, grouped};
+
+/// Later rounds are drawn as one with the last of these.
+const MAX_ROUNDS: usize = 8;
+
+/// A value, and how it is written.
+type Figure = fn(&Change) -> Option<(f64, String)>;
+
+pub(super) fn differences(report: &Report<'_>, document: &mut Document) {
+    fn counted(percent: Option<f64>) -> Option<(f64, String)> {
+        Some((percent?, change(percent)))
+    }
+    fn predicted(it: Option<Estimate>) -> Option<(f64, String)> {
+        Some((it?.percent, estimate(it)))
+    }
+    let cache: Figure =
+        if cache_differs(report) { |it| predicted(it.cache_instructions) } else { |_| None };
+    let figures: [(&str, Figure); 6] = [
+        ("Whole compile, predicted", |it| predicted(it.whole_compile)),
+        ("Combiner instructions, predicted", |it| predicted(it.predicted_instructions)),
+        ("Cache instructions, predicted", cache),
+        ("Visits, counted", |it| counted(it.visits)),
+        ("Live code, counted", |it| counted(it.live_instrs_out)),
+        ("Size, measured", |it| counted(it.text_bytes)),
+    ];
+    for (caption, figure) in figures {
+        let changes = report.levels().flat_map(|(rows, label, mean)| {
+            rows.into_iter().map(|row| (report.label(row), &row.change)).chain([(label, mean)])
+        });
+        let bars = changes.filter_map(|(label, change)| {
+            figure(change).map(|(value, text)| Bar { label, value, text, stands_out: value > 0.0 })
+        });
+        let bars: Vec<_> = bars.collect();
+        if !bars.is_empty() {
+            document.plot(Plot::Bars(caption.into(), bars));
+        }
+    }
+}
+
+pub(super) fn rounds(report: &Report<'_>, document: &mut Document) {
+    let mut passes: Vec<(&str, Vec<[u64; 2]>)> = Vec::new();
+    for (side, figures) in report.rows.iter().flat_map(|row| [(0, &row.old), (1, &row.new)]) {
+        for pass in &figures.passes {
+            if !passes.iter().any(|known| known.0 == pass.pass) {
+                passes.push((&pass.pass, vec![[0; 2]]));
+            }
+            for (_, rounds) in passes.iter_mut().filter(|known| known.0 == pass.pass) {
+                for (round, combines) in pass.combines_by_round.iter().enumerate() {
+                    let round = round.min(MAX_ROUNDS - 1);
+                    rounds.resize(rounds.len().max(round + 1), [0; 2]);
+                    rounds[round][side] += combines;
+                }
+            }
+        }
+    }
+    for (pass, rounds) in passes {
+        let bars = rounds.into_iter().zip(1..).flat_map(|(combines, round)| {
+            let later = if round == MAX_ROUNDS { " and later" } else { "" };
+            [0, 1].map(|side| Bar {
+                label: format!("round {round}{later}, {}", ["old", "new"][side]),
+                value: combines[side] as f64,
+                text: grouped(combines[side]),
+                stands_out: side == 1,
+            })
+        });
+        document.plot(Plot::Bars(format!("Combines per round in {pass}, counted"), bars.collect()));
+    }
+}

@@ -1,0 +1,86 @@
+//! What `compare` says: its JSON, and the order of its document.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::Serialize;
+
+use super::side::Choice;
+use super::{figures, notes, plots};
+use crate::document::Document;
+use crate::experiment::{Change, Comparison, Growth, Loop, Row};
+
+#[derive(Serialize)]
+pub(super) struct Report<'a> {
+    version: u32,
+    old: String,
+    new: String,
+    pub rows: Vec<Row>,
+    /// Of all rows.
+    geometric_mean: Change,
+    pub geometric_mean_by_level: BTreeMap<u8, Change>,
+    pub grew_most: Vec<Growth>,
+    loops: Vec<&'a Loop>,
+    notes: Vec<String>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(choices: [&Choice; 2], comparison: &'a Comparison, grew_most: Vec<Growth>) -> Self {
+        let rows = comparison.rows();
+        let mean = |level: Option<u8>| {
+            let rows = rows.iter().filter(|row| level.is_none_or(|level| level == row.level));
+            Change::geometric_mean(&rows.map(|row| row.change).collect::<Vec<_>>())
+        };
+        let levels: BTreeSet<_> = rows.iter().map(|row| row.level).collect();
+        let [old, new] = [0, 1].map(|side| match choices[side] {
+            Choice::Config(config) => config.to_string(),
+            saved => format!("{} (saved as {saved})", comparison.sides()[side].config),
+        });
+        Self {
+            version: 1,
+            old,
+            new,
+            geometric_mean: mean(None),
+            geometric_mean_by_level: levels.into_iter().map(|it| (it, mean(Some(it)))).collect(),
+            grew_most,
+            loops: comparison.sides()[1].programs.iter().flat_map(|it| &it.loops).collect(),
+            notes: notes::notes(comparison, &rows),
+            rows,
+        }
+    }
+
+    /// `name`, with its level if the report has several.
+    pub fn at_level(&self, name: &str, level: u8) -> String {
+        if self.geometric_mean_by_level.len() > 1 {
+            format!("{name} -O{level}")
+        } else {
+            name.into()
+        }
+    }
+
+    pub fn label(&self, row: &Row) -> String {
+        self.at_level(&row.input, row.level)
+    }
+
+    /// The rows of each level, and their geometric mean.
+    pub fn levels(&self) -> impl Iterator<Item = (Vec<&Row>, String, &Change)> {
+        self.geometric_mean_by_level.iter().map(|(level, mean)| {
+            let rows = self.rows.iter().filter(|row| row.level == *level);
+            (rows.collect(), self.at_level("geometric mean", *level), mean)
+        })
+    }
+
+    pub fn document(&self) -> Document {
+        let mut document = Document::new(format!("From {} to {}", self.old, self.new));
+        figures::summary(self, &mut document);
+        self.notes.iter().for_each(|note| document.paragraph(note));
+        plots::differences(self, &mut document);
+        figures::work(self, &mut document);
+        plots::rounds(self, &mut document);
+        figures::cache(self, &mut document);
+        figures::code(self, &mut document);
+        figures::rules(self, &mut document);
+        figures::growth(self, &mut document);
+        document.loops(&self.loops);
+        document
+    }
+}

@@ -1,0 +1,115 @@
+//! A side of a comparison, which either runs now or was saved.
+
+use std::fmt;
+use std::path::PathBuf;
+use std::str::FromStr;
+
+use gisel_combiner::Stage;
+
+use crate::Registry;
+use crate::cost_model::CostModel;
+use crate::error::{Error, Result};
+use crate::experiment::{self, Config, Measurement, Program, Setup};
+
+const SAVED_SUFFIX: &str = ".json";
+
+/// What `--old` or `--new` says.
+#[derive(Clone)]
+pub(super) enum Choice {
+    Config(Config),
+    Saved(PathBuf),
+}
+
+pub(super) enum Side {
+    Live(Setup),
+    Saved(Measurement),
+}
+
+impl Choice {
+    pub fn is_saved(&self) -> bool {
+        matches!(self, Self::Saved(_))
+    }
+}
+
+impl FromStr for Choice {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        saved_path(text).map(Self::Saved).or_else(|_| text.parse().map(Self::Config))
+    }
+}
+
+impl fmt::Display for Choice {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Config(config) => config.fmt(f),
+            Self::Saved(path) => path.display().fmt(f),
+        }
+    }
+}
+
+pub(super) fn saved_path(text: &str) -> Result<PathBuf> {
+    let path = text.ends_with(SAVED_SUFFIX).then(|| text.into());
+    path.ok_or_else(|| Error::Usage(format!("the name of a saved result ends in {SAVED_SUFFIX}")))
+}
+
+impl Side {
+    pub fn new(choice: &Choice, registry: &Registry, stages: &[Stage]) -> Result<Self> {
+        match choice {
+            Choice::Config(config) => Setup::new(config, registry, stages).map(Self::Live),
+            Choice::Saved(path) => Measurement::load(path).map(Self::Saved),
+        }
+    }
+}
+
+/// Turns rules 61 to 63 off on both sides, if either is at level `basic` or was saved from a
+/// comparison that was.
+pub(super) fn avoid_loops(sides: &mut [Side; 2], stages: &[Stage]) -> Result<()> {
+    let calls_for_it = |side: &Side| match side {
+        Side::Live(setup) => setup.is_at_basic() && stages.contains(&Stage::PreLegalizer),
+        Side::Saved(saved) => saved.avoids_loops,
+    };
+    if !sides.iter().any(calls_for_it) {
+        return Ok(());
+    }
+    for side in sides {
+        match side {
+            Side::Live(setup) => setup.avoid_loops(),
+            Side::Saved(saved) if saved.has_looping_rules => {
+                return Err(Error::Usage(format!(
+                    "level basic needs rules 61 to 63 off on both sides, and a saved result has \
+                     them on: save it again with `{},pre.disable=61-63`",
+                    saved.config
+                )));
+            }
+            Side::Saved(_) => {}
+        }
+    }
+    Ok(())
+}
+
+/// Runs the sides that are not saved, together.
+pub(super) fn measure(
+    sides: &[Side; 2],
+    programs: &[Program],
+    model: &CostModel,
+) -> Result<[Measurement; 2]> {
+    let live = sides
+        .iter()
+        .filter_map(|side| if let Side::Live(setup) = side { Some(setup) } else { None });
+    let mut fresh = experiment::measure(programs, &live.collect::<Vec<_>>(), model)?;
+    Ok(sides.each_ref().map(|side| match side {
+        Side::Live(_) => fresh.remove(0),
+        Side::Saved(saved) => {
+            let mut saved = saved.clone();
+            // Inputs may be a part of what was saved.
+            saved.programs.retain(|it| {
+                programs.is_empty()
+                    || programs
+                        .iter()
+                        .any(|input| (input.name(), input.level()) == (&it.name, it.level))
+            });
+            saved
+        }
+    }))
+}

@@ -1,0 +1,152 @@
+//! What `rules` says.
+
+use serde::Serialize;
+
+use crate::commands::LOOPING_RULES_NOTE;
+use crate::document::{Bar, Document, Plot, Point};
+use crate::experiment::{Ledger, LedgerRow, PassResult, Setup, Verdict};
+use crate::table::{counted, grouped, signed};
+
+/// How many of the rules that never pay are pointed out.
+const MAX_DEAREST: usize = 5;
+
+#[derive(Serialize)]
+pub(super) struct Report<'a> {
+    version: u32,
+    config: String,
+    #[serde(flatten)]
+    ledger: &'a Ledger,
+    notes: Vec<String>,
+}
+
+impl<'a> Report<'a> {
+    pub fn new(setup: &Setup, ledger: &'a Ledger) -> Self {
+        let mut notes = vec![
+            "Attempts and firings are counted. So is what changes when one rule alone is off: the \
+             functions whose live code differs after the pass, and the live instructions gained. A \
+             later pass may make up for it, and a rule can pay without saving an instruction."
+                .to_owned(),
+        ];
+        if ledger.passes.is_empty() {
+            notes.push("The input has no function to run on.".into());
+        }
+        if setup.avoids_loops() {
+            notes.push(format!("{LOOPING_RULES_NOTE} They are off."));
+        }
+        Self { version: 1, config: setup.config.to_string(), ledger, notes }
+    }
+
+    /// With up to `top` rules in the table of each pass.
+    pub fn document(&self, top: usize) -> Document {
+        let mut document = Document::new(format!("Rules under {}", self.config));
+        self.notes.iter().for_each(|note| document.paragraph(note));
+        for pass in &self.ledger.passes {
+            let rows: Vec<_> =
+                self.ledger.rows.iter().filter(|row| row.pass == pass.pass).collect();
+            let mut by_cost = rows.clone();
+            by_cost.sort_by(|first, second| second.cost_percent.total_cmp(&first.cost_percent));
+
+            document.heading(format!("The pass {}, at {}", pass.pass, pass.strategy));
+            document.paragraph(totals(pass, &rows));
+            document.paragraph(waste(&by_cost));
+            document.plot(cost_against_benefit(&by_cost));
+            document.plot(rounds(pass));
+            let shown = rows.iter().filter(|row| row.attempts + row.firings > 0).take(top);
+            let header = [
+                "rule",
+                "verdict",
+                "id",
+                "attempts",
+                "firings",
+                "predicted",
+                "cost",
+                "off: functions",
+                "off: live instrs",
+                "off: loops",
+            ];
+            document.table(&header, 2, shown.map(|row| cells(row)));
+        }
+        document.loops(&self.ledger.loops.iter().collect::<Vec<_>>());
+        document
+    }
+}
+
+fn totals(pass: &PassResult, rows: &[&LedgerRow]) -> String {
+    let basis = if rows.iter().any(|row| row.prediction.is_some()) {
+        "Cost is a share of the pass's predicted instructions."
+    } else {
+        "The cost model is not calibrated for this, so cost is a share of the attempts."
+    };
+    let untried = rows.iter().filter(|row| row.verdict == Verdict::NeverTried).count();
+    let untried = match untried {
+        0 => String::new(),
+        _ => format!(" The table leaves out {} never tried.", counted(untried, "rule")),
+    };
+    let (attempts, combines) = (grouped(pass.counts.rule_attempts), grouped(pass.counts.combines));
+    format!("{attempts} attempts for {combines} firings. {basis}{untried}")
+}
+
+/// Points out the rules that cost much and never pay.
+fn waste(by_cost: &[&LedgerRow]) -> String {
+    let wasted: Vec<_> = by_cost.iter().filter(|row| row.verdict.never_pays()).collect();
+    if wasted.is_empty() {
+        return "Every rule that is tried pays somewhere.".into();
+    }
+    let dearest = wasted.iter().take(MAX_DEAREST);
+    let dearest: Vec<_> =
+        dearest.map(|row| format!("{} ({:.1}%)", row.rule, row.cost_percent)).collect();
+    format!(
+        "Tried, but never paying on this input: {}, with {:.1}% of the cost. The dearest: {}.",
+        counted(wasted.len(), "rule"),
+        wasted.iter().map(|row| row.cost_percent).sum::<f64>(),
+        dearest.join(", ")
+    )
+}
+
+fn cells(row: &LedgerRow) -> Vec<String> {
+    let verdict = match row.verdict {
+        Verdict::ChangesCode => "changes code",
+        Verdict::Redundant => "redundant",
+        Verdict::NeverFires => "never fires",
+        Verdict::NeverTried => "never tried",
+        Verdict::Off => "off",
+        Verdict::AlwaysOn => "always on",
+    };
+    let predicted =
+        row.prediction.map(|it| format!("{} ±{:.0}%", grouped(it.instructions), 100.0 * it.error));
+    let loss = row.without.filter(|_| row.firings > 0);
+    let cells = [
+        Some(row.rule.into()),
+        Some(verdict.into()),
+        Some(row.id.map_or("cpp".into(), |id| id.to_string())),
+        row.id.map(|_| grouped(row.attempts)),
+        Some(grouped(row.firings)),
+        predicted,
+        (row.id.is_some() || row.prediction.is_some()).then(|| format!("{:.2}%", row.cost_percent)),
+        loss.map(|it| grouped(it.functions_changed)),
+        loss.map(|it| signed(it.live_instrs)),
+        loss.filter(|it| it.loops > 0).map(|it| grouped(it.loops)),
+    ];
+    cells.into_iter().map(Option::unwrap_or_default).collect()
+}
+
+fn cost_against_benefit(by_cost: &[&LedgerRow]) -> Plot {
+    let weighed =
+        by_cost.iter().filter(|it| it.verdict.never_pays() || it.verdict == Verdict::ChangesCode);
+    let points = weighed.map(|row| Point {
+        name: row.rule.into(),
+        cost_percent: row.cost_percent,
+        functions_changed: row.without.map_or(0, |loss| loss.functions_changed + loss.loops),
+    });
+    Plot::Scatter("Cost against benefit; orange rules never pay".into(), points.collect())
+}
+
+fn rounds(pass: &PassResult) -> Plot {
+    let bars = pass.combines_by_round.iter().zip(1..).map(|(combines, round)| Bar {
+        label: format!("round {round}"),
+        value: *combines as f64,
+        text: grouped(*combines),
+        stands_out: false,
+    });
+    Plot::Bars("Combines per round, counted".into(), bars.collect())
+}

@@ -1,0 +1,147 @@
+//! Plots, as SVG.
+
+use plotters::coord::Shift;
+use plotters::prelude::*;
+use plotters::style::text_anchor::{HPos, Pos, VPos};
+
+use super::one_line;
+use crate::table::grouped;
+
+const BLUE: RGBColor = RGBColor(0x2f, 0x6f, 0xb5);
+const ORANGE: RGBColor = RGBColor(0xd9, 0x6c, 0x1e);
+const GRID: RGBColor = RGBColor(0xe4, 0xe8, 0xec);
+const BAR_PIXELS: u32 = 24;
+const LABEL_CHARACTERS: usize = 26;
+/// The least cost that a scatter plot tells apart, in percent.
+const LEAST_COST: f64 = 0.001;
+
+pub(crate) enum Plot {
+    /// Horizontal bars, from the top.
+    Bars(String, Vec<Bar>),
+    /// Rules by cost and benefit, on logarithmic axes. Earlier points get their names first.
+    Scatter(String, Vec<Point>),
+}
+
+pub(crate) struct Bar {
+    pub label: String,
+    pub value: f64,
+    /// The value as it is written.
+    pub text: String,
+    /// Whether it is orange instead of blue.
+    pub stands_out: bool,
+}
+
+pub(crate) struct Point {
+    pub name: String,
+    pub cost_percent: f64,
+    pub functions_changed: u64,
+}
+
+type Area<'a> = DrawingArea<SVGBackend<'a>, Shift>;
+type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
+
+impl Plot {
+    pub(super) fn caption(&self) -> &str {
+        let (Self::Bars(caption, _) | Self::Scatter(caption, _)) = self;
+        caption
+    }
+
+    pub(super) fn svg(&self) -> String {
+        let mut svg = String::new();
+        let area = |svg, size| SVGBackend::with_string(svg, size).into_drawing_area();
+        let drawn = match self {
+            Self::Bars(_, bars) => {
+                draw_bars(&area(&mut svg, (540, BAR_PIXELS * bars.len() as u32 + 8)), bars)
+            }
+            Self::Scatter(_, points) => draw_scatter(&area(&mut svg, (1000, 460)), points),
+        };
+        drawn.expect("drawing into a string cannot fail");
+        svg
+    }
+}
+
+fn font(anchor: HPos) -> TextStyle<'static> {
+    TextStyle::from(("sans-serif", 15)).pos(Pos::new(anchor, VPos::Center))
+}
+
+fn draw_bars(area: &Area<'_>, bars: &[Bar]) -> Drawn {
+    let (labels, area) = area.split_horizontally(190);
+    let (area, values) = area.split_horizontally(220);
+    let (least, most) =
+        bars.iter().fold((0.0, 0.0), |(least, most), it| (it.value.min(least), it.value.max(most)));
+    let most = if least == most { 1.0 } else { most };
+    let mut chart = ChartBuilder::on(&area)
+        .margin(4)
+        .build_cartesian_2d(least..most, -(bars.len() as f64)..0.0)?;
+    for (bar, row) in bars.iter().zip(0..) {
+        let top = -f64::from(row);
+        let color = if bar.stands_out { ORANGE } else { BLUE };
+        chart.draw_series([Rectangle::new(
+            [(0.0, top - 0.15), (bar.value, top - 0.85)],
+            color.filled(),
+        )])?;
+        let middle = chart.backend_coord(&(0.0, top - 0.5)).1;
+        labels.draw_text(&shortened(&bar.label), &font(HPos::Right), (186, middle))?;
+        values.draw_text(&bar.text, &font(HPos::Left), (6, middle))?;
+    }
+    chart.draw_series([PathElement::new([(0.0, 0.0), (0.0, -(bars.len() as f64))], BLACK)])?;
+    Ok(())
+}
+
+/// The end of `label`, which is where paths differ.
+fn shortened(label: &str) -> String {
+    let label = one_line(label);
+    match label.chars().count().saturating_sub(LABEL_CHARACTERS) {
+        0 => label,
+        excess => "…".chars().chain(label.chars().skip(excess + 1)).collect(),
+    }
+}
+
+fn draw_scatter(area: &Area<'_>, points: &[Point]) -> Drawn {
+    // A logarithmic axis has no 0, so that takes the place of 0.1.
+    let place = |point: &Point| {
+        (
+            point.cost_percent.max(LEAST_COST).log10(),
+            (point.functions_changed as f64).max(0.1).log10(),
+        )
+    };
+    let top = points.iter().map(|point| place(point).1).fold(1.0, f64::max);
+    let mut chart = ChartBuilder::on(area)
+        .margin(10)
+        .x_label_area_size(45)
+        .y_label_area_size(70)
+        .build_cartesian_2d(LEAST_COST.log10() - 0.1..2.6, -1.6..top + 0.3)?;
+    let at_powers = |show: fn(f64) -> String| {
+        move |power: &f64| {
+            if power.fract() == 0.0 { show(10_f64.powf(*power)) } else { String::new() }
+        }
+    };
+    chart
+        .configure_mesh()
+        .max_light_lines(0)
+        .bold_line_style(GRID)
+        .x_labels(6)
+        .y_labels(top as usize + 3)
+        .label_style(("sans-serif", 15))
+        .x_label_formatter(&at_powers(|percent| format!("{}%", percent as f32)))
+        .y_label_formatter(&at_powers(|count| grouped(count.round() as u64)))
+        .x_desc("cost, as a share of the pass")
+        .y_desc("functions that change without it")
+        .draw()?;
+    let mut named: Vec<(i32, i32, i32)> = Vec::new();
+    for point in points {
+        let color = if point.functions_changed == 0 { ORANGE } else { BLUE };
+        chart.draw_series([Circle::new(place(point), 4, color.mix(0.6).filled())])?;
+        // Rules that never pay share one line, so their names go below it.
+        let (x, y) = chart.backend_coord(&place(point));
+        let (left, y) = if point.functions_changed == 0 { (x - 4, y + 16) } else { (x + 7, y) };
+        let name = shortened(&point.name);
+        let right = left + 7 * name.len() as i32;
+        if !named.iter().any(|other| left < other.1 && other.0 < right && (other.2 - y).abs() < 14)
+        {
+            area.draw_text(&name, &font(HPos::Left).color(&color), (left, y))?;
+            named.push((left, right, y));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,69 @@
+//! Replays a program's subtarget queries.
+
+use std::path::Path;
+
+use gisel_subtarget::{MAX_QUERIES, Trace, Unit, Work, replay};
+use serde::{Deserialize, Serialize};
+
+use super::Setup;
+use super::work::Merge;
+use crate::cost_model::CostModel;
+use crate::error::{Error, Result};
+use crate::source::Source;
+
+/// What the subtarget cache did for one program.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct CacheResult {
+    /// The policy's name.
+    pub policy: String,
+    /// Whether some of the queries are our model of a compile, for want of a trace.
+    pub modelled: bool,
+    /// Queries answered.
+    pub queries: u64,
+    /// Those that had the attribute set of the one before.
+    pub last_hits: u64,
+    /// String keys built and looked up.
+    pub key_builds: u64,
+    /// Subtargets built.
+    pub constructions: u64,
+    /// What LLVM would execute for all that.
+    pub predicted_instructions: u64,
+    /// The error of a difference between two such predictions, as a fraction of it, if known.
+    pub change_error: Option<f64>,
+}
+
+impl CacheResult {
+    pub(super) fn new(setup: &Setup, work: Work, modelled: bool, model: &CostModel) -> Self {
+        Self {
+            policy: setup.policy.name().into(),
+            modelled,
+            queries: work.queries,
+            last_hits: work.last_hits,
+            key_builds: work.key_builds,
+            constructions: work.constructions,
+            predicted_instructions: setup.cache_costs.predict(&work),
+            change_error: model.cache_change_error(setup),
+        }
+    }
+}
+
+impl Merge for Work {
+    fn absorb(&mut self, next: Self) {
+        *self = *self + next;
+    }
+}
+
+pub(super) fn replay_under(setup: &Setup, units: &[Unit]) -> Work {
+    replay(units, &setup.policy, setup.key_format)
+}
+
+pub(super) fn read_trace(path: &Path) -> Result<Vec<Unit>> {
+    let source = Source::read(path)?;
+    let units = source.text().parse::<Trace>().map_err(|error| source.error(&error))?.into_units();
+    if units.iter().map(Unit::queries).sum::<u64>() > MAX_QUERIES {
+        let name = source.name();
+        return Err(Error::Input(format!("{name} is over the limit of {MAX_QUERIES} queries")));
+    }
+    Ok(units)
+}

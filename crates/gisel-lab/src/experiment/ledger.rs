@@ -1,0 +1,241 @@
+//! What each rule costs, and what is lost without it.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
+
+use gisel_combiner::{Pass, RuleId};
+use serde::Serialize;
+
+use super::outcome::LiveCode;
+use super::walk::{Subject, fold_files};
+use super::work::{Merge, PassWork, WorkByPass};
+use super::{Loop, PassResult, Program, Setup};
+use crate::cost_model::{CostModel, Prediction};
+use crate::error::Result;
+
+/// Each rule's cost and benefit over some programs.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct Ledger {
+    /// The totals of each pass that ran.
+    pub passes: Vec<PassResult>,
+    /// Each rule of those passes, by pass and id.
+    pub rows: Vec<LedgerRow>,
+    /// The functions that are in no figure.
+    pub loops: Vec<Loop>,
+}
+
+/// One rule of one pass.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LedgerRow {
+    /// `o0`, `pre` or `post`.
+    pub pass: &'static str,
+    /// Its id. A hand-written combine has none.
+    pub id: Option<u16>,
+    /// Its name.
+    pub rule: &'static str,
+    /// Times that it was tried.
+    pub attempts: u64,
+    /// Times that it applied.
+    pub firings: u64,
+    /// What LLVM would execute for both.
+    pub prediction: Option<Prediction>,
+    /// Its share of the pass in percent: of the predicted instructions or, without them, of the attempts.
+    pub cost_percent: f64,
+    /// What changes when it alone is off, if it can be turned off.
+    pub without: Option<Loss>,
+    /// What all that comes to.
+    pub verdict: Verdict,
+}
+
+/// The difference that turning one rule off makes to its pass's output and work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct Loss {
+    /// Functions whose live code differs.
+    pub functions_changed: u64,
+    /// Live instructions gained.
+    pub live_instrs: i64,
+    /// Visits gained.
+    pub visits: i64,
+    /// Functions on which the other rules then loop.
+    pub loops: u64,
+}
+
+/// Whether a rule is worth its cost on these programs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+#[non_exhaustive]
+pub enum Verdict {
+    /// Without it, some function's live code differs.
+    ChangesCode,
+    /// It applies, but the live code is the same without it.
+    Redundant,
+    /// It is tried, and never applies.
+    NeverFires,
+    /// No instruction has its opcode.
+    NeverTried,
+    /// The configuration turns it off.
+    Off,
+    /// It is hand-written, and cannot be turned off.
+    AlwaysOn,
+}
+
+/// A pass's key, and the id of a rule in its table.
+type Key = (&'static str, u16);
+
+#[derive(Default)]
+struct Tally {
+    work: WorkByPass,
+    losses: BTreeMap<Key, Loss>,
+    loops: Vec<Loop>,
+}
+
+/// A setup, and each of its variants with one rule off. Most are never needed.
+struct Variants<'a> {
+    setup: &'a Setup,
+    without: BTreeMap<Key, OnceLock<Setup>>,
+}
+
+impl Ledger {
+    /// Runs `setup` over `programs`. A function runs once more for each rule that applied in it.
+    pub fn measure(programs: &[Program], setup: &Setup, model: &CostModel) -> Result<Self> {
+        let variants = Variants::new(setup);
+        let mut tally = Tally::default();
+        let add = |tally: &mut Tally, subject: &Subject<'_>| tally.add(subject, &variants);
+        fold_files(programs, |file| file.fold_functions(add))?
+            .into_iter()
+            .for_each(|it| tally.absorb(it));
+
+        let mut ledger = Self { passes: Vec::new(), rows: Vec::new(), loops: tally.loops };
+        for pass in &setup.passes {
+            let Some(work) = tally.work.get(pass.stage.key()) else { continue };
+            let rows = pass
+                .rules
+                .iter()
+                .map(|(id, _)| LedgerRow::new(pass, id, work, &tally.losses, model));
+            ledger.rows.extend(rows);
+            ledger.passes.push(PassResult::new(pass, work, model));
+        }
+        Ok(ledger)
+    }
+}
+
+impl LedgerRow {
+    fn new(
+        pass: &Pass,
+        rule: RuleId,
+        work: &PassWork,
+        losses: &BTreeMap<Key, Loss>,
+        model: &CostModel,
+    ) -> Self {
+        let (key, counters) = (pass.stage.key(), &work.counters);
+        let id = table_id(rule);
+        let attempts = id.map_or(0, |id| counters.attempts[usize::from(id)]);
+        let firings =
+            counters.firings.iter().filter(|(it, _)| it.rule == rule).map(|it| it.1).sum();
+        let prediction = model.predict_rule(pass, rule, work);
+        let (part, whole) = match prediction.zip(model.predict(pass, work)) {
+            Some((part, whole)) => (part.instructions, whole.instructions),
+            None => (attempts, counters.rule_attempts()),
+        };
+        let without = id.map(|id| losses.get(&(key, id)).copied().unwrap_or_default());
+        let verdict = match without {
+            None => Verdict::AlwaysOn,
+            _ if attempts == 0 && firings == 0 => Verdict::NeverTried,
+            _ if !pass.rules.is_enabled(rule) => Verdict::Off,
+            _ if firings == 0 => Verdict::NeverFires,
+            Some(Loss { functions_changed: 0, loops: 0, .. }) => Verdict::Redundant,
+            Some(_) => Verdict::ChangesCode,
+        };
+        Self {
+            pass: key,
+            id,
+            rule: pass.rules.rule(rule).name(),
+            attempts,
+            firings,
+            prediction,
+            cost_percent: 100.0 * part as f64 / whole.max(1) as f64,
+            without,
+            verdict,
+        }
+    }
+}
+
+impl Verdict {
+    /// Whether the rule costs something, and the code would be the same without it.
+    pub fn never_pays(self) -> bool {
+        matches!(self, Self::Redundant | Self::NeverFires)
+    }
+}
+
+fn table_id(rule: RuleId) -> Option<u16> {
+    match rule {
+        RuleId::Table(id) => Some(id),
+        RuleId::HandWritten(_) => None,
+    }
+}
+
+impl<'a> Variants<'a> {
+    fn new(setup: &'a Setup) -> Self {
+        let keys = setup.passes.iter().flat_map(|pass| {
+            pass.rules.iter().filter_map(|(id, _)| Some((pass.stage.key(), table_id(id)?)))
+        });
+        Self { setup, without: keys.map(|key| (key, OnceLock::new())).collect() }
+    }
+
+    fn without(&self, key @ (stage, id): Key) -> &Setup {
+        self.without[&key].get_or_init(|| {
+            let mut setup = self.setup.clone();
+            for pass in setup.passes.iter_mut().filter(|pass| pass.stage.key() == stage) {
+                pass.rules.set_enabled(&id.to_string(), false).expect("the pass has this rule");
+            }
+            setup
+        })
+    }
+}
+
+impl Tally {
+    fn add(&mut self, subject: &Subject<'_>, variants: &Variants<'_>) {
+        let with = match subject.combine(variants.setup) {
+            Ok(with) => with,
+            Err(cycle) => return self.loops.push(cycle),
+        };
+        let fired = with.work.iter().flat_map(|(stage, work)| {
+            work.counters.firings.keys().filter_map(|firing| Some((*stage, table_id(firing.rule)?)))
+        });
+        let visits =
+            |work: &WorkByPass| work.values().map(|it| it.counters.visits as i64).sum::<i64>();
+        let code = LiveCode::of(with.function);
+        for key in fired.collect::<BTreeSet<_>>() {
+            let loss = self.losses.entry(key).or_default();
+            let Ok(without) = subject.combine(variants.without(key)) else {
+                loss.loops += 1;
+                continue;
+            };
+            let code_without = LiveCode::of(without.function);
+            loss.functions_changed += u64::from(code_without != code);
+            loss.live_instrs += i64::from(code_without.instrs) - i64::from(code.instrs);
+            loss.visits += visits(&without.work) - visits(&with.work);
+        }
+        self.work.absorb(with.work);
+    }
+}
+
+impl Merge for Tally {
+    fn absorb(&mut self, next: Self) {
+        self.work.absorb(next.work);
+        self.losses.absorb(next.losses);
+        self.loops.absorb(next.loops);
+    }
+}
+
+impl Merge for Loss {
+    fn absorb(&mut self, next: Self) {
+        self.functions_changed += next.functions_changed;
+        self.live_instrs += next.live_instrs;
+        self.visits += next.visits;
+        self.loops += next.loops;
+    }
+}
