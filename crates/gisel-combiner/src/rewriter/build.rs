@@ -76,10 +76,11 @@ impl Rewriter<'_> {
         self.build_splat(dst, self.dst(constant))
     }
 
-    /// A `G_VSCALE`.
+    /// A `G_VSCALE`. Like a constant, it has no source location.
     pub fn build_vscale(&mut self, dst: impl Into<Dst>, multiplier: ApInt) -> Reg {
         let multiplier = Operand::Int(self.view.function.intern_int(multiplier));
         let inst = self.insert(Opcode::Vscale, &[dst.into()], &[multiplier], Flags::empty());
+        self.view.function.set_debug_loc(inst, None);
         self.dst(inst)
     }
 
