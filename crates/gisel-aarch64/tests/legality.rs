@@ -1,24 +1,28 @@
 //! Holds the legality tables against LLVM's answers, which `cargo xtask record` writes.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use gisel_aarch64::{AArch64, CodegenOptions};
-use gisel_combiner::{Query, Target};
+use gisel_combiner::{Action, Query, Target};
 use gisel_ir::{Attrs, Triple};
 use gisel_mir::{AtomicOrdering, MemFlags, MemOperand, Opcode, Ty};
 use gisel_subtarget::{Machine, Subtarget};
 
 const RECORDING: &str = include_str!("data/legality.txt");
 
-/// The queries that get an action, by form, action and opcode.
-type Answers = BTreeMap<[&'static str; 3], HashSet<&'static str>>;
+/// For each first type, the second ones with which a query gets some action.
+type Rows = BTreeMap<&'static str, Vec<&'static str>>;
+/// Rows by form, action and opcode.
+type Answers = BTreeMap<[&'static str; 3], Rows>;
 
 #[test]
 fn tables_agree_with_llvm() {
     let mut sections = RECORDING.split("\nfeatures ");
     let header: Vec<_> = sections.next().unwrap().lines().collect();
     assert_eq!(header[0], "legality 1");
-    let [types, memory] = [1, 2].map(|line| header[line].split(' ').skip(1).collect::<Vec<_>>());
+    let [types, memory] = [1, 2].map(|line| {
+        header[line].split(' ').skip(1).map(|name| (name, parse_type(name))).collect::<Vec<_>>()
+    });
 
     let mut first = None;
     let mut wrong = Vec::new();
@@ -34,16 +38,23 @@ fn tables_agree_with_llvm() {
         let target = AArch64::new(&triple, CodegenOptions::default(), &subtarget, &attrs);
         for ([form, action, opcode], listed) in answers {
             let seconds = match form {
-                "single" => &["s1"][..],
+                "single" => &[("*", Ty::NONE)][..],
                 "pair" => &types,
                 _ => &memory,
             };
-            for (a, b) in types.iter().flat_map(|a| seconds.iter().map(move |b| (a, b))) {
-                let spellings = [format!("{a},{b}"), format!("{a},*"), a.to_string()];
-                let expected = spellings.iter().any(|query| listed.contains(query.as_str()));
-                if (ask(&target, form, opcode, parse_type(a), parse_type(b)) == action) != expected
-                {
-                    wrong.push(format!("{features} {form} {opcode} {a},{b} {action}: {expected}"));
+            let operation = Opcode::from_name(opcode).unwrap();
+            let action = match action {
+                "Legal" => Action::Legal,
+                "Custom" => Action::Custom,
+                _ => Action::WidenScalar,
+            };
+            for &(first, a) in &types {
+                let row = listed.get(first).map_or(&[][..], Vec::as_slice);
+                for &(second, b) in seconds {
+                    let expected = row.contains(&second) || row == ["*"];
+                    if (ask(&target, form, operation, a, b) == action) != expected {
+                        wrong.push(format!("{features} {form} {opcode} {a}, {b}: {expected}"));
+                    }
                 }
             }
         }
@@ -52,26 +63,28 @@ fn tables_agree_with_llvm() {
     assert!(wrong.is_empty(), "LLVM says:\n{}", wrong.join("\n"));
 }
 
-fn ask(target: &AArch64, form: &str, opcode: &str, a: Ty, b: Ty) -> String {
-    let opcode = Opcode::from_name(opcode).unwrap();
+fn ask(target: &AArch64, form: &str, opcode: Opcode, a: Ty, b: Ty) -> Action {
     let mut access = MemOperand::new(MemFlags::empty(), b, 1);
     access.ordering = (form == "atomic").then_some(AtomicOrdering::Monotonic);
-    let action = match (form, opcode) {
+    match (form, opcode) {
         ("single", _) => target.legality(&Query::new(opcode, &[a])),
         ("pair", _) => target.legality(&Query::new(opcode, &[a, b])),
         (_, Opcode::IndexedStore) => {
             target.legality(&Query::new(opcode, &[Ty::P0, a, a]).accessing(&access))
         }
         _ => target.legality(&Query::new(opcode, &[a, Ty::P0]).accessing(&access)),
-    };
-    format!("{action:?}")
+    }
 }
 
 fn parse_line(line: &'static str) -> Answers {
     let (heading, queries) = line.split_once(':').unwrap();
     let words: Vec<_> = heading.split(' ').collect();
-    let entry = |opcode| ([words[0], words[1], opcode], queries.split_whitespace().collect());
-    words[2..].iter().copied().map(entry).collect()
+    let mut rows = Rows::new();
+    for query in queries.split_whitespace() {
+        let (first, second) = query.split_once(',').unwrap_or((query, "*"));
+        rows.entry(first).or_default().push(second);
+    }
+    words[2..].iter().map(|opcode| ([words[0], words[1], *opcode], rows.clone())).collect()
 }
 
 fn parse_type(name: &str) -> Ty {

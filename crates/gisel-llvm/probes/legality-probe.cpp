@@ -187,8 +187,9 @@ int main() {
           ->createTargetMachine(Arch, "", "", {}, std::nullopt));
   LLVMContext Context;
   Module Unit("", Context);
-  Function *F = Function::Create(FunctionType::get(Type::getVoidTy(Context), false),
-                                 GlobalValue::ExternalLinkage, "f", Unit);
+  Function *F =
+      Function::Create(FunctionType::get(Type::getVoidTy(Context), false),
+                       GlobalValue::ExternalLinkage, "f", Unit);
 
   outs() << "legality 1\ntypes " << join(map_range(typeGrid(), name), " ")
          << "\nmemory " << join(map_range(memoryGrid(), name), " ") << '\n';
