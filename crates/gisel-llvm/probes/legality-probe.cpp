@@ -110,24 +110,24 @@ std::string name(LLT Ty) {
 
 // LLVM crashes on most scalable vectors that are not legal, and on extensions
 // without NEON. That counts as no.
-bool gets(const LegalizerInfo &Info, const LegalityQuery &Query,
-          LegalizeAction Action) {
-  bool Gets = false;
+bool takes(const LegalizerInfo &Info, const LegalityQuery &Query,
+           LegalizeAction Action) {
+  bool Takes = false;
   CrashRecoveryContext().RunSafely(
-      [&] { Gets = Info.getAction(Query).Action == Action; });
-  return Gets;
+      [&] { Takes = Info.getAction(Query).Action == Action; });
+  return Takes;
 }
 
 bool holds(const LegalizerInfo &Info, const Question &Q, unsigned Opcode, LLT A,
            LLT B) {
   if (Q.Form == "single" || Q.Form == "pair")
-    return gets(Info, {Opcode, {A, B}}, Q.Action);
+    return takes(Info, {Opcode, {A, B}}, Q.Action);
   AtomicOrdering Plain = AtomicOrdering::NotAtomic;
   LegalityQuery::MemDesc Access(
       B, 8, Q.Form == "atomic" ? AtomicOrdering::Monotonic : Plain, Plain);
   if (Opcode == G_INDEXED_STORE)
-    return gets(Info, {Opcode, {P0, A, A}, Access}, Q.Action);
-  return gets(Info, {Opcode, {A, P0}, Access}, Q.Action);
+    return takes(Info, {Opcode, {P0, A, A}, Access}, Q.Action);
+  return takes(Info, {Opcode, {A, P0}, Access}, Q.Action);
 }
 
 std::string answer(const LegalizerInfo &Info, const Question &Q,
