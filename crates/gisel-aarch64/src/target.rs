@@ -139,7 +139,7 @@ impl Target for AArch64<'_> {
         let is_fill = operation.src_align.is_none();
         // A short fill would not repay moving its pattern to a vector register.
         let uses_vectors =
-            !self.attrs.has(Attr::NoImplicitFloat) && !(is_fill && operation.size < 32);
+            !self.attrs.has(Attr::NoImplicitFloat) && (!is_fill || operation.size >= 32);
         let candidates = [
             (Ty::vector(2, Ty::S64), uses_vectors && is_fill && self.has(Feature::NEON)),
             (Ty::S128, uses_vectors && self.has(Feature::FP_ARMV8)),
