@@ -13,8 +13,16 @@ use crate::RuleId;
 pub struct Counters {
     /// Times that the driver went over a function.
     pub rounds: u64,
-    /// Instructions that were taken off the worklist.
+    /// Instructions that were taken off the worklist, and entered the match table.
     pub visits: u64,
+    /// Those of the visits whose opcode is no rule's root.
+    pub visits_without_rules: u64,
+    /// Instructions that were taken off the worklist, and dropped by [`Screening`](crate::Screening).
+    pub screened_out: u64,
+    /// Tests that screening made, of an opcode or of a rule's needs.
+    pub screen_tests: u64,
+    /// The work that the pass's [`Requeue`](crate::Requeue) policy reports.
+    pub requeue_work: u64,
     /// Dead instructions that were erased as a round began.
     pub swept: u64,
     /// Dead instructions that were erased after a combine.
@@ -65,6 +73,10 @@ impl Counters {
     pub fn add(&mut self, other: &Self) {
         self.rounds += other.rounds;
         self.visits += other.visits;
+        self.visits_without_rules += other.visits_without_rules;
+        self.screened_out += other.screened_out;
+        self.screen_tests += other.screen_tests;
+        self.requeue_work += other.requeue_work;
         self.swept += other.swept;
         self.erased_after_combine += other.erased_after_combine;
         self.late_functions += other.late_functions;

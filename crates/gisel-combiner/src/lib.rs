@@ -20,6 +20,7 @@
 //! assert_eq!(rule!(double_to_shl: Add).name(), "double_to_shl");
 //! ```
 
+mod budget;
 mod context;
 mod counters;
 mod cse;
@@ -29,23 +30,27 @@ mod known_bits;
 mod locations;
 mod observer;
 mod pass;
+mod requeue;
 mod rewriter;
 mod rule;
 mod rule_set;
 mod salvage;
+mod screen;
 mod strategy;
 mod target;
 mod view;
 mod worklist;
 
+pub use budget::Unsettled;
 pub use context::Context;
 pub use counters::{Counters, Firing};
-pub use driver::Unsettled;
 pub use known_bits::KnownBits;
 pub use pass::{Pass, Stage};
+pub use requeue::{Cause, MakeRequeue, Requeue, Step};
 pub use rewriter::{Dst, Editor, Rewriter};
 pub use rule::{Rewrite, Rule, erase_root, replace_root, replace_with, require, rewrite};
 pub use rule_set::{RuleId, RuleSet, UnknownRule};
+pub use screen::{Constants, Need, Screening};
 pub use strategy::{Level, Strategy, StrategyError};
 pub use target::{Action, Address, BlockMove, Query, Target};
 pub use view::View;

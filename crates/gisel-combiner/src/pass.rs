@@ -7,7 +7,10 @@ use gisel_mir::{Dominators, Function};
 use crate::cse::CseTable;
 use crate::driver::Driver;
 use crate::observer::Observer;
-use crate::{Context, Counters, Rewriter, RuleSet, Strategy, Unsettled, View};
+use crate::{
+    Context, Counters, MakeRequeue, Requeue, Rewriter, RuleSet, Screening, Strategy, Unsettled,
+    View,
+};
 
 /// Where in the pipeline a pass runs, which decides what its rules can use.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -40,6 +43,10 @@ pub struct Pass {
     pub rules: RuleSet,
     /// How it goes over a function.
     pub strategy: Strategy,
+    /// Which instructions and rules it passes over.
+    pub screening: Screening,
+    /// What it revisits, beyond what its strategy's level does.
+    pub requeue: Option<MakeRequeue>,
     /// What it does to each function after the driver.
     pub epilogue: Option<fn(&mut Rewriter<'_>)>,
 }
@@ -47,7 +54,15 @@ pub struct Pass {
 impl Pass {
     /// A pass with no epilogue.
     pub fn new(name: &'static str, stage: Stage, rules: RuleSet, strategy: Strategy) -> Self {
-        Self { name, stage, rules, strategy, epilogue: None }
+        Self {
+            name,
+            stage,
+            rules,
+            strategy,
+            screening: Screening::None,
+            requeue: None,
+            epilogue: None,
+        }
     }
 
     /// Combines `function`, and adds the work to `counters`. Without them, counting costs nothing.
@@ -60,6 +75,17 @@ impl Pass {
         context: Context<'_>,
         counters: Option<&mut Counters>,
     ) -> Result<Duration, Unsettled> {
+        self.run_watched(function, context, counters, &mut [])
+    }
+
+    /// As [`Self::run`], and tells `watchers` of each visit and edit, after the pass's own policy.
+    pub fn run_watched(
+        &self,
+        function: &mut Function,
+        context: Context<'_>,
+        mut counters: Option<&mut Counters>,
+        watchers: &mut [&mut dyn Requeue],
+    ) -> Result<Duration, Unsettled> {
         if !function.is_combinable() {
             return Ok(Duration::ZERO);
         }
@@ -71,11 +97,18 @@ impl Pass {
         let observer = Observer::new(function, self.strategy.level, cse);
         let view = View::new(function, context, self.stage, dominators);
         let mut rewriter = Rewriter::new(view, observer);
-        match counters {
-            Some(counters) => Driver::new(self, &mut rewriter, counters).run()?,
-            None => Driver::new(self, &mut rewriter, ()).run()?,
+        let mut own_policy = self.requeue.as_ref().map(|make| make());
+        let mut policies: Vec<&mut dyn Requeue> = Vec::new();
+        policies.extend(own_policy.iter_mut().map(|policy| &mut **policy as &mut dyn Requeue));
+        policies.extend(watchers.iter_mut().map(|watcher| &mut **watcher as &mut dyn Requeue));
+        match counters.as_deref_mut() {
+            Some(counters) => Driver::new(self, &mut rewriter, policies, counters).run()?,
+            None => Driver::new(self, &mut rewriter, policies, ()).run()?,
         }
         let time = start.elapsed();
+        if let (Some(counters), Some(policy)) = (counters, own_policy) {
+            counters.requeue_work += policy.work();
+        }
 
         if let Some(epilogue) = self.epilogue {
             epilogue(&mut rewriter);

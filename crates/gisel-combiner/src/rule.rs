@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use gisel_mir::{Inst, Opcode, Reg};
 
-use crate::{Rewriter, View};
+use crate::{Need, Rewriter, View};
 
 pub(crate) type Matcher = Arc<dyn Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync>;
 
@@ -14,6 +14,7 @@ pub(crate) type Matcher = Arc<dyn Fn(&View<'_>, Inst) -> Option<Rewrite> + Send 
 pub struct Rule {
     name: &'static str,
     is_inert: bool,
+    pub(crate) needs: Option<&'static [&'static [Need]]>,
     pub(crate) alternatives: Vec<(&'static [Opcode], Matcher)>,
     pub(crate) gate: Option<Gate>,
 }
@@ -41,12 +42,20 @@ impl Rule {
         roots: &'static [Opcode],
         matcher: impl Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync + 'static,
     ) -> Self {
-        Self { name, is_inert: false, alternatives: Vec::new(), gate: None }.or(roots, matcher)
+        Self { name, is_inert: false, needs: None, alternatives: Vec::new(), gate: None }
+            .or(roots, matcher)
     }
 
     /// A rule that LLVM tries on `roots`, but that can never match.
     pub fn inert(name: &'static str, roots: &'static [Opcode]) -> Self {
-        Self { is_inert: true, ..Self::new(name, roots, |_, _| None) }
+        Self { is_inert: true, needs: Some(&[]), ..Self::new(name, roots, |_, _| None) }
+    }
+
+    /// Promises that it matches only where all the needs of one of `ways` are met, which lets
+    /// [`Screening::Needs`](crate::Screening::Needs) skip it. Without a promise it is always tried.
+    #[must_use]
+    pub fn needs(self, ways: &'static [&'static [Need]]) -> Self {
+        Self { needs: Some(ways), ..self }
     }
 
     /// Whether it was made by [`Self::inert`].

@@ -2,11 +2,13 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
+use std::sync::OnceLock;
 
 use gisel_mir::Opcode;
 
-use crate::Rule;
 use crate::rule::{Gate, Matcher};
+use crate::screen::Screen;
+use crate::{Need, Rule};
 
 /// A rule's place in its [`RuleSet`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -39,6 +41,8 @@ pub struct RuleSet {
     hand_written: Vec<Rule>,
     /// Indexed by opcode.
     candidates: Vec<Vec<Candidate>>,
+    /// Likewise. They are compiled when first wanted, and dropped at any change.
+    screens: OnceLock<Vec<Screen>>,
 }
 
 /// One pattern of a rule.
@@ -55,7 +59,12 @@ impl RuleSet {
     /// A set whose rules have ids from 0, and are tried in that order.
     pub fn new(rules: impl IntoIterator<Item = Rule>) -> Self {
         let candidates = vec![Vec::new(); Opcode::ALL.len()];
-        let mut set = Self { table: Vec::new(), hand_written: Vec::new(), candidates };
+        let mut set = Self {
+            table: Vec::new(),
+            hand_written: Vec::new(),
+            candidates,
+            screens: OnceLock::new(),
+        };
         rules.into_iter().for_each(|rule| set.push(rule));
         set
     }
@@ -73,6 +82,7 @@ impl RuleSet {
     }
 
     fn enter(&mut self, rule: &Rule, id: RuleId) {
+        self.screens.take();
         for (roots, matcher) in &rule.alternatives {
             for root in *roots {
                 let candidates = &mut self.candidates[root.index()];
@@ -88,6 +98,7 @@ impl RuleSet {
     ///
     /// An id that is listed twice stands for its next pattern each time, and at last for the rest.
     pub fn prioritize(&mut self, root: Opcode, ids: &[u16]) {
+        self.screens.take();
         let mut rest = std::mem::take(&mut self.candidates[root.index()]);
         let ordered = &mut self.candidates[root.index()];
         for (position, id) in ids.iter().enumerate() {
@@ -124,6 +135,7 @@ impl RuleSet {
     /// Switches rules on or off. `selector` is a name, an id, a range such as `61-63`, or `*`.
     pub fn set_enabled(&mut self, selector: &str, is_enabled: bool) -> Result<(), UnknownRule> {
         let ids = self.select(selector).ok_or_else(|| UnknownRule(selector.to_owned()))?;
+        self.screens.take();
         for candidate in self.candidates.iter_mut().flatten() {
             if matches!(candidate.id, RuleId::Table(id) if ids.contains(&id.into())) {
                 candidate.is_enabled = is_enabled;
@@ -136,6 +148,25 @@ impl RuleSet {
     pub fn is_enabled(&self, id: RuleId) -> bool {
         let mut candidates = self.rule(id).roots().flat_map(|root| self.candidates(root));
         candidates.any(|candidate| candidate.id == id && candidate.is_enabled)
+    }
+
+    /// Makes the promise of [`Rule::needs`] for each rule about which `needs` knows one.
+    pub fn set_needs(&mut self, needs: impl Fn(&str) -> Option<&'static [&'static [Need]]>) {
+        self.screens.take();
+        for rule in self.table.iter_mut().chain(&mut self.hand_written) {
+            rule.needs = needs(rule.name()).or(rule.needs);
+        }
+    }
+
+    /// The screen of each opcode.
+    pub(crate) fn screens(&self) -> &[Screen] {
+        let needs = |candidate: &Candidate| match candidate.is_enabled {
+            true => self.rule(candidate.id).needs,
+            false => Some(&[][..]),
+        };
+        self.screens.get_or_init(|| {
+            self.candidates.iter().map(|list| Screen::new(list.iter().map(needs))).collect()
+        })
     }
 
     fn select(&self, selector: &str) -> Option<RangeInclusive<usize>> {

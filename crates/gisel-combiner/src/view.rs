@@ -10,10 +10,12 @@ mod operands;
 mod patterns;
 mod tracking;
 
+use std::cell::RefCell;
+
 use gisel_mir::{
-    ApInt, Block, Constraint, DebugLoc, Dominators, Flags, Float, FloatId, Function, Inst, IntId,
-    MaskId, MemOperand, Opcode, Operand, Point, Reg, StackObject, StackSlot, Symbol, Traits, Ty,
-    Use,
+    ApInt, Block, Constraint, DebugLoc, Dominators, Fact, Flags, Float, FloatId, Function, Inst,
+    IntId, MaskId, MemOperand, Opcode, Operand, Point, Reg, StackObject, StackSlot, Symbol, Traits,
+    Ty, Use,
 };
 
 use crate::{Context, Stage, Target};
@@ -33,6 +35,8 @@ pub struct View<'a> {
     pub(crate) context: Context<'a>,
     stage: Stage,
     dominators: Option<Dominators>,
+    pub(crate) logs_reads: bool,
+    pub(crate) reads: RefCell<Vec<Fact>>,
 }
 
 /// Declares methods that pass a read on to the function.
@@ -53,7 +57,7 @@ impl<'a> View<'a> {
         stage: Stage,
         dominators: Option<Dominators>,
     ) -> Self {
-        Self { function, context, stage, dominators }
+        Self { function, context, stage, dominators, logs_reads: false, reads: RefCell::default() }
     }
 
     /// Lets `look` see `function` as a pre-legalizer rule would, without running a pass.
@@ -103,30 +107,14 @@ impl<'a> View<'a> {
         fn mem_operands(inst: Inst) -> &[MemOperand];
         /// The source location of `inst`.
         fn debug_loc(inst: Inst) -> Option<DebugLoc>;
-        /// Whether nothing reads the results of `inst`, and it has no effect.
-        fn is_trivially_dead(inst: Inst) -> bool;
 
         /// The type of `reg`.
         fn ty(reg: Reg) -> Ty;
-        /// The bank or class of `reg`.
-        fn constraint(reg: Reg) -> Constraint;
         /// Whether `reg` is not physical.
         fn is_virtual(reg: Reg) -> bool;
-        /// Whether every use of `old` could read `new` instead.
-        fn can_replace(old: Reg, new: Reg) -> bool;
-        /// The instruction that writes `reg`. A physical register has none.
-        fn def(reg: Reg) -> Option<Inst>;
-        /// How many operands read `reg`.
-        fn use_count(reg: Reg) -> usize;
 
         /// The block of `inst`.
         fn block_of(inst: Inst) -> Block;
-        /// The instruction after `inst` in its block, which may be a debug one.
-        fn next_inst(inst: Inst) -> Option<Inst>;
-        /// The instruction before `inst` in its block, which may be a debug one.
-        fn previous_inst(inst: Inst) -> Option<Inst>;
-        /// The instructions of `block`, debug ones included.
-        fn insts_in(block: Block) -> impl Iterator<Item = Inst>;
         /// Whether `first` comes before `second`, which is in the same block.
         fn precedes(first: Inst, second: Inst) -> bool;
         /// The place just before `inst`.
@@ -140,16 +128,105 @@ impl<'a> View<'a> {
         /// The blocks that control can reach from `block`.
         fn successors(block: Block) -> &[Block];
 
-        /// The object in `slot`.
-        fn stack_object(slot: StackSlot) -> &StackObject;
         /// The text of `symbol`.
         fn text(symbol: Symbol) -> &str;
+    }
+
+    /// The instruction that writes `reg`. A physical register has none.
+    #[inline]
+    pub fn def(&self, reg: Reg) -> Option<Inst> {
+        let def = self.function.def(reg);
+        self.note(|| [Some(Fact::Def(reg)), def.map(Fact::Inst)].into_iter().flatten());
+        def
+    }
+
+    /// The bank or class of `reg`.
+    #[inline]
+    pub fn constraint(&self, reg: Reg) -> Constraint {
+        self.note(|| [Fact::Def(reg)]);
+        self.function.constraint(reg)
+    }
+
+    /// Whether every use of `old` could read `new` instead.
+    #[inline]
+    pub fn can_replace(&self, old: Reg, new: Reg) -> bool {
+        self.note(|| [Fact::Def(old), Fact::Def(new)]);
+        self.function.can_replace(old, new)
+    }
+
+    /// How many operands read `reg`.
+    #[inline]
+    pub fn use_count(&self, reg: Reg) -> usize {
+        self.note(|| [Fact::Uses(reg)]);
+        self.function.use_count(reg)
+    }
+
+    /// Whether exactly one operand reads `reg`.
+    #[inline]
+    pub fn has_one_use(&self, reg: Reg) -> bool {
+        self.note(|| [Fact::FewUses(reg)]);
+        self.function.use_count(reg) == 1
+    }
+
+    /// Whether nothing reads the results of `inst`, and it has no effect.
+    pub fn is_trivially_dead(&self, inst: Inst) -> bool {
+        self.note(|| self.results(inst).map(Fact::FewUses));
+        self.function.is_trivially_dead(inst)
     }
 
     /// The operands that read `reg`, debug ones included, in the order of LLVM's use list.
     #[inline]
     pub fn all_uses(&self, reg: Reg) -> impl Iterator<Item = Use> + Clone {
-        self.function.uses(reg)
+        self.note(|| [Fact::Uses(reg)]);
+        self.function.uses(reg).inspect(|used| self.note(|| [Fact::Inst(used.inst)]))
+    }
+
+    /// The instruction after `inst` in its block, which may be a debug one.
+    #[inline]
+    pub fn next_inst(&self, inst: Inst) -> Option<Inst> {
+        self.neighbour(inst, self.function.next_inst(inst))
+    }
+
+    /// The instruction before `inst` in its block, which may be a debug one.
+    #[inline]
+    pub fn previous_inst(&self, inst: Inst) -> Option<Inst> {
+        self.neighbour(inst, self.function.previous_inst(inst))
+    }
+
+    #[inline]
+    fn neighbour(&self, inst: Inst, neighbour: Option<Inst>) -> Option<Inst> {
+        self.note(|| {
+            [Some(Fact::Neighbours(inst)), neighbour.map(Fact::Inst)].into_iter().flatten()
+        });
+        neighbour
+    }
+
+    /// The instructions of `block`, debug ones included.
+    pub fn insts_in(&self, block: Block) -> impl Iterator<Item = Inst> {
+        self.note(|| [Fact::Block(block)]);
+        self.function.insts_in(block).inspect(|inst| self.note(|| [Fact::Inst(*inst)]))
+    }
+
+    /// The object in `slot`.
+    pub fn stack_object(&self, slot: StackSlot) -> &StackObject {
+        self.note(|| [Fact::Stack(slot)]);
+        self.function.stack_object(slot)
+    }
+
+    /// Logs a read. An instruction is logged when a rule gets hold of it, which covers all that the
+    /// rule can then ask about it.
+    #[inline(always)]
+    fn note<Facts: IntoIterator<Item = Fact>>(&self, facts: impl FnOnce() -> Facts) {
+        #[cold]
+        fn log<Facts: IntoIterator<Item = Fact>>(
+            reads: &RefCell<Vec<Fact>>,
+            facts: impl FnOnce() -> Facts,
+        ) {
+            reads.borrow_mut().extend(facts());
+        }
+        if self.logs_reads {
+            log(&self.reads, facts);
+        }
     }
 
     /// Whether `upper` is `lower`, or has always run when `lower` runs. The `-O0` pass has no

@@ -3,12 +3,14 @@
 //! This file holds the tables and plain reads. [`layout`] keeps instructions in order, [`uses`]
 //! keeps operands and use lists in step, and [`pools`] interns constants and text.
 
+mod journal;
 mod layout;
 mod pools;
 mod uses;
 
 use smallvec::SmallVec;
 
+pub use journal::Fact;
 pub use layout::Point;
 pub use uses::Use;
 
@@ -37,6 +39,7 @@ pub struct Function {
     pools: pools::Pools,
     virtual_regs: u32,
     live_insts: usize,
+    journal: Option<Vec<Fact>>,
     new_atom_groups: u64,
 }
 
@@ -363,6 +366,7 @@ impl Function {
 
     /// Turns `inst` into another interpreted instruction, with the same operands.
     pub fn set_opcode(&mut self, inst: Inst, opcode: Opcode) {
+        self.note(Fact::Inst(inst));
         let data = &mut self.insts[inst.index()];
         (data.opcode, data.traits, data.spelling) = (opcode, opcode.traits(), None);
     }
@@ -370,6 +374,7 @@ impl Function {
     /// Replaces the flags of `inst`.
     #[inline]
     pub fn set_flags(&mut self, inst: Inst, flags: Flags) {
+        self.note(Fact::Inst(inst));
         self.insts[inst.index()].flags = flags;
     }
 
@@ -382,6 +387,7 @@ impl Function {
     /// Replaces the accesses of `inst`.
     #[inline]
     pub fn set_mem_operands(&mut self, inst: Inst, accesses: &[MemOperand]) {
+        self.note(Fact::Inst(inst));
         let data = &mut self.insts[inst.index()];
         (data.first_memory, data.memory_count) = (self.memory.len() as u32, accesses.len() as u32);
         self.memory.extend_from_slice(accesses);
@@ -390,17 +396,22 @@ impl Function {
     /// Replaces the type of `reg`.
     #[inline]
     pub fn set_ty(&mut self, reg: Reg, ty: Ty) {
-        self.regs[reg.index()].ty = ty;
+        if std::mem::replace(&mut self.regs[reg.index()].ty, ty) != ty {
+            self.note(Fact::Def(reg));
+        }
     }
 
     /// Replaces the bank or class of `reg`.
     #[inline]
     pub fn set_constraint(&mut self, reg: Reg, constraint: Constraint) {
-        self.regs[reg.index()].constraint = constraint;
+        if std::mem::replace(&mut self.regs[reg.index()].constraint, constraint) != constraint {
+            self.note(Fact::Def(reg));
+        }
     }
 
     /// Replaces the alignment of the object in `slot`.
     pub fn set_stack_align(&mut self, slot: StackSlot, align: u64) {
+        self.note(Fact::Stack(slot));
         self.stack[slot.index()].align = align;
     }
 

@@ -77,12 +77,6 @@ impl View<'_> {
         self.source_with(reg, Opcode::ImplicitDef).is_some()
     }
 
-    /// Whether exactly one operand reads `reg`.
-    #[inline]
-    pub fn has_one_use(&self, reg: Reg) -> bool {
-        self.use_count(reg) == 1
-    }
-
     /// The instructions that read `reg`, in the order of its use list. As in LLVM, an instruction
     /// is repeated if its uses are not adjacent there.
     #[inline]

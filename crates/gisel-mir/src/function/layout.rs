@@ -2,7 +2,7 @@
 
 use std::iter::successors;
 
-use crate::{Block, Function, Inst};
+use crate::{Block, Fact, Function, Inst};
 
 /// The gap between neighbours' sequence numbers at the end of a block.
 const WIDE_GAP: u64 = 1 << 32;
@@ -107,16 +107,27 @@ impl Function {
         if gap == 0 {
             self.respace(inst, low);
         }
+        self.note_place(inst, block);
     }
 
     #[inline]
     pub(super) fn unplace(&mut self, inst: Inst) {
         let block = self.block_of(inst);
+        self.note_place(inst, block);
         let data = &mut self.insts[inst.index()];
         data.block = None;
         let (previous, next) = (data.previous, data.next);
         *self.forward_link(block, previous) = next;
         *self.backward_link(block, next) = previous;
+    }
+
+    #[inline(always)]
+    fn note_place(&mut self, inst: Inst, block: Block) {
+        self.note_with(|function, journal| {
+            let affected = [function.previous_inst(inst), Some(inst), function.next_inst(inst)];
+            journal.extend(affected.into_iter().flatten().map(Fact::Neighbours));
+            journal.extend([Fact::Inst(inst), Fact::Block(block)]);
+        });
     }
 
     /// Spreads out the shortest run from `first` whose range exceeds its length squared, which

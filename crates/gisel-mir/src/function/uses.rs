@@ -6,7 +6,7 @@
 use std::iter::successors;
 
 use crate::handles::Slot;
-use crate::{Function, Inst, Operand, Reg, RegOperand};
+use crate::{Fact, Function, Inst, Operand, Reg, RegOperand};
 
 /// An operand's neighbours among its register's uses, or among its definitions.
 #[derive(Clone, Copy)]
@@ -127,6 +127,7 @@ impl Function {
 
     #[inline]
     pub(super) fn unlink(&mut self, slot: Slot) {
+        self.note_operand(slot);
         let Some(operand) = self.listed_operand(slot) else { return };
         let Link { inst, previous, next } = self.links[slot.index()];
         self.set_neighbours(operand, slot, next, previous);
@@ -137,6 +138,7 @@ impl Function {
 
     #[inline]
     fn link(&mut self, slot: Slot) {
+        self.note_operand(slot);
         let Some(operand) = self.listed_operand(slot) else { return };
         let counts = !operand.is_def() && !self.is_debug(self.links[slot.index()].inst);
         let (reg, link) = (&mut self.regs[operand.reg.index()], &mut self.links[slot.index()]);
@@ -144,6 +146,22 @@ impl Function {
         (link.previous, link.next) =
             if operand.is_def() { (None, reg.first_def) } else { (reg.last_use, None) };
         self.set_neighbours(operand, slot, Some(slot), Some(slot));
+    }
+
+    /// Notes that the operand in `slot` is about to join or leave its list.
+    #[inline(always)]
+    fn note_operand(&mut self, slot: Slot) {
+        self.note_with(|function, journal| {
+            journal.push(Fact::Inst(function.links[slot.index()].inst));
+            match function.listed_operand(slot) {
+                Some(operand) if operand.is_def() => journal.push(Fact::Def(operand.reg)),
+                Some(RegOperand { reg, .. }) => {
+                    journal.push(Fact::Uses(reg));
+                    journal.extend((function.use_count(reg) <= 2).then_some(Fact::FewUses(reg)));
+                }
+                None => {}
+            }
+        });
     }
 
     /// Sets what follows the predecessor of `slot`, and what precedes its successor.
