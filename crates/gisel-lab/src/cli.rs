@@ -53,7 +53,7 @@ fn run(cli: Cli, registry: &Registry) -> Result<()> {
         Command::Compare(args) => commands::compare::run(&args, registry),
         Command::Rules(args) => commands::rules::run(&args, registry),
         Command::Synth(args) => commands::synth::run(args),
-        Command::Demo(args) => commands::demo::run(&args),
+        Command::Demo(args) => commands::demo::run(&args, registry),
         Command::Subtarget(args) => commands::subtarget::run(&args, &registry.policies),
     })
 }

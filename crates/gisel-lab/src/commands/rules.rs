@@ -30,7 +30,7 @@ pub(crate) struct Args {
 
     /// The configuration in which each rule is weighed
     #[arg(long, visible_alias = "strategy", value_name = "CONFIG", default_value = "llvm")]
-    config: Config,
+    config: Vec<Config>,
 
     /// The order of each pass's rules
     #[arg(long, value_enum, value_name = "KEY", default_value_t = Order::Cost)]
@@ -70,7 +70,7 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
     let registry = args.llc.configure(registry)?;
     let programs = args.llc.selection().programs(&args.inputs)?;
     let stages = Program::stages(&programs);
-    let mut setup = Setup::new(&args.config, &registry, &stages)?;
+    let mut setup = Setup::new(&args.config.iter().cloned().collect(), &registry, &stages)?;
     if setup.is_at_basic() && stages.contains(&Stage::PreLegalizer) {
         setup.avoid_loops();
     }

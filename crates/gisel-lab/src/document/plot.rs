@@ -128,19 +128,21 @@ fn draw_scatter(area: &Area<'_>, points: &[Point]) -> Drawn {
         .x_desc("cost, as a share of the pass")
         .y_desc("functions that change without it")
         .draw()?;
-    let mut named: Vec<(i32, i32, i32)> = Vec::new();
+    // The left and right ends and the middle line of all that a name must not cover.
+    let dots = points.iter().map(|point| chart.backend_coord(&place(point)));
+    let mut taken: Vec<_> = dots.map(|(x, y)| (x - 4, x + 4, y)).collect();
     for point in points {
         let color = if point.functions_changed == 0 { ORANGE } else { BLUE };
         chart.draw_series([Circle::new(place(point), 4, color.mix(0.6).filled())])?;
         // Rules that never pay share one line, so their names go below it.
         let (x, y) = chart.backend_coord(&place(point));
         let (left, y) = if point.functions_changed == 0 { (x - 4, y + 16) } else { (x + 7, y) };
-        let name = shortened(&point.name);
+        let name = &point.name;
         let right = left + 7 * name.len() as i32;
-        if !named.iter().any(|other| left < other.1 && other.0 < right && (other.2 - y).abs() < 14)
+        if !taken.iter().any(|other| left < other.1 && other.0 < right && (other.2 - y).abs() < 11)
         {
-            area.draw_text(&name, &font(HPos::Left).color(&color), (left, y))?;
-            named.push((left, right, y));
+            area.draw_text(name, &font(HPos::Left).color(&color), (left, y))?;
+            taken.push((left, right, y));
         }
     }
     Ok(())

@@ -143,7 +143,7 @@ impl Row {
             input: new.name.clone(),
             level: new.level,
             compile_instructions: new.compile_instructions,
-            functions: count(|_| true),
+            functions: new.functions(),
             functions_changed: count(|[old, new]| old.body != new.body),
             live_functions_changed: count(|[old, new]| old.live != new.live),
             old: Figures::new(old),
@@ -169,6 +169,15 @@ impl Figures {
 }
 
 impl ProgramResult {
+    /// The functions that the figures cover.
+    pub fn functions(&self) -> usize {
+        let functions = self
+            .files
+            .iter()
+            .flat_map(|file| file.functions.iter().map(|(name, _)| (file.unit, name)));
+        functions.collect::<HashSet<_>>().len()
+    }
+
     /// The work of all passes.
     pub fn counts(&self) -> Counts {
         let mut total = Counts::default();

@@ -61,9 +61,15 @@ impl Default for Config {
 impl Config {
     /// What repeats of `--strategy` mean, each of them `STRATEGY` or `PASS:STRATEGY`.
     pub(crate) fn of_strategies(choices: &[String]) -> Self {
-        let mut config = Self::default();
-        config.settings.extend(choices.iter().map(|choice| Setting::word(choice)));
-        config
+        choices.iter().map(|choice| Self { settings: vec![Setting::word(choice)] }).collect()
+    }
+}
+
+/// LLVM's configuration if there is none, and otherwise the settings of each in turn.
+impl FromIterator<Config> for Config {
+    fn from_iter<I: IntoIterator<Item = Config>>(parts: I) -> Self {
+        let settings: Vec<_> = parts.into_iter().flat_map(|part| part.settings).collect();
+        if settings.is_empty() { Self::default() } else { Self { settings } }
     }
 }
 

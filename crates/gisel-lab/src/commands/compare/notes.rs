@@ -1,5 +1,7 @@
 //! What a reader must know to trust the table.
 
+use std::collections::BTreeMap;
+
 use crate::commands::LOOPING_RULES_NOTE;
 use crate::experiment::{Change, Comparison, ProgramResult, Row};
 use crate::table::counted;
@@ -18,8 +20,11 @@ pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
                 .into(),
         );
     }
+    // A program has a row for each of its levels, and each tells of the same failures.
+    let failures: BTreeMap<_, _> =
+        new.programs.iter().map(|it| (&it.name, it.failed_files)).collect();
     let left_out = [
-        (total(|it| it.failed_files), "file", "that did not compile"),
+        (failures.values().sum(), "file", "that did not compile"),
         (total(|it| it.fallbacks), "function", "that fell back from GlobalISel"),
         (total(|it| it.loops.len()), "function", "on which a side loops, named below"),
     ];
@@ -44,7 +49,11 @@ fn basis(rows: &[Row]) -> String {
     let combined = rows.iter().filter(|row| !row.new.passes.is_empty()).count();
     let is_partial = |count| count > 0 && count < rows.len();
     let sentences = [
-        (true, "Work and code are counted. Live code leaves out dead and debug instructions."),
+        (
+            true,
+            "Work and code are counted. Live code leaves out dead and debug instructions, and \
+             a function has changed if its live code has.",
+        ),
         (
             predicted > 0,
             "The combiners' instructions are predicted for LLVM's combineMachineInstrs, with the \
@@ -59,6 +68,10 @@ fn basis(rows: &[Row]) -> String {
             shares > 0,
             "The share of the whole compile is the predicted change over LLVM 22's measured count. \
              It does not price the instructions that are left for later passes.",
+        ),
+        (
+            rows.iter().any(|row| row.old.cache != row.new.cache && row.new.cache.modelled),
+            "Without a trace, the cache's queries are modelled.",
         ),
         (sizes > 0, "Size is measured."),
         (

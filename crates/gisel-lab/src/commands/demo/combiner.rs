@@ -1,28 +1,24 @@
 //! The combiner's rounds: what stopping after one saves and loses, on synthetic streams.
 
-use gisel_aarch64::{PASSES, PassName};
-use gisel_combiner::{Counters, Pass, Stage};
-use gisel_synth::functions::{FunctionStream, Profile};
-use rayon::prelude::*;
 use serde::Serialize;
 
+use crate::Registry;
+use crate::error::Result;
+use crate::experiment::{Program, Selection, Setup, measure};
 use crate::table::{self, grouped};
-use crate::{FunctionEntry, MirFile, TargetOptions};
 
-const FUNCTIONS: u64 = 200;
+const STREAMS: [&str; 2] = ["synth:o0,functions=200", "synth:o2,functions=200"];
 /// The first is the baseline.
 const STRATEGIES: [&str; 3] = ["fixed-point", "single-round", "single-pass"];
-/// These undo another rule for ever at level `basic`.
-const LOOPING_RULES: &str = "narrow_binop_and-narrow_binop_xor";
 
 #[derive(Serialize)]
 pub(super) struct Experiment {
     rows: Vec<Row>,
 }
 
-#[derive(Clone, Default, Serialize)]
+#[derive(Serialize)]
 struct Row {
-    pass: &'static str,
+    pass: String,
     strategy: &'static str,
     /// Those that settle under every strategy.
     functions: u64,
@@ -33,14 +29,31 @@ struct Row {
 }
 
 impl Experiment {
-    pub(super) fn run() -> Self {
-        let streams = [(&PASSES[0], Profile::O0), (&PASSES[1], Profile::O2)];
-        Self {
-            rows: streams
-                .into_par_iter()
-                .flat_map_iter(|(pass, profile)| rows(pass, profile))
-                .collect(),
+    pub(super) fn run(registry: &Registry) -> Result<Self> {
+        let programs = Selection::default().programs(&STREAMS)?;
+        let mut setups = Vec::new();
+        for strategy in STRATEGIES {
+            let mut setup = Setup::new(&strategy.parse()?, registry, &Program::stages(&programs))?;
+            setup.avoid_loops();
+            setups.push(setup);
         }
+        let sides = measure(&programs, &setups.iter().collect::<Vec<_>>(), &registry.cost_model)?;
+        let mut rows = Vec::new();
+        for stream in 0..STREAMS.len() {
+            for (strategy, side) in STRATEGIES.into_iter().zip(&sides) {
+                let program = &side.programs[stream];
+                rows.extend(program.passes.iter().map(|pass| Row {
+                    pass: pass.pass.clone(),
+                    strategy,
+                    functions: program.functions() as u64,
+                    visits: pass.counts.visits,
+                    rule_attempts: pass.counts.rule_attempts,
+                    combines: pass.counts.combines,
+                    instrs_out: pass.counts.instrs_out,
+                }));
+            }
+        }
+        Ok(Self { rows })
     }
 
     pub(super) fn render(&self) -> String {
@@ -49,7 +62,7 @@ impl Experiment {
         };
         let cells = |row: &Row, first: &Row| {
             vec![
-                row.pass.to_owned(),
+                row.pass.clone(),
                 row.strategy.to_owned(),
                 grouped(row.functions),
                 against(row.visits, first.visits),
@@ -74,42 +87,4 @@ impl Experiment {
             table::render(&header, 2, rows)
         )
     }
-}
-
-fn rows(name: &PassName, profile: Profile) -> [Row; 3] {
-    let passes = STRATEGIES.map(|strategy| {
-        let mut pass = name.build();
-        pass.strategy = pass.strategy.with(strategy).expect("it is a strategy's name");
-        if pass.stage == Stage::PreLegalizer {
-            pass.rules.set_enabled(LOOPING_RULES, false).expect("the pass has these rules");
-        }
-        pass
-    });
-    let text = FunctionStream::new(profile, 0).module(0..FUNCTIONS);
-    let options =
-        TargetOptions { optimizes: name.stage != Stage::Unoptimized, ..TargetOptions::default() };
-    let file = MirFile::read(&text, &options).expect("synthetic MIR is valid");
-
-    let mut rows =
-        STRATEGIES.map(|strategy| Row { pass: name.stage.key(), strategy, ..Row::default() });
-    for entry in file.functions() {
-        let runs: Option<Vec<_>> = passes.iter().map(|pass| count(pass, &file, entry)).collect();
-        for (row, (counters, instrs_out)) in rows.iter_mut().zip(runs.into_iter().flatten()) {
-            row.functions += 1;
-            row.visits += counters.visits;
-            row.rule_attempts += counters.rule_attempts();
-            row.combines += counters.combines();
-            row.instrs_out += instrs_out as u64;
-        }
-    }
-    rows
-}
-
-/// The work on one function and its size afterwards, if the pass settles.
-fn count(pass: &Pass, file: &MirFile<'_>, entry: &FunctionEntry) -> Option<(Counters, usize)> {
-    let mut function = file.parse(entry).expect("synthetic MIR is valid");
-    let mut counters = Counters::default();
-    file.with_context(entry, |context| pass.run(&mut function, context, Some(&mut counters)))
-        .ok()?;
-    Some((counters, function.inst_count()))
 }

@@ -7,6 +7,7 @@ use std::path::Path;
 
 use serde::Serialize;
 
+use crate::Registry;
 use crate::error::Result;
 use crate::output;
 
@@ -24,9 +25,12 @@ struct Demo {
     combiner: combiner::Experiment,
 }
 
-pub(crate) fn run(args: &Args) -> Result<()> {
-    let demo =
-        Demo { version: 1, cache: cache::Experiment::run(), combiner: combiner::Experiment::run() };
+pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
+    let demo = Demo {
+        version: 1,
+        cache: cache::Experiment::run(),
+        combiner: combiner::Experiment::run(registry)?,
+    };
     if args.json {
         output::write_json(Path::new("-"), &demo)
     } else {
