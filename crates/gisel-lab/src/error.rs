@@ -17,6 +17,9 @@ pub enum Error {
     /// The flags ask for something that cannot be done.
     #[error("{0}")]
     Usage(String),
+    /// A child program is missing or has failed.
+    #[error("{0:#}")]
+    Tool(#[from] anyhow::Error),
     /// A rule set does not settle.
     #[error("{0}")]
     Loop(String),
@@ -37,7 +40,7 @@ impl Error {
             Self::Output { source, .. } if source.kind() == io::ErrorKind::BrokenPipe => {
                 return ExitCode::SUCCESS;
             }
-            Self::Input(_) | Self::Output { .. } => 1,
+            Self::Input(_) | Self::Tool(_) | Self::Output { .. } => 1,
             Self::Usage(_) => 2,
             Self::Loop(_) => 3,
         };

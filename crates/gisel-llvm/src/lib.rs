@@ -5,16 +5,20 @@
 //! allocates without end. This crate shares no code with the lab that it judges.
 
 mod agreement;
+pub mod cache;
 mod mir_text;
+mod oracle;
 mod pass;
 mod probes;
 mod process;
 mod recording;
 mod report;
 mod tool;
+pub mod valgrind;
 
 pub use agreement::{Agreement, Difference, agreement};
 pub use mir_text::{FunctionText, functions};
+pub use oracle::Oracle;
 pub use pass::Pass;
 pub use probes::Probe;
 pub use process::{Failure, Limits, run};

@@ -29,6 +29,8 @@ pub enum Tool {
     Qemu,
     /// GNU `time`, which reports peak memory.
     Time,
+    /// `valgrind`, which counts the instructions that a program executes.
+    Valgrind,
 }
 
 impl Tool {
@@ -44,6 +46,7 @@ impl Tool {
             Tool::Prlimit => ("prlimit", "util-linux"),
             Tool::Qemu => ("qemu-aarch64", "qemu-user"),
             Tool::Time => ("time", "time"),
+            Tool::Valgrind => ("valgrind", "valgrind"),
         };
         which::which(program).map_err(|_| {
             anyhow!("`{program}` is not on the PATH; on Debian, run `apt install {packages}`")

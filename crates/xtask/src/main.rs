@@ -1,6 +1,5 @@
 //! Development tasks that hold the lab against real LLVM. See `docs/conformance.md`.
 
-mod cache;
 mod conformance;
 mod corpus;
 mod differ;
@@ -18,6 +17,7 @@ use std::process::ExitCode;
 
 use anyhow::Result;
 use clap::{Parser, Subcommand};
+use gisel_llvm::cache;
 
 /// Holds gisel-lab against LLVM 22.
 #[derive(Parser)]

@@ -7,26 +7,34 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use gisel_llvm::{Probe, Tool, run};
 use xxhash_rust::xxh3::xxh3_128;
 
-use crate::workspace;
+use crate::{Probe, Tool, run};
 
 /// A directory of entries. Beside each lies `NAME.key`, which says what it was made from.
+#[derive(Clone, Debug)]
 pub struct Cache {
     root: PathBuf,
     llvm_version: String,
 }
 
 impl Cache {
-    /// Opens `$GISEL_LAB_CACHE`, or `target/llvm-cache`.
+    /// Opens `$GISEL_LAB_CACHE`, or else `gisel-lab` in the user's cache directory.
     pub fn open() -> Result<Cache> {
-        let root = env::var_os("GISEL_LAB_CACHE")
-            .map_or_else(|| workspace::root().join("target/llvm-cache"), PathBuf::from);
+        let variable = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
+        let root = variable("GISEL_LAB_CACHE")
+            .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("gisel-lab")))
+            .or_else(|| Some(env::home_dir()?.join(".cache/gisel-lab")));
+        Cache::at(&root.context("there is no cache directory; set GISEL_LAB_CACHE")?)
+    }
+
+    /// Opens the directory `root`, which is made along with its first entry.
+    pub fn at(root: &Path) -> Result<Cache> {
         let llvm_version = format!("{}\n{}", Tool::Llc.version()?, Tool::Clang.version()?);
         Ok(Cache { root: std::path::absolute(root)?, llvm_version })
     }
 
+    /// Its directory, as an absolute path.
     pub fn root(&self) -> &Path {
         &self.root
     }
@@ -43,23 +51,40 @@ impl Cache {
     ) -> Result<PathBuf> {
         let path = self.root.join(name);
         let key = format!("{}\n{key}\n", self.llvm_version);
-        fs::create_dir_all(path.parent().context("an entry needs a name")?)?;
+        let unwritable = || format!("cannot write {}", path.display());
+        fs::create_dir_all(path.parent().context("an entry needs a name")?)
+            .with_context(unwritable)?;
         let mut options = File::options();
         options.read(true).write(true).create(true);
-        let mut key_file = options.open(path.with_added_extension("key"))?;
+        let mut key_file =
+            options.open(path.with_added_extension("key")).with_context(unwritable)?;
         key_file.lock()?;
-        let mut old_key = String::new();
-        key_file.read_to_string(&mut old_key)?;
-        if old_key != key || !path.exists() {
+        let mut old_key = Vec::new();
+        key_file.read_to_end(&mut old_key)?;
+        if old_key != key.as_bytes() || !path.exists() {
             // The key is written last, so that an interrupted run leaves no valid entry.
             key_file.set_len(0)?;
             let draft = path.with_added_extension("draft");
-            make(&draft).with_context(|| format!("cannot make {}", path.display()))?;
-            fs::rename(draft, &path)?;
+            // A draft that filled the disk must not keep it full.
+            make(&draft)
+                .inspect_err(|_| _ = fs::remove_file(&draft))
+                .with_context(|| format!("cannot make {}", path.display()))?;
+            fs::rename(draft, &path).with_context(unwritable)?;
             key_file.rewind()?;
-            key_file.write_all(key.as_bytes())?;
+            key_file.write_all(key.as_bytes()).with_context(unwritable)?;
         }
         Ok(path)
+    }
+
+    /// What `find` says, or said when it was last asked with this `key`. It is kept under `topic`.
+    pub fn remember(
+        &self,
+        topic: &str,
+        key: &str,
+        find: impl FnOnce() -> Result<String>,
+    ) -> Result<String> {
+        let name = Path::new(topic).join(hash(key));
+        Ok(fs::read_to_string(self.entry(name, key, |draft| Ok(fs::write(draft, find()?)?))?)?)
     }
 
     /// The entry that `tool FLAGS INPUT -o ENTRY` writes.
@@ -80,6 +105,12 @@ impl Cache {
         self.entry("combiner-oracle", &hash(probe.source()), |draft| probe.build(draft))
     }
 
+    /// The subtarget probe, built if need be.
+    pub fn subtarget_probe(&self) -> Result<PathBuf> {
+        let probe = Probe::Subtarget;
+        self.entry("subtarget-probe.so", &hash(probe.source()), |draft| probe.build(draft))
+    }
+
     /// The legality probe, built if need be.
     pub fn legality_probe(&self) -> Result<PathBuf> {
         let probe = Probe::Legality;
@@ -92,10 +123,12 @@ pub fn convert(command: &mut Command, input: &Path, output: &Path) -> Result<()>
     run(command.arg(input).arg("-o").arg(output)).map(drop)
 }
 
+/// Stands for `bytes` in a key.
 pub fn hash(bytes: impl AsRef<[u8]>) -> String {
     format!("{:032x}", xxh3_128(bytes.as_ref()))
 }
 
+/// Stands for the content of a file in a key.
 pub fn file_hash(path: &Path) -> Result<String> {
     Ok(hash(fs::read(path).with_context(|| format!("cannot read {}", path.display()))?))
 }

@@ -1,0 +1,75 @@
+//! Measures one of LLVM's own combiners on a file of MIR.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::process::Command;
+
+use anyhow::{Context, Result};
+
+use crate::cache::{Cache, file_hash, hash};
+use crate::{Limits, Pass, PassReport, Probe, Report, run, valgrind};
+
+const DRIVER: &str = "llvm::Combiner::combineMachineInstrs()";
+
+/// The combiner oracle. Its answers are kept in a [`Cache`], under the content of the input.
+///
+/// Each method runs `pass` alone. Its `flags` are `llc`'s and the oracle's: the level and target,
+/// such as [`Pass::pipeline_flags`], and any `-strategy` and rule lists.
+#[derive(Clone, Debug)]
+pub struct Oracle {
+    cache: Cache,
+    program: PathBuf,
+}
+
+impl Oracle {
+    /// Builds it, unless `cache` has it.
+    pub fn new(cache: &Cache) -> Result<Oracle> {
+        Ok(Oracle { cache: cache.clone(), program: cache.oracle()? })
+    }
+
+    /// The work that the pass does. If it does not settle, the error names the rules.
+    pub fn counts(&self, pass: Pass, flags: &[String], mir: &Path) -> Result<PassReport> {
+        let report = self.answer("counts", pass, flags, mir, |arguments| {
+            let report = tempfile::NamedTempFile::new()?;
+            let mut oracle = Limits::default().command(&self.program)?;
+            // A loop must be ended by its count, which names the rules, and not by the clock.
+            oracle.args(arguments).arg(mir).args(["-give-up=120", "-count", "-report"]);
+            run(oracle.arg(report.path()))?;
+            Ok(fs::read_to_string(report)?)
+        })?;
+        Ok(Report::parse(&report)?.pass(pass))
+    }
+
+    /// The instructions executed inside `Combiner::combineMachineInstrs`, by Callgrind.
+    ///
+    /// This takes about 10 s for a megabyte of MIR.
+    pub fn instructions(&self, pass: Pass, flags: &[String], mir: &Path) -> Result<u64> {
+        // Under Valgrind nothing would stop a loop for hours.
+        self.counts(pass, flags, mir)?;
+        let count = self.answer("instructions", pass, flags, mir, |arguments| {
+            let mut oracle = Command::new(&self.program);
+            oracle.args(arguments).arg(mir).arg("-give-up=0");
+            Ok(valgrind::instructions_inside(DRIVER, &oracle)?.to_string())
+        })?;
+        count.parse().context("a cached count of instructions is damaged")
+    }
+
+    fn answer(
+        &self,
+        question: &str,
+        pass: Pass,
+        flags: &[String],
+        mir: &Path,
+        ask: impl FnOnce(&[String]) -> Result<String>,
+    ) -> Result<String> {
+        let mut arguments = flags.to_vec();
+        // Unlike `-run-pass`, this prints no MIR, which can be nine tenths of the time.
+        arguments.extend(
+            ["start-before", "stop-after"].map(|end| format!("-{end}={}", pass.llc_name())),
+        );
+        arguments.push("-filetype=null".into());
+        let version = hash(Probe::CombinerOracle.source());
+        let key = format!("Oracle {version} {}\n{}", arguments.join(" "), file_hash(mir)?);
+        self.cache.remember(question, &key, || ask(&arguments))
+    }
+}
