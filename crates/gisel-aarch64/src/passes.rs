@@ -2,7 +2,7 @@
 
 mod order;
 
-use gisel_combiner::{Level, Pass, Rule, RuleSet, Stage, Strategy};
+use gisel_combiner::{Level, Pass, RuleSet, Stage, Strategy};
 use rustc_hash::FxHashMap;
 
 use crate::rules::{self, hand_written};
@@ -50,8 +50,7 @@ impl PassName {
     pub fn build(&self) -> Pass {
         let known: FxHashMap<_, _> =
             gisel_rules::all().chain(rules::all()).map(|rule| (rule.name(), rule)).collect();
-        let find =
-            |name| known.get(name).cloned().unwrap_or_else(|| Rule::new(name, &[], |_, _| None));
+        let find = |name| known[name].clone();
         let mut rules = RuleSet::new(self.rule_names.lines().map(find));
         self.order.iter().for_each(|(root, ids)| rules.prioritize(*root, ids));
         hand_written::rules(self.stage).into_iter().for_each(|rule| rules.push_hand_written(rule));

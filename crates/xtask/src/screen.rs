@@ -21,6 +21,10 @@ pub enum Cause {
     /// These rules undo each other.
     Loop(String),
     Crash,
+    /// LLVM's verifier refuses what LLVM made.
+    InvalidOutput,
+    /// LLVM's output differs from run to run.
+    Unrepeatable,
 }
 
 /// A file on which the oracle succeeds.

@@ -13,7 +13,6 @@ macro_rules! binary_operators {
 
             #[inline]
             fn $method(self, other: &ApInt) -> ApInt {
-                debug_assert_eq!(self.bits(), other.bits());
                 if self.is_narrow() {
                     ApInt::new(self.bits(), $on_words(self.word, other.word))
                 } else {

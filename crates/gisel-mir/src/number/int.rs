@@ -6,7 +6,7 @@ use num_bigint::{BigInt, BigUint, Sign};
 
 /// An integer of a fixed number of bits, without a sign of its own.
 ///
-/// Arithmetic wraps, and takes operands of one width. Up to 64 bits nothing is allocated.
+/// Arithmetic wraps, at the width of its left operand. Up to 64 bits nothing is allocated.
 ///
 /// ```
 /// use gisel_mir::ApInt;

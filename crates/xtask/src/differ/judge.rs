@@ -7,8 +7,10 @@ use gisel_llvm::{Failure, Pass, agreement, functions};
 use regex_lite::Regex;
 
 use crate::job::{Job, Run};
-use crate::screen::stub;
+use crate::screen::{Cause, stub};
 use crate::strategy::Strategy;
+
+const RUNS_TO_SEE_VARIATION: usize = 8;
 
 pub struct Judge<'a> {
     pub lab: &'a Path,
@@ -43,12 +45,10 @@ impl Judge<'_> {
     pub fn file(&self, job: &Job, mir: &str, oracle: &Run) -> Result<Vec<Finding>> {
         let lab = job.lab(self.lab, mir)?;
         if let Ok(lab) = &lab {
-            let expected =
-                if job.strategy == Strategy::Llvm { &job.llc(mir)? } else { &oracle.mir };
-            let mut differences = agreement(expected, &lab.mir).differences;
-            if !differences.is_empty() {
+            let mut differences = agreement(&oracle.mir, &lab.mir).differences;
+            if !differences.is_empty() && job.strategy == Strategy::Llvm {
                 // Where LLVM depends on addresses its two runs may differ, and either is right.
-                let second = agreement(&oracle.mir, &lab.mir).differences;
+                let second = agreement(&job.llc(mir)?, &lab.mir).differences;
                 differences.retain(|first| second.iter().any(|d| d.function == first.function));
             }
             if !differences.is_empty() {
@@ -70,6 +70,22 @@ impl Judge<'_> {
         Ok(suspects.iter().map(|name| Finding { function: name.to_string(), kind }).collect())
     }
 
+    /// Why LLVM's answer for `function` is none that the lab could be held to, if that is so.
+    pub fn excuse(&self, job: &Job, mir: &str, function: &str) -> Result<Option<Cause>> {
+        let alone = stub(mir, |name| name != function);
+        let mut verifying = job.clone();
+        verifying.flags.push("-verify-machineinstrs".to_owned());
+        let mut outputs = Vec::new();
+        for _ in 0..RUNS_TO_SEE_VARIATION {
+            let Ok(run) = verifying.oracle(self.oracle, &alone)? else {
+                return Ok(Some(Cause::InvalidOutput));
+            };
+            outputs.push(run.mir);
+        }
+        let varies = outputs.iter().any(|output| !agreement(&outputs[0], output).is_complete());
+        Ok(varies.then_some(Cause::Unrepeatable))
+    }
+
     /// What shows that the two disagree on `mir` in this way, if LLVM accepts it and they do.
     pub fn evidence(&self, job: &Job, mir: &str, kind: Kind) -> Result<Option<String>> {
         let Ok(oracle) = job.oracle(self.oracle, mir)? else { return Ok(None) };
@@ -85,7 +101,7 @@ impl Judge<'_> {
             }
         };
         // Shrinking drops metadata. LLVM then renumbers the rest, and the lab rightly does not.
-        let numbers = Regex::new(r"!\d+").expect("it is valid");
+        let numbers = Regex::new(r"!\d+|<0x\w+>").expect("it is valid");
         let [expected, actual] = [oracle, lab].map(|run| numbers.replace_all(&run.mir, "!N"));
         if let Some(difference) = agreement(&expected, &actual).differences.first() {
             return Some((Kind::Body, difference.to_string()));

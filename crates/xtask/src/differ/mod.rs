@@ -126,7 +126,17 @@ fn try_source(source: &Source, oracle: &Path, judge: Option<&Judge>) -> Result<T
         ..Trial::default()
     };
     if let Some(judge) = judge {
-        trial.findings = judge.file(&sample.job, &sample.mir, &screened.oracle)?;
+        for finding in judge.file(&sample.job, &sample.mir, &screened.oracle)? {
+            match judge.excuse(&sample.job, &sample.mir, &finding.function)? {
+                Some(cause) if !finding.ends_the_run() => {
+                    trial
+                        .casualties
+                        .push((cause, format!("{} of {}", finding.function, sample.name)));
+                    trial.unjudged += 1;
+                }
+                _ => trial.findings.push(finding),
+            }
+        }
         if trial.findings.iter().any(Finding::ends_the_run) {
             trial.unjudged = report.functions.saturating_sub(1);
         }
@@ -152,6 +162,8 @@ fn summarize(trials: &[Trial]) -> usize {
             }
             Cause::Loop(rules) => println!("LLVM loops on {count} ({examples}): {rules}"),
             Cause::Crash => println!("LLVM crashes on {count} ({examples})"),
+            Cause::InvalidOutput => println!("LLVM makes invalid MIR of {count} ({examples})"),
+            Cause::Unrepeatable => println!("LLVM varies from run to run on {count} ({examples})"),
         }
     }
     for pass in Pass::ALL {
