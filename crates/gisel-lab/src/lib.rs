@@ -14,6 +14,7 @@ mod llc_flags;
 mod mir_file;
 mod output;
 pub mod properties;
+pub mod reduce;
 mod registry;
 mod source;
 mod stored;

@@ -115,6 +115,11 @@ impl<'a> MirFile<'a> {
         self.ir.clone().map(|range| &self.text[range])
     }
 
+    /// The options that it was read with, and the triple that it has.
+    pub(crate) fn target(&self) -> TargetOptions {
+        TargetOptions { triple: Some(self.triple.clone()), ..self.options.clone() }
+    }
+
     /// Models the subtarget queries of a compile: each function in turn, `count` times.
     pub(crate) fn modelled_queries(&self, count: u32) -> Unit {
         let TargetOptions { cpu, features, .. } = &self.options;

@@ -15,7 +15,7 @@ pub use layout::Point;
 pub use uses::Use;
 
 use crate::handles::Slot;
-use crate::text::Header;
+use crate::text::{Header, implied_probability};
 use crate::{
     Block, Constraint, DebugLoc, Flags, Inst, MemOperand, Opcode, Operand, Reg, StackSlot, Symbol,
     Traits, Ty,
@@ -185,6 +185,17 @@ impl Function {
         &self.blocks[block.index()].predecessors
     }
 
+    /// Replaces the successors of `block` by equally likely ones. Branches and phis stay as they are.
+    pub fn set_successors(&mut self, block: Block, successors: &[Block]) {
+        for old in std::mem::replace(&mut self.blocks[block.index()].successors, successors.into())
+        {
+            self.blocks[old.index()].predecessors.retain(|other| *other != block);
+        }
+        successors.iter().for_each(|new| self.blocks[new.index()].predecessors.push(block));
+        self.blocks[block.index()].probabilities =
+            successors.iter().map(|_| implied_probability(successors.len())).collect();
+    }
+
     /// What `inst` does.
     #[inline]
     pub fn opcode(&self, inst: Inst) -> Opcode {
@@ -300,6 +311,15 @@ impl Function {
     #[inline]
     pub fn create_reg(&mut self, ty: Ty) -> Reg {
         self.add_reg(RegName::Numbered(self.virtual_regs), ty)
+    }
+
+    /// The physical register called `name`, without `$`. This searches all registers.
+    pub fn physical_reg(&mut self, name: &str) -> Reg {
+        let mut regs = (0..self.regs.len()).map(Reg::new);
+        regs.find(|reg| self.physical_name(*reg) == Some(name)).unwrap_or_else(|| {
+            let name = self.intern(name);
+            self.add_reg(RegName::Physical(name), Ty::NONE)
+        })
     }
 
     #[inline]

@@ -16,7 +16,7 @@ pub enum Fact {
     Uses(Reg),
     /// Whether a register has no use, one, or more.
     FewUses(Reg),
-    /// Which instructions a block holds.
+    /// Which instructions a block holds. A log has it right after the one that came or went.
     Block(Block),
     /// A stack object's alignment.
     Stack(StackSlot),

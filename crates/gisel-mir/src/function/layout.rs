@@ -149,7 +149,7 @@ impl Function {
     }
 
     #[inline]
-    fn sequence(&self, inst: Inst) -> u64 {
+    pub(super) fn sequence(&self, inst: Inst) -> u64 {
         self.insts[inst.index()].sequence
     }
 

@@ -111,6 +111,28 @@ impl Function {
         }
     }
 
+    /// Puts the uses of `reg` in layout order, as printing the function and reading it would.
+    pub fn sort_uses(&mut self, reg: Reg) {
+        let place = |used: &Use| (self.block_of(used.inst), self.sequence(used.inst), used.index);
+        if self.uses(reg).is_sorted_by_key(|used| place(&used)) {
+            return;
+        }
+        let mut uses: Vec<_> = self.uses(reg).collect();
+        uses.sort_unstable_by_key(place);
+        // Only the order changes, and no user does.
+        let journal = self.journal.take();
+        for Use { inst, index } in uses {
+            self.set_operand(inst, index, self.operands(inst)[index]);
+        }
+        self.journal = journal;
+        self.note(Fact::Uses(reg));
+    }
+
+    /// Does [`Self::sort_uses`] for every register.
+    pub fn sort_all_uses(&mut self) {
+        (0..self.regs.len()).for_each(|index| self.sort_uses(Reg::new(index)));
+    }
+
     #[inline]
     pub(super) fn slots(&self, inst: Inst) -> impl Iterator<Item = Slot> + use<> {
         let data = &self.insts[inst.index()];

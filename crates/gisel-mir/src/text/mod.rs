@@ -10,3 +10,4 @@ pub use documents::Documents;
 pub(crate) use header::Header;
 pub use parse::ParseOptions;
 pub use print::PrintOptions;
+pub(crate) use successors::implied_probability;

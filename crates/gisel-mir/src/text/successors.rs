@@ -24,7 +24,7 @@ pub(super) fn implied_successors(function: &Function, block: Block) -> SmallVec<
 }
 
 /// The probability of each of `count` implied successors.
-pub(super) fn implied_probability(count: usize) -> u32 {
+pub(crate) fn implied_probability(count: usize) -> u32 {
     (CERTAIN / count.max(1) as u64) as u32
 }
 

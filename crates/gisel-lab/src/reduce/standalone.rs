@@ -1,0 +1,127 @@
+//! Writes a reduced function as a file, with as little of its surroundings as the fault allows.
+
+use std::collections::BTreeSet;
+
+use gisel_combiner::Context;
+use gisel_mir::{Function, PrintOptions};
+use regex_lite::Regex;
+
+use crate::{FunctionEntry, MirFile};
+
+/// The text of a small `.mir` file for which `holds` is still true, or `None` if it is false for
+/// `function`. That is the function of `entry`, as read or after some pass.
+///
+/// The file is to be read with the options that `original` was. `holds` has accepted this very text.
+pub fn file(
+    original: &MirFile<'_>,
+    entry: &FunctionEntry,
+    function: &Function,
+    mut holds: impl FnMut(&Function, Context<'_>) -> bool,
+) -> Option<String> {
+    let (small, attrs) = original.with_context(entry, |context| {
+        Some((super::function(function, |it| holds(it, context))?, context.attrs.to_string()))
+    })?;
+    let target = original.target();
+    let mut reread = |ir: &str, document: &str| {
+        let text = format!("{ir}{document}");
+        let file = MirFile::read(&text, &target).ok()?;
+        let same = file.functions().iter().find(|it| it.name() == entry.name())?;
+        let function = file.parse(same).ok()?;
+        file.with_context(same, |context| holds(&function, context)).then_some(function)
+    };
+    let whole = printed(&small);
+    let bare = without_ir_names(&bare(&small, &whole));
+    let header = regex(r"(?m)^  target .*\n");
+    let header: String =
+        header.find_iter(original.ir_text().unwrap_or("")).map(|it| it.as_str()).collect();
+    for attrs in ["", &attrs] {
+        let ir = small_module(&header, entry.name(), attrs, &bare);
+        if let Some(renumbered) = reread(&ir, &bare) {
+            let tidy = self::bare(&renumbered, &printed(&renumbered));
+            return Some(ir.clone() + if reread(&ir, &tidy).is_some() { &tidy } else { &bare });
+        }
+    }
+    let ir = original.ir_text().map(|ir| format!("--- |\n{}\n...\n", ir.trim_end()));
+    let others = original.functions().iter().filter(|it| ir.is_some() && it.name() != entry.name());
+    // `llc` crashes on a function that has IR but no MIR.
+    let stubs: String = others.map(|other| stub(other.name())).collect();
+    let ir = ir.unwrap_or_default();
+    let document = whole.replace("\ntracksRegLiveness: true", "") + &stubs;
+    reread(&ir, &document).map(|_| ir + &document)
+}
+
+fn printed(function: &Function) -> String {
+    let mut options = PrintOptions::default();
+    options.simplify = true;
+    let mut text = String::new();
+    function.print(&mut text, options);
+    text
+}
+
+/// The document of `function`, without empty unreachable blocks and keys that its body does not need.
+fn bare(function: &Function, document: &str) -> String {
+    let (keys, body) = document.split_once("\nbody:").unwrap_or((document, ""));
+    let keys =
+        regex(r"(?m)^\w.*(?:\n[ -].*)*").find_iter(keys).map(|it| it.as_str()).collect::<Vec<_>>();
+    let is_needed = |key: &str| match key.split_once(':') {
+        Some(("name", _)) => true,
+        Some(("legalized", value)) => value.trim() == "true",
+        Some(("stack", _)) => body.contains("%stack."),
+        Some(("fixedStack", _)) => body.contains("%fixed-stack."),
+        Some(("jumpTable", _)) => body.contains("%jump-table."),
+        Some(("constants", _)) => body.contains("%const."),
+        _ => false,
+    };
+    let mut text = String::from("---\n");
+    keys.into_iter().filter(|key| is_needed(key)).for_each(|key| text.extend([key, "\n"]));
+    text += "body: |\n";
+    for block in function.blocks() {
+        let is_unused = function.predecessors(block).is_empty()
+            && function.successors(block).is_empty()
+            && function.first_inst(block).is_none();
+        if is_unused && block.index() > 0 {
+            continue;
+        }
+        text += &format!("  bb.{}:\n", block.index());
+        let successors = function.successors(block).iter().map(|it| function.operand_text(*it));
+        let successors = successors.collect::<Vec<_>>().join(", ");
+        if !successors.is_empty() || function.next_block(block).is_some() {
+            text += format!("    successors: {successors}").trim_end();
+            text += "\n";
+        }
+        text.extend(function.insts_in(block).map(|it| format!("    {}\n", function.inst_text(it))));
+    }
+    text + "...\n"
+}
+
+/// Without the names that tie accesses and stack objects to the IR, so that the IR can go.
+fn without_ir_names(document: &str) -> String {
+    let accesses = r#" (?:from|into|on) (?:%ir\.(?:[\w.$-]+|"[^"]*")|`[^`]*`)(?: [+-] \d+)?"#;
+    let metadata = r", ![\w.]+ !\d+|,\s+debug-info-\w+: '[^']*'";
+    let document = regex(&format!("{accesses}|{metadata}")).replace_all(document, "");
+    let names = regex(r#"(%stack\.\d+)\.[\w.$-]+|(\{ id: \d+), name: (?:'[^']*'|[^,]*)"#);
+    names.replace_all(&document, "$1$2").into_owned()
+}
+
+/// An IR module that defines the function, and declares the globals that `document` names.
+fn small_module(header: &str, name: &str, attrs: &str, document: &str) -> String {
+    let globals = regex(r#"(intrinsic\()?@([\w.$-]+|"[^"]*")"#);
+    let globals = globals.captures_iter(document).filter(|found| found.get(1).is_none());
+    let globals: BTreeSet<_> = globals.map(|found| found[2].to_owned()).collect();
+    let mut ir = format!("--- |\n{header}");
+    for global in globals.iter().filter(|global| global.trim_matches('"') != name) {
+        ir += &format!("  @{global} = external global i8\n");
+    }
+    let name = name.replace('\\', r"\5C").replace('"', r"\22");
+    let signature = format!("@\"{name}\"() {attrs}");
+    ir + &format!("  define void {} {{\n    unreachable\n  }}\n...\n", signature.trim_end())
+}
+
+fn stub(name: &str) -> String {
+    let name = name.replace('\'', "''");
+    format!("---\nname: '{name}'\nfailedISel: true\nbody: |\n  bb.0:\n    RET_ReallyLR\n...\n")
+}
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
+}
