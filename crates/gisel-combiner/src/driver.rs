@@ -116,21 +116,26 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
 
     #[inline]
     fn push(&mut self, inst: Inst) {
-        if self.pass.screening < Screening::SkipWorklist
-            || self.test_for_rules(self.rewriter.opcode(inst))
-        {
+        if self.pass.screening < Screening::SkipWorklist || self.is_worth_pushing(inst) {
             self.rewriter.observer.worklist.push(inst);
         }
     }
 
-    /// Whether some rule could apply to `opcode`.
+    fn is_worth_pushing(&mut self, inst: Inst) -> bool {
+        let opcode = self.rewriter.opcode(inst);
+        let Some(screen) = self.screens.get(opcode.index()) else {
+            return self.test_for_rules(opcode);
+        };
+        let (is_worth_it, tests) = screen.is_worth_pushing(self.rewriter, inst);
+        self.count(|counters| counters.screen_tests += tests);
+        is_worth_it
+    }
+
+    /// Whether `opcode` is the root of some rule.
     #[inline]
     fn test_for_rules(&mut self, opcode: Opcode) -> bool {
         self.count(|counters| counters.screen_tests += 1);
-        match self.screens.get(opcode.index()) {
-            Some(screen) => !screen.is_closed(),
-            None => !self.pass.rules.candidates(opcode).is_empty(),
-        }
+        !self.pass.rules.candidates(opcode).is_empty()
     }
 
     /// Returns whether any rule applied.

@@ -50,7 +50,7 @@ pub use requeue::{Cause, MakeRequeue, Requeue, Step};
 pub use rewriter::{Dst, Editor, Rewriter};
 pub use rule::{Rewrite, Rule, erase_root, replace_root, replace_with, require, rewrite};
 pub use rule_set::{RuleId, RuleSet, UnknownRule};
-pub use screen::{Constants, Need, Screening};
+pub use screen::{Need, Screening, Value};
 pub use strategy::{Level, Strategy, StrategyError};
 pub use target::{Action, Address, BlockMove, Query, Target};
 pub use view::View;

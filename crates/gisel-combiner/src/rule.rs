@@ -53,9 +53,18 @@ impl Rule {
 
     /// Promises that it matches only where all the needs of one of `ways` are met, which lets
     /// [`Screening::Needs`](crate::Screening::Needs) skip it. Without a promise it is always tried.
+    ///
+    /// The root is the only instruction whose opcode, types, physical registers or branch targets
+    /// such a rule may change, apart from those that have had their visit. Any other could have been
+    /// kept off the worklist, and would come back out of its turn.
     #[must_use]
     pub fn needs(self, ways: &'static [&'static [Need]]) -> Self {
         Self { needs: Some(ways), ..self }
+    }
+
+    /// Whether it has said what it [needs](Self::needs).
+    pub fn has_needs(&self) -> bool {
+        self.needs.is_some()
     }
 
     /// Whether it was made by [`Self::inert`].

@@ -165,7 +165,11 @@ impl RuleSet {
             false => Some(&[][..]),
         };
         self.screens.get_or_init(|| {
-            self.candidates.iter().map(|list| Screen::new(list.iter().map(needs))).collect()
+            let holds_back = self.candidates.iter().flatten().all(|it| needs(it).is_some());
+            let screen = |root: &Opcode| {
+                Screen::new(*root, self.candidates(*root).iter().map(needs), holds_back)
+            };
+            Opcode::ALL.iter().map(screen).collect()
         })
     }
 

@@ -5,16 +5,20 @@
 //! that TableGen could emit.
 
 mod need;
+mod probe;
 
-use gisel_mir::Inst;
+use gisel_mir::{Inst, Opcode};
 
-pub use need::{Constants, Need};
+pub use need::{Need, Value};
 
 use crate::View;
-use need::Probe;
+use probe::{Answer, Probe};
 
 /// Ways to match, a bit each.
 pub(crate) type Ways = u128;
+
+/// Finding the screen of an opcode is a test too.
+const OPCODE_TESTS: u64 = 1;
 
 /// What the driver does before it enters the match table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -27,7 +31,8 @@ pub enum Screening {
     SkipTable,
     /// It also keeps such opcodes off the worklist.
     SkipWorklist,
-    /// It also tests the rules' [`Need`]s, and tries only the rules that pass.
+    /// It also tests the rules' [`Need`]s, and tries only the rules that pass. While any rule that
+    /// is on makes no [promise](crate::Rule::needs), it keeps nothing off the worklist.
     Needs,
 }
 
@@ -39,6 +44,8 @@ pub(crate) struct Screen {
     all: Ways,
     /// From the cheapest probe to the dearest.
     tables: Vec<Table>,
+    /// How many of the first tables are asked before a push. With `None`, everything is pushed.
+    early_tables: Option<usize>,
 }
 
 #[derive(Clone)]
@@ -51,60 +58,77 @@ struct Table {
 }
 
 impl Screen {
-    /// Compiles each candidate's ways. `None` is a candidate that may match anything.
-    pub fn new<'n>(candidates: impl Iterator<Item = Option<&'n [&'n [Need]]>>) -> Self {
+    /// Compiles the ways of each candidate for `root`. `None` is one that may match anything.
+    ///
+    /// Only with `holds_back` does it keep instructions off the worklist.
+    pub fn new<'n>(
+        root: Opcode,
+        candidates: impl Iterator<Item = Option<&'n [&'n [Need]]>>,
+        holds_back: bool,
+    ) -> Self {
         // Bit 0 needs nothing. It also serves when the other bits run out.
         const ALWAYS: Ways = 1;
+        let excludes_root = |need: &Need| matches!(need, Need::Root(list) if !list.contains(&root));
         let mut screen = Self::default();
-        let mut next_bit = 1;
+        let mut free_bits = 1..Ways::BITS;
         for ways in candidates {
-            let bits = match ways.filter(|ways| next_bit + ways.len() <= Ways::BITS as usize) {
-                None => ALWAYS,
-                Some(ways) => ways.iter().fold(0, |bits, needs| {
-                    next_bit += 1;
-                    bits | screen.add_way(1 << (next_bit - 1), needs)
-                }),
-            };
+            let ways = ways.unwrap_or(&[&[]]).iter().filter(|way| !way.iter().any(excludes_root));
+            let bits = ways.fold(0, |bits, needs| {
+                bits | free_bits.next().map_or(ALWAYS, |bit| screen.add_way(1 << bit, needs))
+            });
             screen.ways.push(bits);
             screen.all |= bits;
         }
         screen.tables.sort_by_key(|table| table.probe);
-        screen
+
+        // Asking early pays only where the answers can rule out every way.
+        let local = screen.tables.iter().take_while(|table| table.probe.is_local());
+        let concerned = local.clone().fold(0, |ways, table| ways | table.concerned);
+        let early_tables = if concerned == screen.all { local.count() } else { 0 };
+        Self { early_tables: holds_back.then_some(early_tables), ..screen }
     }
 
     fn add_way(&mut self, bit: Ways, needs: &[Need]) -> Ways {
-        for need in needs {
-            let (probe, answers) = need.compile();
-            let position =
-                self.tables.iter().position(|table| table.probe == probe).unwrap_or_else(|| {
-                    self.tables.push(Table {
-                        probe,
-                        concerned: 0,
-                        satisfied: vec![0; probe.answer_count()],
-                    });
-                    self.tables.len() - 1
-                });
+        for (probe, answers) in needs.iter().copied().filter_map(Probe::of) {
+            // A table ors its answers, so a way's second need of one probe takes a second table.
+            let has_room = |table: &Table| table.probe == probe && table.concerned & bit == 0;
+            let position = self.tables.iter().position(has_room).unwrap_or_else(|| {
+                self.tables.push(Table { probe, concerned: 0, satisfied: vec![0; Answer::COUNT] });
+                self.tables.len() - 1
+            });
             let table = &mut self.tables[position];
             table.concerned |= bit;
-            answers.into_iter().for_each(|answer| table.satisfied[answer] |= bit);
+            for answer in answers.into_iter().chain([Answer::Unsure]) {
+                table.satisfied[answer.index()] |= bit;
+            }
         }
         bit
     }
 
-    /// Whether no instruction could pass.
+    /// Whether `root` belongs on the worklist, and how many tests that took. It does not if no rule
+    /// can match until `root` itself is edited, which pushes it again.
     #[inline]
-    pub fn is_closed(&self) -> bool {
-        self.all == 0
+    pub fn is_worth_pushing(&self, view: &View<'_>, root: Inst) -> (bool, u64) {
+        let Some(count) = self.early_tables else { return (true, 0) };
+        let (alive, tests) = self.narrow(&self.tables[..count], view, root);
+        (alive != 0, tests + OPCODE_TESTS)
     }
 
     /// The ways in which `root` may still match, and how many tests that took.
     #[inline]
     pub fn admit(&self, view: &View<'_>, root: Inst) -> (Ways, u64) {
+        let (alive, tests) = self.narrow(&self.tables, view, root);
+        (alive, tests + OPCODE_TESTS)
+    }
+
+    #[inline]
+    fn narrow(&self, tables: &[Table], view: &View<'_>, root: Inst) -> (Ways, u64) {
         let (mut alive, mut tests) = (self.all, 0);
-        for table in &self.tables {
+        for table in tables {
             if alive & table.concerned != 0 {
                 let mut satisfied = 0;
-                tests += table.probe.ask(view, root, |answer| satisfied |= table.satisfied[answer]);
+                let note = |answer: Answer| satisfied |= table.satisfied[answer.index()];
+                tests += table.probe.ask(view, root, note);
                 alive &= satisfied | !table.concerned;
             }
         }

@@ -18,6 +18,7 @@ pub mod reduce;
 mod registry;
 mod source;
 mod stored;
+mod strategies;
 mod table;
 
 pub use cli::main;

@@ -12,6 +12,8 @@
 //! The cases are the same on every run. `PROPTEST_CASES` sets their number, and
 //! `PROPTEST_RNG_SEED` chooses others.
 
+mod same_output;
+
 use std::fmt;
 
 use gisel_subtarget::NamedPolicy;
@@ -19,6 +21,8 @@ use gisel_subtarget::equivalence::{self, Scenario, Violation};
 use gisel_synth::queries::strategies;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
+
+pub use same_output::same_output;
 
 /// A small input on which a property fails, and how it fails.
 #[derive(thiserror::Error)]

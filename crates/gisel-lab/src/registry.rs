@@ -9,6 +9,7 @@ use gisel_subtarget::Policies;
 use crate::cost_model::CostModel;
 use crate::error::{Error, Result};
 use crate::experiment::Setup;
+use crate::strategies::lean;
 
 type Edit<T> = Arc<dyn Fn(&mut T) + Send + Sync>;
 
@@ -29,18 +30,20 @@ pub struct Registry {
 impl Registry {
     /// What comes with the lab.
     pub fn builtin() -> Self {
-        let registry = Self {
+        let mut registry = Self {
             passes: PASSES.iter().map(PassName::build).collect(),
             policies: Policies::builtin(),
             cost_model: CostModel::default(),
             strategies: Vec::new(),
             switches: Vec::new(),
         };
-        Strategy::names().fold(registry, |registry, name| {
+        registry.passes.iter_mut().for_each(lean::add_needs);
+        let registry = Strategy::names().fold(registry, |registry, name| {
             registry.with_strategy(name, move |pass| {
                 pass.strategy = pass.strategy.with(name).expect("it is a strategy's name");
             })
-        })
+        });
+        registry.with_strategy("lean", lean::apply)
     }
 
     /// Adds a strategy, which `edit` gives to a pass. Of two with one name, the later counts.

@@ -1,5 +1,5 @@
 //! Runs `gisel-lab combine` on each file in `cases/`, with the flags of its `# RUN:` line, and
-//! compares bodies and counts with what `cargo xtask record` got from LLVM.
+//! compares bodies and counts with what `cargo xtask record` got from LLVM. `lean` must print the same.
 //!
 //! A function's name says what it is for. In `RULE` or `RULE.variant`, LLVM must fire that rule. In
 //! `RULE.miss` or `RULE.miss_why`, it must try the rule and not fire it. Other names promise nothing.
@@ -45,9 +45,13 @@ fn check(input: &Path) -> Result<()> {
     let (text, expected) = (fs::read_to_string(input)?, recording(input)?);
     let scratch = tempfile::tempdir()?;
     let [report, trace] = ["report", "trace"].map(|name| scratch.path().join(name));
-    let mut lab = Command::new(env!("CARGO_BIN_EXE_gisel-lab"));
-    lab.arg("combine").args(run_line_flags(&text).context("no `# RUN:` line")?).arg(input);
-    let output = lab
+    let flags = run_line_flags(&text).context("no `# RUN:` line")?;
+    let lab = || {
+        let mut lab = Command::new(env!("CARGO_BIN_EXE_gisel-lab"));
+        lab.arg("combine").args(&flags).arg(input);
+        lab
+    };
+    let output = lab()
         .arg("-verify-machineinstrs")
         .arg("--report")
         .arg(&report)
@@ -55,6 +59,8 @@ fn check(input: &Path) -> Result<()> {
         .arg(&trace)
         .output()?;
     ensure!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));
+    let lean = lab().args(["--strategy", "lean"]).output()?;
+    ensure!(lean.stdout == output.stdout, "`--strategy lean` gives other output");
 
     let bodies = agreement(&expected.to_string(), &String::from_utf8(output.stdout)?);
     let differences: Vec<_> = bodies.differences.iter().map(ToString::to_string).collect();
