@@ -81,6 +81,7 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
         loop {
             self.round += 1;
             self.count(|counters| counters.rounds += 1);
+            self.policies.iter_mut().for_each(|policy| policy.start_round(self.round));
             self.fill_worklist(&blocks);
             self.tell_edit(Cause::Sweep);
             if !self.drain_worklist()? {
@@ -141,9 +142,7 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
     /// Returns whether any rule applied.
     fn drain_worklist(&mut self) -> Result<bool, Unsettled> {
         let mut has_changed = false;
-        while !self.is_stopped
-            && let Some(inst) = self.rewriter.observer.worklist.pop()
-        {
+        while let Some(inst) = self.next_root() {
             self.start_visit(inst);
             let Some(firing) = self.visit(inst) else {
                 self.tell_unmatched(inst);
@@ -213,6 +212,8 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
             }
             if candidate.is_enabled
                 && let Some(rewrite) = (candidate.matcher)(self.rewriter, inst)
+                && (self.policies.is_empty()
+                    || self.ask_policies(&rewrite, Firing { rule: candidate.id, root }, inst))
                 && self.rewriter.apply(inst, rewrite)
             {
                 return Some(candidate.id);

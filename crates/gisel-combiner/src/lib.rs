@@ -46,7 +46,7 @@ pub use context::Context;
 pub use counters::{Counters, Firing};
 pub use known_bits::KnownBits;
 pub use pass::{Pass, Stage};
-pub use requeue::{Cause, MakeRequeue, Requeue, Step};
+pub use requeue::{Cause, MakeRequeue, Probe, Requeue, Step};
 pub use rewriter::{Dst, Editor, Rewriter};
 pub use rule::{Rewrite, Rule, erase_root, replace_root, replace_with, require, rewrite};
 pub use rule_set::{RuleId, RuleSet, UnknownRule};

@@ -2,10 +2,10 @@
 
 use std::sync::Arc;
 
-use gisel_mir::{Fact, Function, Inst};
+use gisel_mir::{Fact, Function, Inst, Reg};
 
 use crate::observer::Observer;
-use crate::{Firing, View};
+use crate::{Firing, RuleId, RuleSet, View};
 
 /// Hears of each visit and edit in one function, and may put instructions back on the worklist.
 ///
@@ -19,11 +19,23 @@ pub trait Requeue {
     /// The pass is about to start.
     fn start(&mut self, _function: &Function) {}
 
+    /// A round is about to start. The first is 1.
+    fn start_round(&mut self, _round: u32) {}
+
     /// No rule applied to `root`. Only a change to one of `reads` can make one apply.
     fn unmatched(&mut self, _root: Inst, _reads: &[Fact]) {}
 
+    /// A rule has matched `root`, and has yet to edit. If the answer is no, it never does, and the
+    /// driver's work on this function ends.
+    fn allows(&mut self, _function: &Function, _firing: Firing, _root: Inst) -> bool {
+        true
+    }
+
     /// The function has been edited.
     fn edited(&mut self, step: &mut Step<'_, '_>);
+
+    /// The worklist is empty. The round goes on if this pushes anything.
+    fn drained(&mut self, _step: &mut Step<'_, '_>) {}
 
     /// The policy's own work so far, in units of its choosing, for [`Counters`](crate::Counters).
     fn work(&self) -> u64 {
@@ -44,6 +56,22 @@ pub enum Cause {
     Abandoned,
     /// Dead instructions were erased, as a round began or at a policy's wish.
     Sweep,
+    /// Use lists were sorted, at a policy's wish.
+    Sort,
+    /// It was not: the worklist is empty.
+    Drained,
+}
+
+/// What a visit would find.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Probe {
+    /// The first rule that matches.
+    pub rule: Option<RuleId>,
+    /// All that was read, in order.
+    pub reads: Vec<Fact>,
+    /// Where the reads of the last rule that was tried begin.
+    pub last_rule_start: usize,
 }
 
 /// One edit of the function, as a [`Requeue`] is told of it.
@@ -54,7 +82,9 @@ pub struct Step<'s, 'f> {
     pub(crate) cause: Cause,
     pub(crate) round: u32,
     pub(crate) is_stopped: &'s mut bool,
+    pub(crate) rules: &'s RuleSet,
     pub(crate) wants_sweep: bool,
+    pub(crate) to_sort: &'s mut Vec<Reg>,
 }
 
 impl<'s, 'f> Step<'s, 'f> {
@@ -96,6 +126,27 @@ impl<'s, 'f> Step<'s, 'f> {
             self.observer.deferred.push(inst);
             self.wants_sweep = true;
         }
+    }
+
+    /// Has [`Function::sort_uses`] called on `reg` after this step.
+    pub fn sort_uses(&mut self, reg: Reg) {
+        self.to_sort.push(reg);
+    }
+
+    /// Tries the rules on `root`, and applies none. This is in no counter, so it is for watchers.
+    ///
+    /// The reads are known only to a policy that [wants them](Requeue::wants_reads).
+    pub fn probe(&self, root: Inst) -> Probe {
+        let view = self.view;
+        view.reads.replace(vec![Fact::Inst(root)]);
+        let mut last_rule_start = 1;
+        let found = self.rules.candidates(view.opcode(root)).iter().find(|candidate| {
+            last_rule_start = view.reads.borrow().len();
+            candidate.is_enabled
+                && candidate.gate.is_none_or(|gate| gate.admits(view, root))
+                && (candidate.matcher)(view, root).is_some_and(|rewrite| rewrite.is_combine())
+        });
+        Probe { rule: found.map(|found| found.id), reads: view.reads.take(), last_rule_start }
     }
 
     /// Ends the driver's work on this function.

@@ -28,6 +28,8 @@ enum Command {
     Compare(Box<commands::compare::Args>),
     /// Weigh each rule's cost against what is lost without it
     Rules(Box<commands::rules::Args>),
+    /// Name each combine that a strategy missed, and say why
+    Explain(Box<commands::explain::Args>),
     /// Print a seeded stream of synthetic functions as MIR
     Synth(commands::synth::Args),
     /// Run the headline experiments on built-in data
@@ -52,6 +54,7 @@ fn run(cli: Cli, registry: &Registry) -> Result<()> {
         Command::Combine(args) => commands::combine::run(&args, registry),
         Command::Compare(args) => commands::compare::run(&args, registry),
         Command::Rules(args) => commands::rules::run(&args, registry),
+        Command::Explain(args) => commands::explain::run(&args, registry),
         Command::Synth(args) => commands::synth::run(args),
         Command::Demo(args) => commands::demo::run(&args, registry),
         Command::Subtarget(args) => commands::subtarget::run(&args, &registry.policies),

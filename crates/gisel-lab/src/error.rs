@@ -23,6 +23,9 @@ pub enum Error {
     /// A rule set does not settle.
     #[error("{0}")]
     Loop(String),
+    /// A strategy has missed a combine.
+    #[error("{0}")]
+    Miss(String),
     /// A result cannot be written.
     #[error("cannot write {name}: {source}")]
     Output {
@@ -34,15 +37,18 @@ pub enum Error {
 }
 
 impl Error {
+    /// Whether it only means that nobody reads the output any more.
+    pub(crate) fn is_closed_pipe(&self) -> bool {
+        matches!(self, Self::Output { source, .. } if source.kind() == io::ErrorKind::BrokenPipe)
+    }
+
     /// Tells the user, and gives the exit status.
     pub(crate) fn report(&self) -> ExitCode {
         let status = match self {
-            Self::Output { source, .. } if source.kind() == io::ErrorKind::BrokenPipe => {
-                return ExitCode::SUCCESS;
-            }
+            _ if self.is_closed_pipe() => return ExitCode::SUCCESS,
             Self::Input(_) | Self::Tool(_) | Self::Output { .. } => 1,
             Self::Usage(_) => 2,
-            Self::Loop(_) => 3,
+            Self::Loop(_) | Self::Miss(_) => 3,
         };
         tell("error", self);
         ExitCode::from(status)

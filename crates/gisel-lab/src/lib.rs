@@ -10,6 +10,7 @@ pub mod cost_model;
 mod document;
 mod error;
 pub mod experiment;
+pub mod fixed_point;
 mod llc_flags;
 mod mir_file;
 mod output;

@@ -13,7 +13,7 @@ use crate::experiment::Selection;
 use crate::{Registry, TargetOptions};
 
 /// The commands that take these flags.
-const COMMANDS: [&str; 3] = ["combine", "compare", "rules"];
+const COMMANDS: [&str; 4] = ["combine", "compare", "explain", "rules"];
 
 /// Which passes run, and for what target.
 #[derive(clap::Args)]

@@ -16,11 +16,16 @@ mod same_output;
 
 use std::fmt;
 
+use gisel_combiner::{Context, Pass, Stage};
+use gisel_mir::Function;
 use gisel_subtarget::NamedPolicy;
 use gisel_subtarget::equivalence::{self, Scenario, Violation};
+use gisel_synth::functions::{FunctionStream, Profile};
 use gisel_synth::queries::strategies;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
+
+use crate::{MirFile, TargetOptions, reduce};
 
 pub use same_output::same_output;
 
@@ -46,6 +51,46 @@ pub fn cache_equivalence(policy: &NamedPolicy) -> Result<(), Counterexample> {
 /// The two policies share subtargets between exactly the same queries.
 pub fn identical_sharing(first: &NamedPolicy, second: &NamedPolicy) -> Result<(), Counterexample> {
     for_all_scenarios(|scenario| equivalence::check_sharing([first, second], scenario))
+}
+
+/// One more round applies no rule to what `pass` makes of a synthetic function, either at once or
+/// after printing and reading it. The round is `pass` without its policy and screening.
+///
+/// A function on which the rules never settle has no fixed point, and is passed over.
+///
+/// ```
+/// use gisel_lab::{Registry, fixed_point, properties};
+///
+/// let mut pass = Registry::builtin().passes.remove(0);
+/// fixed_point::track(&mut pass);
+/// properties::fixed_point(&pass)?;
+/// # Ok::<(), properties::Counterexample>(())
+/// ```
+pub fn fixed_point(pass: &Pass) -> Result<(), Counterexample> {
+    let is_optimized = pass.stage != Stage::Unoptimized;
+    let mut stream = FunctionStream::new(if is_optimized { Profile::O2 } else { Profile::O0 }, 0);
+    (stream.size, stream.idiom_percent) = (Some(50), 80);
+    stream.legalized = pass.stage == Stage::PostLegalizer;
+    let options = TargetOptions { optimizes: is_optimized, ..TargetOptions::default() };
+    let mut pass = pass.clone();
+    pass.epilogue = None;
+    for_all(any::<u64>().no_shrink(), |&number| {
+        let text = stream.module(number / 2..number / 2 + 1);
+        let file = MirFile::read(&text, &options).expect("synthetic MIR is valid");
+        let entry = &file.functions()[0];
+        let function = file.parse(entry).expect("synthetic MIR is valid");
+        let late_rule = |function: &Function, context: Context<'_>| {
+            let mut function = function.clone();
+            pass.run(&mut function, context, None).ok()?;
+            crate::fixed_point::next_rule(&pass, &function, context)
+        };
+        let Some(rule) = file.with_context(entry, |it| late_rule(&function, it)) else {
+            return Ok(());
+        };
+        let small = reduce::file(&file, entry, &function, |f, it| late_rule(f, it) == Some(rule));
+        let rule = pass.rules.rule(rule).name();
+        Err(format!("one more round applies {rule}, given:\n{}", small.as_ref().unwrap_or(&text)))
+    })
 }
 
 fn for_all_scenarios(

@@ -43,7 +43,9 @@ impl Registry {
                 pass.strategy = pass.strategy.with(name).expect("it is a strategy's name");
             })
         });
-        registry.with_strategy("lean", lean::apply)
+        registry
+            .with_strategy("lean", lean::apply)
+            .with_strategy("tracked", crate::fixed_point::track)
     }
 
     /// Adds a strategy, which `edit` gives to a pass. Of two with one name, the later counts.

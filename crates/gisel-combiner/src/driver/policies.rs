@@ -3,7 +3,7 @@
 use gisel_mir::{Fact, Inst};
 
 use super::{Driver, Tally};
-use crate::{Cause, Rewriter, Step};
+use crate::{Cause, Firing, Rewrite, Rewriter, Step};
 
 impl<T: Tally> Driver<'_, '_, T> {
     pub(super) fn start_policies(&mut self) {
@@ -41,30 +41,89 @@ impl<T: Tally> Driver<'_, '_, T> {
         }
     }
 
+    /// Whether the policies let `rewrite` be applied. If not, the driver stops.
+    #[cold]
+    pub(super) fn ask_policies(&mut self, rewrite: &Rewrite, firing: Firing, root: Inst) -> bool {
+        let function = &*self.rewriter.view.function;
+        self.is_stopped |= rewrite.is_combine()
+            && !self.policies.iter_mut().all(|policy| policy.allows(function, firing, root));
+        !self.is_stopped
+    }
+
+    /// The next instruction to visit. Before there is none, the policies may add some.
+    #[inline]
+    pub(super) fn next_root(&mut self) -> Option<Inst> {
+        if self.is_stopped {
+            return None;
+        }
+        self.rewriter.observer.worklist.pop().or_else(|| self.refill())
+    }
+
+    #[cold]
+    fn refill(&mut self) -> Option<Inst> {
+        while !self.policies.is_empty() && !self.is_stopped {
+            self.changes.clear();
+            let has_edited = self.tell_step(Cause::Drained);
+            let root = self.rewriter.observer.worklist.pop();
+            if root.is_some() || !has_edited {
+                return root.filter(|_| !self.is_stopped);
+            }
+        }
+        None
+    }
+
     fn tell_policies_unmatched(&mut self, root: Inst) {
         // The edit comes first, so that what a matcher left behind does not bring its root back.
         let reads = self.rewriter.view.reads.take();
         self.tell_policies_edit(Cause::Abandoned);
-        self.policies.iter_mut().for_each(|policy| policy.unmatched(root, &reads));
+        if !self.is_stopped && !self.rewriter.function.is_erased(root) {
+            self.policies.iter_mut().for_each(|policy| policy.unmatched(root, &reads));
+        }
         *self.rewriter.view.reads.get_mut() = reads;
     }
 
-    fn tell_policies_edit(&mut self, mut cause: Cause) {
+    fn tell_policies_edit(&mut self, cause: Cause) {
+        self.rewriter.view.function.take_changes(&mut self.changes);
+        if !self.changes.is_empty() || matches!(cause, Cause::Combine(..)) {
+            self.tell_step(cause);
+        }
+    }
+
+    /// Tells of one step, and then of the edits that the policies ask for. Returns whether there
+    /// were any.
+    fn tell_step(&mut self, mut cause: Cause) -> bool {
+        let (mut has_edited, mut to_sort) = (false, Vec::new());
         loop {
             let Rewriter { view, observer, .. } = self.rewriter;
-            view.function.take_changes(&mut self.changes);
-            if self.changes.is_empty() && !matches!(cause, Cause::Combine(..)) {
-                return;
+            let mut step = Step {
+                view,
+                observer,
+                changes: &self.changes,
+                cause,
+                round: self.round,
+                is_stopped: &mut self.is_stopped,
+                rules: &self.pass.rules,
+                wants_sweep: false,
+                to_sort: &mut to_sort,
+            };
+            for policy in &mut self.policies {
+                match cause {
+                    Cause::Drained => policy.drained(&mut step),
+                    _ => policy.edited(&mut step),
+                }
             }
-            let (changes, round, is_stopped) = (&self.changes, self.round, &mut self.is_stopped);
-            let mut step =
-                Step { view, observer, changes, cause, round, is_stopped, wants_sweep: false };
-            self.policies.iter_mut().for_each(|policy| policy.edited(&mut step));
-            if !step.wants_sweep {
-                return;
+            cause = if step.wants_sweep {
+                self.clean_up();
+                Cause::Sweep
+            } else {
+                to_sort.drain(..).for_each(|reg| self.rewriter.view.function.sort_uses(reg));
+                Cause::Sort
+            };
+            self.rewriter.view.function.take_changes(&mut self.changes);
+            if self.changes.is_empty() {
+                return has_edited;
             }
-            self.clean_up();
-            cause = Cause::Sweep;
+            has_edited = true;
         }
     }
 }

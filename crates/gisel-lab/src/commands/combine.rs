@@ -1,12 +1,14 @@
 //! `gisel-lab combine`: runs passes on MIR and prints MIR.
 
 mod atom_groups;
+mod faults;
 mod flags;
 mod report;
+mod stepper;
 
 use std::io::{self, Write};
 
-use gisel_combiner::Pass;
+use gisel_combiner::{Pass, Requeue};
 use gisel_mir::{Function, PrintOptions};
 use rayon::prelude::*;
 
@@ -18,6 +20,7 @@ use crate::mir_file::{FunctionEntry, MirFile};
 use crate::output;
 use crate::source::Source;
 use report::Tally;
+use stepper::Stepper;
 
 /// What became of one function.
 struct Combined {
@@ -35,9 +38,10 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
     file.warnings().iter().for_each(|warning| warn(format_args!("{}: {warning}", source.name())));
 
     let job = Job { args, passes: &passes, source: &source, file: &file };
-    let results: Vec<_> = file.functions().par_iter().map(|entry| job.combine(entry)).collect();
-    // Collected in two steps, so that the error is the first in the file whatever the threads did.
-    let mut functions: Vec<Combined> = results.into_iter().collect::<Result<_>>()?;
+    let mut functions = match job.combine_all() {
+        Err(Error::Loop(_)) if args.reduce.is_some() => return faults::report(&job),
+        functions => functions?,
+    };
     let texts = functions.iter_mut().map(|function| (&mut function.text, function.new_atom_groups));
     atom_groups::renumber(source.text(), texts);
 
@@ -53,6 +57,8 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
         file.ir_text().into_iter().try_for_each(|ir| write_ir(out, ir))?;
         functions.iter().try_for_each(|function| out.write_all(function.text.as_bytes()))
     })
+    .or_else(|error| if args.verifies() && error.is_closed_pipe() { Ok(()) } else { Err(error) })?;
+    if args.verifies() { faults::report(&job) } else { Ok(()) }
 }
 
 struct Job<'a> {
@@ -63,15 +69,32 @@ struct Job<'a> {
 }
 
 impl Job<'_> {
-    fn combine(&self, entry: &FunctionEntry) -> Result<Combined> {
+    fn combine_all(&self) -> Result<Vec<Combined>> {
+        let entries = self.file.functions();
+        // Rewrites are numbered through the whole file, so a stepper takes one function at a time.
+        if let Some(mut stepper) = Stepper::new(self.args) {
+            return entries.iter().map(|entry| self.combine(entry, Some(&mut stepper))).collect();
+        }
+        let results: Vec<_> = entries.par_iter().map(|entry| self.combine(entry, None)).collect();
+        // Collected in two steps, so that the error is the first in the file whatever the threads did.
+        results.into_iter().collect()
+    }
+
+    fn combine(
+        &self,
+        entry: &FunctionEntry,
+        mut stepper: Option<&mut Stepper>,
+    ) -> Result<Combined> {
         let mut function = self.file.parse(entry).map_err(|error| self.source.error(&error))?;
         let mut tallies = Vec::new();
         for pass in self.passes {
             let mut tally =
                 Tally::new(pass, &function, self.args.counts(), self.args.trace.is_some());
-            let time = self
-                .file
-                .with_context(entry, |context| pass.run(&mut function, context, tally.counters()));
+            let mut watcher = stepper.as_deref_mut().map(|stepper| stepper.watch(pass));
+            let mut watcher = watcher.as_mut().map(|watcher| watcher as &mut dyn Requeue);
+            let time = self.file.with_context(entry, |context| {
+                pass.run_watched(&mut function, context, tally.counters(), watcher.as_mut_slice())
+            });
             let time = time.map_err(|cycle| {
                 Error::Loop(format!("{} does not settle on {}: {cycle}", pass.name, entry.name()))
             })?;

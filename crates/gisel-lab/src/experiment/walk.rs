@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use gisel_combiner::Context;
+use gisel_combiner::{Context, Unsettled};
 use gisel_mir::Function;
 use gisel_subtarget::Warning;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -157,6 +157,22 @@ impl Subject<'_> {
         self.entry.name()
     }
 
+    /// Lends `work` a copy of the function, and its context.
+    pub fn with_copy<T>(&self, work: impl FnOnce(Function, Context<'_>) -> T) -> T {
+        self.file.mir.with_context(self.entry, |context| work(self.function.clone(), context))
+    }
+
+    /// Says where `setup` did not settle.
+    pub fn looped(&self, setup: &Setup, unsettled: &Unsettled) -> Loop {
+        let rules = unsettled.cycle.iter().map(|(firing, name)| format!("{name} ({firing})"));
+        Loop {
+            source: self.file.unit.name.clone(),
+            function: self.name().into(),
+            config: setup.config.to_string(),
+            rules: rules.collect(),
+        }
+    }
+
     /// Runs the file's passes on a copy of the function, as `setup` has them.
     pub fn combine(&self, setup: &Setup) -> std::result::Result<Combined, Loop> {
         let mut function = self.function.clone();
@@ -167,16 +183,7 @@ impl Subject<'_> {
             *functions += 1;
             *instrs_in += function.inst_count() as u64;
             let run = |context: Context<'_>| pass.run(&mut function, context, Some(counters));
-            self.file.mir.with_context(self.entry, run).map_err(|unsettled| Loop {
-                source: self.file.unit.name.clone(),
-                function: self.name().into(),
-                config: setup.config.to_string(),
-                rules: unsettled
-                    .cycle
-                    .iter()
-                    .map(|(firing, name)| format!("{name} ({firing})"))
-                    .collect(),
-            })?;
+            self.file.mir.with_context(self.entry, run).map_err(|it| self.looped(setup, &it))?;
             *instrs_out += function.inst_count() as u64;
         }
         Ok(Combined { function, work })

@@ -30,7 +30,7 @@ pub(crate) struct Args {
     #[arg(short, default_value = "-", value_name = "FILE")]
     pub output: PathBuf,
 
-    /// llvm, fixed-point, single-round, single-pass or ROUNDS:LEVEL:SWEEP; for one pass only, put
+    /// llvm, fixed-point, single-round, single-pass, tracked or ROUNDS:LEVEL:SWEEP; for one pass only, put
     /// o0:, pre: or post: in front
     #[arg(long, value_name = "STRATEGY")]
     strategy: Vec<String>,
@@ -46,6 +46,22 @@ pub(crate) struct Args {
     /// Write a line for each visit; implies --count
     #[arg(long, value_name = "FILE")]
     pub trace: Option<PathBuf>,
+
+    /// Exit with 3 if a further round would apply a rule
+    #[arg(long, conflicts_with = "max_combines")]
+    pub verify_fixpoint: bool,
+
+    /// Stop after N rewrites in the whole file, for bisection
+    #[arg(long, value_name = "N")]
+    pub max_combines: Option<u64>,
+
+    /// Show each rewrite as a diff, on standard error
+    #[arg(long)]
+    pub print_changes: bool,
+
+    /// Write a small file that shows the first loop or miss; implies --verify-fixpoint
+    #[arg(long, value_name = "FILE", conflicts_with = "max_combines")]
+    pub reduce: Option<PathBuf>,
 
     /// Verify each function after each pass; input is always verified
     #[arg(long, value_name = "BOOL", default_value = "false", hide_default_value = true)]
@@ -64,6 +80,10 @@ pub(crate) struct Args {
 impl Args {
     pub fn counts(&self) -> bool {
         self.count || self.trace.is_some()
+    }
+
+    pub fn verifies(&self) -> bool {
+        self.verify_fixpoint || self.reduce.is_some()
     }
 
     /// The passes to run, with their strategies and rule switches.

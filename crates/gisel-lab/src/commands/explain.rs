@@ -1,0 +1,56 @@
+//! `gisel-lab explain`: each combine that a strategy missed, and why.
+
+mod report;
+
+use std::path::PathBuf;
+
+use gisel_combiner::Stage;
+
+use self::report::Report;
+use super::compare::CONFIG_HELP;
+use crate::Registry;
+use crate::document::FormatFlags;
+use crate::error::Result;
+use crate::experiment::{Config, Misses, Program, Setup};
+use crate::llc_flags::LlcFlags;
+
+const EXAMPLES: &str = "\
+Examples:
+  gisel-lab explain f.mir
+  gisel-lab explain corpus -O2 --strategy single-round --top 3";
+
+#[derive(clap::Args)]
+#[command(after_help = format!("{CONFIG_HELP}\n\n{EXAMPLES}"), args_override_self = true)]
+pub(crate) struct Args {
+    /// What to run on
+    #[arg(value_name = "INPUT", default_value = "-")]
+    inputs: Vec<PathBuf>,
+
+    /// The configuration whose misses are wanted
+    #[arg(long, visible_alias = "config", value_name = "CONFIG", default_value = "llvm")]
+    strategy: Vec<Config>,
+
+    /// Show only the first N misses of each cause
+    #[arg(long, value_name = "N")]
+    top: Option<usize>,
+
+    #[command(flatten)]
+    format: FormatFlags,
+
+    #[command(flatten)]
+    llc: LlcFlags,
+}
+
+pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
+    args.format.check()?;
+    let registry = args.llc.configure(registry)?;
+    let programs = args.llc.selection().programs(&args.inputs)?;
+    let stages = Program::stages(&programs);
+    let mut setup = Setup::new(&args.strategy.iter().cloned().collect(), &registry, &stages)?;
+    if setup.is_at_basic() && setup.has_looping_rules() && stages.contains(&Stage::PreLegalizer) {
+        setup.avoid_loops();
+    }
+    let results = Misses::find(&programs, &setup)?;
+    let report = Report::new(&setup, &programs, &results);
+    args.format.emit(&report.document(args.top.unwrap_or(usize::MAX)), &report)
+}
