@@ -5,16 +5,17 @@ use std::time::Duration;
 
 use criterion::Criterion;
 use gisel_benches::Sweep;
-use gisel_lab::aarch64::{PASSES, PassName};
-use gisel_lab::combiner::{Pass, Stage, Strategy};
+use gisel_lab::combiner::{Pass, Stage};
+use gisel_lab::experiment::Setup;
 use gisel_lab::mir::{Function, PrintOptions};
 use gisel_lab::synth::functions::{FunctionStream, Profile};
-use gisel_lab::{FunctionEntry, MirFile, TargetOptions};
+use gisel_lab::{FunctionEntry, MirFile, Registry, TargetOptions};
 
 fn main() {
     let mut criterion = gisel_benches::criterion();
-    for pass in &PASSES {
-        strategies(&mut criterion, pass);
+    let registry = Registry::builtin();
+    for pass in &registry.passes {
+        strategies(&mut criterion, &registry, pass.stage);
     }
     text(&mut criterion);
     criterion.final_summary();
@@ -41,21 +42,18 @@ fn cases(stage: Stage) -> Vec<(String, String)> {
     cases
 }
 
-fn strategies(criterion: &mut Criterion, name: &PassName) {
-    let with_strategy = |strategy| {
-        let mut pass = name.build();
-        pass.strategy = pass.strategy.with(strategy).unwrap();
-        if pass.stage == Stage::PreLegalizer {
-            pass.rules.set_enabled("narrow_binop_and-narrow_binop_xor", false).unwrap();
-        }
-        (strategy, pass)
+fn strategies(criterion: &mut Criterion, registry: &Registry, stage: Stage) {
+    let with_strategy = |strategy: &'static str| {
+        let mut setup = Setup::new(&strategy.parse().unwrap(), registry, &[stage]).unwrap();
+        setup.avoid_loops();
+        (strategy, setup.pass(stage).clone())
     };
-    let passes: Vec<_> = Strategy::names().map(with_strategy).collect();
+    let passes: Vec<_> = registry.strategies().map(with_strategy).collect();
     let mut options = TargetOptions::default();
-    options.optimizes = name.stage != Stage::Unoptimized;
+    options.optimizes = stage != Stage::Unoptimized;
 
-    let mut sweep = Sweep::new(criterion, &format!("strategy-{}", name.stage.key()), "instruction");
-    for (case, text) in cases(name.stage) {
+    let mut sweep = Sweep::new(criterion, &format!("strategy-{}", stage.key()), "instruction");
+    for (case, text) in cases(stage) {
         let file = MirFile::read(&text, &options).unwrap();
         let run = |pass: &Pass, (entry, function): &(&FunctionEntry, Function)| {
             file.with_context(entry, |context| pass.run(&mut function.clone(), context, None))

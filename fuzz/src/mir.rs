@@ -2,10 +2,11 @@
 
 use arbitrary::{Arbitrary, Unstructured};
 use gisel_lab::aarch64::PASSES;
-use gisel_lab::combiner::{Counters, Stage, Strategy};
+use gisel_lab::combiner::{Counters, Stage};
+use gisel_lab::experiment::Setup;
 use gisel_lab::mir::{Function, ParseOptions, PrintOptions};
 use gisel_lab::synth::functions::{FunctionStream, Profile};
-use gisel_lab::{MirFile, TargetOptions};
+use gisel_lab::{MirFile, Registry, TargetOptions};
 
 /// Reads a `.mir` file, and runs every pass on whatever the verifier accepts.
 pub fn mir(text: &str) -> bool {
@@ -43,9 +44,11 @@ pub fn driver(bytes: &[u8]) -> bool {
     else {
         return false;
     };
-    let mut pass = PASSES[usize::from(pass) % PASSES.len()].build();
-    let strategy = Strategy::names().cycle().nth(strategy.into()).expect("there are strategies");
-    pass.strategy = pass.strategy.with(strategy).expect("it is a strategy's name");
+    let (registry, stage) = (Registry::builtin(), PASSES[usize::from(pass) % PASSES.len()].stage);
+    let names: Vec<_> = registry.strategies().collect();
+    let config = names[usize::from(strategy) % names.len()].parse().expect("it is a name");
+    let setup = Setup::new(&config, &registry, &[stage]).expect("the registry knows its names");
+    let pass = setup.pass(stage);
     let mut stream = FunctionStream::new(
         if pass.stage == Stage::Unoptimized { Profile::O0 } else { Profile::O2 },
         seed,

@@ -51,7 +51,9 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
         policies: Vec<&'a mut dyn Requeue>,
         tally: T,
     ) -> Self {
-        let screens = if pass.screening == Screening::Needs { pass.rules.screens() } else { &[] };
+        let screens = (pass.screening == Screening::Needs).then(|| pass.rules.screens());
+        rewriter.observer.screens = screens.cloned();
+        let screens = screens.map_or(&[][..], |screens| screens);
         let budget = Budget::new(rewriter.function.inst_count());
         Self {
             pass,
@@ -72,6 +74,7 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
         self.start_policies();
         let outcome = self.run_rounds();
         self.stop_policies();
+        self.count_opcode_tests(self.rewriter.observer.opcode_tests);
         outcome
     }
 
@@ -124,19 +127,23 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
 
     fn is_worth_pushing(&mut self, inst: Inst) -> bool {
         let opcode = self.rewriter.opcode(inst);
-        let Some(screen) = self.screens.get(opcode.index()) else {
-            return self.test_for_rules(opcode);
-        };
+        let has_rules = self.test_for_rules(opcode);
+        let Some(screen) = self.screens.get(opcode.index()) else { return has_rules };
         let (is_worth_it, tests) = screen.is_worth_pushing(self.rewriter, inst);
         self.count(|counters| counters.screen_tests += tests);
         is_worth_it
     }
 
-    /// Whether `opcode` is the root of some rule.
+    /// Whether some rule could apply to `opcode`.
     #[inline]
     fn test_for_rules(&mut self, opcode: Opcode) -> bool {
-        self.count(|counters| counters.screen_tests += 1);
+        self.count_opcode_tests(1);
         !self.pass.rules.candidates(opcode).is_empty()
+    }
+
+    #[inline]
+    fn count_opcode_tests(&mut self, tests: u64) {
+        self.count(|counters| counters.screen_tests += tests);
     }
 
     /// Returns whether any rule applied.
@@ -177,10 +184,11 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
 
     /// Returns `None` if the instruction does not reach the match table.
     fn try_screened_rules(&mut self, inst: Inst, root: Opcode) -> Option<Option<RuleId>> {
+        let has_rules = self.test_for_rules(root);
         let screen = self.screens.get(root.index());
         let (alive, tests) = match screen {
             Some(screen) => screen.admit(self.rewriter, inst),
-            None => (Ways::from(self.test_for_rules(root)), 0),
+            None => (Ways::from(has_rules), 0),
         };
         self.count(|counters| counters.screen_tests += tests);
         if alive == 0 {

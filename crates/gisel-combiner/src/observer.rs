@@ -1,9 +1,12 @@
 //! Hears of every edit, and keeps the lists from which the driver works.
 
+use std::sync::Arc;
+
 use gisel_mir::{Function, Inst, Operand, Reg};
 
 use crate::Level;
 use crate::cse::CseTable;
+use crate::screen::Screen;
 use crate::worklist::Worklist;
 
 pub(crate) struct Observer {
@@ -14,6 +17,10 @@ pub(crate) struct Observer {
     pub deferred: Worklist<Inst>,
     /// Registers that may have lost a use to the current rule. Likewise.
     pub lost_uses: Worklist<Reg>,
+    /// By opcode, if the pass tests its rules' needs.
+    pub screens: Option<Arc<[Screen]>>,
+    /// How often they were asked.
+    pub opcode_tests: u64,
 }
 
 impl Observer {
@@ -27,6 +34,8 @@ impl Observer {
             worklist: Worklist::with_capacity(room),
             deferred: Worklist::with_capacity(side_room),
             lost_uses: Worklist::with_capacity(side_room),
+            screens: None,
+            opcode_tests: 0,
         }
     }
 
@@ -37,9 +46,21 @@ impl Observer {
             cse.requeue(function, inst);
         }
         match self.level {
-            Level::Basic => self.worklist.push(inst),
+            Level::Basic => self.push(function, inst),
             _ => self.deferred.push(inst),
         }
+    }
+
+    #[inline]
+    fn push(&mut self, function: &Function, inst: Inst) {
+        // Only the opcode is tested, since LLVM reports a new instruction before it has operands.
+        if let Some(screens) = &self.screens {
+            self.opcode_tests += 1;
+            if screens[function.opcode(inst).index()].is_closed() {
+                return;
+            }
+        }
+        self.worklist.push(inst);
     }
 
     /// `inst` is about to be edited.

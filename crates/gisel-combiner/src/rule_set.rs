@@ -2,7 +2,7 @@
 
 use std::fmt;
 use std::ops::RangeInclusive;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use gisel_mir::Opcode;
 
@@ -42,7 +42,7 @@ pub struct RuleSet {
     /// Indexed by opcode.
     candidates: Vec<Vec<Candidate>>,
     /// Likewise. They are compiled when first wanted, and dropped at any change.
-    screens: OnceLock<Vec<Screen>>,
+    screens: OnceLock<Arc<[Screen]>>,
 }
 
 /// One pattern of a rule.
@@ -159,7 +159,7 @@ impl RuleSet {
     }
 
     /// The screen of each opcode.
-    pub(crate) fn screens(&self) -> &[Screen] {
+    pub(crate) fn screens(&self) -> &Arc<[Screen]> {
         let needs = |candidate: &Candidate| match candidate.is_enabled {
             true => self.rule(candidate.id).needs,
             false => Some(&[][..]),

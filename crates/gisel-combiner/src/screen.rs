@@ -17,9 +17,6 @@ use probe::{Answer, Probe};
 /// Ways to match, a bit each.
 pub(crate) type Ways = u128;
 
-/// Finding the screen of an opcode is a test too.
-const OPCODE_TESTS: u64 = 1;
-
 /// What the driver does before it enters the match table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 #[non_exhaustive]
@@ -105,20 +102,25 @@ impl Screen {
         bit
     }
 
+    /// Whether the opcode alone keeps an instruction off the worklist.
+    #[inline]
+    pub fn is_closed(&self) -> bool {
+        self.all == 0 && self.early_tables.is_some()
+    }
+
     /// Whether `root` belongs on the worklist, and how many tests that took. It does not if no rule
     /// can match until `root` itself is edited, which pushes it again.
     #[inline]
     pub fn is_worth_pushing(&self, view: &View<'_>, root: Inst) -> (bool, u64) {
         let Some(count) = self.early_tables else { return (true, 0) };
         let (alive, tests) = self.narrow(&self.tables[..count], view, root);
-        (alive != 0, tests + OPCODE_TESTS)
+        (alive != 0, tests)
     }
 
     /// The ways in which `root` may still match, and how many tests that took.
     #[inline]
     pub fn admit(&self, view: &View<'_>, root: Inst) -> (Ways, u64) {
-        let (alive, tests) = self.narrow(&self.tables, view, root);
-        (alive, tests + OPCODE_TESTS)
+        self.narrow(&self.tables, view, root)
     }
 
     #[inline]

@@ -86,8 +86,14 @@ pub struct Counts {
     pub instrs_out: u64,
     /// Times that the driver went over a function.
     pub rounds: u64,
-    /// Instructions that were taken off the worklist.
+    /// Instructions that were taken off the worklist, and entered the match table.
     pub visits: u64,
+    /// Instructions that were taken off the worklist, and dropped by screening.
+    #[serde(default)]
+    pub screened_out: u64,
+    /// Tests that screening made.
+    #[serde(default)]
+    pub screen_tests: u64,
     /// Times that a rule was tried.
     pub rule_attempts: u64,
     /// Times that one applied.
@@ -159,6 +165,8 @@ impl PassResult {
                 instrs_out: work.instrs_out,
                 rounds: counters.rounds,
                 visits: counters.visits,
+                screened_out: counters.screened_out,
+                screen_tests: counters.screen_tests,
                 rule_attempts: counters.rule_attempts(),
                 combines: counters.combines(),
             },
@@ -175,6 +183,8 @@ impl Merge for Counts {
         self.instrs_out += next.instrs_out;
         self.rounds += next.rounds;
         self.visits += next.visits;
+        self.screened_out += next.screened_out;
+        self.screen_tests += next.screen_tests;
         self.rule_attempts += next.rule_attempts;
         self.combines += next.combines;
     }

@@ -175,3 +175,14 @@ fn bad_usage_and_bad_input_are_named() {
         desk.assert_fails(&format!("compare {arguments}"), status, message);
     }
 }
+
+#[test]
+fn screening_is_shown_beside_the_visits_that_it_saves() {
+    let desk = Desk::with(&[("a.mir", TIMES_EIGHT)]);
+    let json = desk.json("compare a.mir -O0 --new lean");
+    let figures =
+        ["visits", "screened_out", "screen_tests"].map(|key| &json["rows"][0]["new"][key]);
+    // To fill: 4 opcodes and 2 copies. The product: 1 opcode, 1 definition, 1 value. Then 2 pushes.
+    assert_eq!(json!(figures), json!([1, 0, 11]));
+    assert_says(&desk.text("compare a.mir -O0 --new lean"), "Screening made 11 tests.");
+}

@@ -30,8 +30,8 @@ pub(crate) struct Args {
     #[arg(short, default_value = "-", value_name = "FILE")]
     pub output: PathBuf,
 
-    /// llvm, fixed-point, single-round, single-pass, tracked or ROUNDS:LEVEL:SWEEP; for one pass only, put
-    /// o0:, pre: or post: in front
+    /// llvm, fixed-point, single-round, single-pass, lean, tracked or ROUNDS:LEVEL:SWEEP; for one
+    /// pass only, put o0:, pre: or post: in front
     #[arg(long, value_name = "STRATEGY")]
     strategy: Vec<String>,
 

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::commands::LOOPING_RULES_NOTE;
-use crate::experiment::{Change, Comparison, ProgramResult, Row};
-use crate::table::counted;
+use crate::experiment::{Change, Comparison, Counts, ProgramResult, Row};
+use crate::table::{counted, grouped};
 
 pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
     let [old, new] = comparison.sides();
@@ -20,6 +20,8 @@ pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
                 .into(),
         );
     }
+    notes.extend(screening("old", rows.iter().map(|row| row.old.counts)));
+    notes.extend(screening("new", rows.iter().map(|row| row.new.counts)));
     // A program has a row for each of its levels, and each tells of the same failures.
     let failures: BTreeMap<_, _> =
         new.programs.iter().map(|it| (&it.name, it.failed_files)).collect();
@@ -38,6 +40,19 @@ pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
         notes.push("The input has no function to run on.".into());
     }
     notes
+}
+
+/// The work that a side does in place of visits and attempts, if any.
+fn screening(side: &str, counts: impl Iterator<Item = Counts> + Clone) -> Option<String> {
+    let dropped = grouped(counts.clone().map(|it| it.screened_out).sum::<u64>());
+    let tests: u64 = counts.map(|it| it.screen_tests).sum();
+    (tests > 0).then(|| {
+        format!(
+            "The {side} side's visits leave out {dropped} instructions that it took off the \
+             worklist and screened out. Screening made {} tests.",
+            grouped(tests)
+        )
+    })
 }
 
 /// Which figures are counted, predicted and measured.
