@@ -38,7 +38,7 @@ impl CseTable {
             shares_all,
             entries: HashTable::with_capacity(function.inst_count() / 2),
             hashes: vec![0; function.inst_capacity() * 5 / 4],
-            pending: Worklist::with_capacity(0),
+            pending: Worklist::with_capacity(function.inst_capacity() * 5 / 4),
         };
         for inst in function.insts() {
             if table.shares(function.opcode(inst)) {
@@ -89,7 +89,7 @@ impl CseTable {
     }
 
     /// Takes `inst` out until the next lookup.
-    #[inline]
+    #[inline(never)]
     pub fn requeue(&mut self, function: &Function, inst: Inst) {
         self.remove(inst);
         if self.shares(function.opcode(inst)) {
@@ -97,7 +97,7 @@ impl CseTable {
         }
     }
 
-    #[inline]
+    #[inline(never)]
     pub fn remove(&mut self, inst: Inst) {
         self.pending.remove(inst);
         if let Some(hash @ 1..) = self.hashes.get_mut(inst.index())

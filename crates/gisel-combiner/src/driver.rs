@@ -11,22 +11,28 @@ use crate::{
     Cause, Counters, Firing, Level, Pass, Requeue, Rewriter, RuleId, Screening, Unsettled,
 };
 
-/// Where counts go. With `()`, the code that counts is compiled out.
+/// Where counts go. With `()`, all code for counting, screening and policies is compiled out.
 pub(crate) trait Tally {
+    const IS_PLAIN: bool;
+
     fn counters(&mut self) -> Option<&mut Counters>;
 }
 
 impl Tally for () {
+    const IS_PLAIN: bool = true;
+
     #[inline(always)]
     fn counters(&mut self) -> Option<&mut Counters> {
         None
     }
 }
 
-impl Tally for &mut Counters {
+impl Tally for Option<&mut Counters> {
+    const IS_PLAIN: bool = false;
+
     #[inline(always)]
     fn counters(&mut self) -> Option<&mut Counters> {
-        Some(self)
+        self.as_deref_mut()
     }
 }
 
@@ -118,9 +124,12 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn push(&mut self, inst: Inst) {
-        if self.pass.screening < Screening::SkipWorklist || self.is_worth_pushing(inst) {
+        if T::IS_PLAIN
+            || self.pass.screening < Screening::SkipWorklist
+            || self.is_worth_pushing(inst)
+        {
             self.rewriter.observer.worklist.push(inst);
         }
     }
@@ -168,7 +177,7 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
     #[inline]
     fn visit(&mut self, inst: Inst) -> Option<Firing> {
         let root = self.rewriter.opcode(inst);
-        let rule = if self.pass.screening == Screening::None {
+        let rule = if T::IS_PLAIN || self.pass.screening == Screening::None {
             self.try_rules(inst, root, |_| true)
         } else {
             self.try_screened_rules(inst, root)?

@@ -40,7 +40,7 @@ impl Observer {
     }
 
     /// `inst` is new, or has been edited.
-    #[inline]
+    #[inline(always)]
     pub fn changed(&mut self, function: &Function, inst: Inst) {
         if let Some(cse) = &mut self.cse {
             cse.requeue(function, inst);
@@ -64,30 +64,30 @@ impl Observer {
     }
 
     /// `inst` is about to be edited.
-    #[inline]
+    #[inline(always)]
     pub fn changing(&mut self, function: &Function, inst: Inst) {
         if let Some(cse) = &mut self.cse {
             cse.requeue(function, inst);
         }
-        self.note_inputs(function, inst);
+        if self.level != Level::Basic {
+            self.note_inputs(function, inst);
+        }
     }
 
     /// `inst` is about to be erased.
-    #[inline]
+    #[inline(always)]
     pub fn erasing(&mut self, function: &Function, inst: Inst) {
         if let Some(cse) = &mut self.cse {
             cse.remove(inst);
         }
         self.worklist.remove(inst);
-        self.deferred.remove(inst);
-        self.note_inputs(function, inst);
+        if self.level != Level::Basic {
+            self.deferred.remove(inst);
+            self.note_inputs(function, inst);
+        }
     }
 
-    #[inline]
     fn note_inputs(&mut self, function: &Function, inst: Inst) {
-        if self.level == Level::Basic {
-            return;
-        }
         for operand in &function.operands(inst)[function.result_count(inst)..] {
             if let Operand::Reg(input) = operand
                 && !input.is_implicit()

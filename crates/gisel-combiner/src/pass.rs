@@ -101,9 +101,10 @@ impl Pass {
         let mut policies: Vec<&mut dyn Requeue> = Vec::new();
         policies.extend(own_policy.iter_mut().map(|policy| &mut **policy as &mut dyn Requeue));
         policies.extend(watchers.iter_mut().map(|watcher| &mut **watcher as &mut dyn Requeue));
-        match counters.as_deref_mut() {
-            Some(counters) => Driver::new(self, &mut rewriter, policies, counters).run()?,
-            None => Driver::new(self, &mut rewriter, policies, ()).run()?,
+        if counters.is_none() && policies.is_empty() && self.screening == Screening::None {
+            Driver::new(self, &mut rewriter, policies, ()).run()?;
+        } else {
+            Driver::new(self, &mut rewriter, policies, counters.as_deref_mut()).run()?;
         }
         let time = start.elapsed();
         if let (Some(counters), Some(policy)) = (counters, own_policy) {

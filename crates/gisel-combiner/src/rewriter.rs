@@ -186,7 +186,8 @@ impl<'a> Rewriter<'a> {
     #[inline]
     fn changing_users(&mut self, reg: Reg, change: impl FnOnce(&mut Self)) {
         // Past four users, LLVM reports the changes in an order that depends on addresses.
-        let users: SmallVec<[Inst; 8]> = self.view.function.users(reg).collect();
+        let mut users = SmallVec::<[Inst; 8]>::new();
+        self.view.function.users(reg).for_each(|user| users.push(user));
         users.iter().for_each(|user| self.observer.changing(self.view.function, *user));
         change(self);
         users.iter().for_each(|user| self.observer.changed(self.view.function, *user));

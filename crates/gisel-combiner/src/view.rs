@@ -43,7 +43,7 @@ pub struct View<'a> {
 macro_rules! forward {
     ($($(#[$doc:meta])* fn $name:ident($($argument:ident: $type:ty),*) -> $result:ty;)*) => {$(
         $(#[$doc])*
-        #[inline]
+        #[inline(always)]
         pub fn $name(&self, $($argument: $type),*) -> $result {
             self.function.$name($($argument),*)
         }
@@ -133,52 +133,74 @@ impl<'a> View<'a> {
     }
 
     /// The instruction that writes `reg`. A physical register has none.
-    #[inline]
+    #[inline(always)]
     pub fn def(&self, reg: Reg) -> Option<Inst> {
-        let def = self.function.def(reg);
-        self.note(|| [Some(Fact::Def(reg)), def.map(Fact::Inst)].into_iter().flatten());
-        def
+        self.note_def(reg);
+        self.function.def(reg)
+    }
+
+    /// The opcode that writes `reg`; [`Opcode::Opaque`] also if nothing does.
+    #[inline(always)]
+    fn written_by(&self, reg: Reg) -> Opcode {
+        self.note_def(reg);
+        self.function.def_opcode(reg)
+    }
+
+    #[inline(always)]
+    fn note_def(&self, reg: Reg) {
+        self.note(move |function| {
+            [Fact::Def(reg)].into_iter().chain(function.def(reg).map(Fact::Inst))
+        });
+    }
+
+    /// False only if no user of `reg` has one of `traits`. It takes constant time.
+    #[inline]
+    pub fn may_have_user(&self, reg: Reg, traits: Traits) -> bool {
+        let users =
+            move |function: &'_ Function| Vec::from_iter(function.users(reg).map(Fact::Inst));
+        self.note(move |function| users(function).into_iter().chain([Fact::Uses(reg)]));
+        self.function.may_have_user(reg, traits)
     }
 
     /// The bank or class of `reg`.
     #[inline]
     pub fn constraint(&self, reg: Reg) -> Constraint {
-        self.note(|| [Fact::Def(reg)]);
+        self.note(move |_| [Fact::Def(reg)]);
         self.function.constraint(reg)
     }
 
     /// Whether every use of `old` could read `new` instead.
     #[inline]
     pub fn can_replace(&self, old: Reg, new: Reg) -> bool {
-        self.note(|| [Fact::Def(old), Fact::Def(new)]);
+        self.note(move |_| [Fact::Def(old), Fact::Def(new)]);
         self.function.can_replace(old, new)
     }
 
     /// How many operands read `reg`.
     #[inline]
     pub fn use_count(&self, reg: Reg) -> usize {
-        self.note(|| [Fact::Uses(reg)]);
+        self.note(move |_| [Fact::Uses(reg)]);
         self.function.use_count(reg)
     }
 
     /// Whether exactly one operand reads `reg`.
     #[inline]
     pub fn has_one_use(&self, reg: Reg) -> bool {
-        self.note(|| [Fact::FewUses(reg)]);
+        self.note(move |_| [Fact::FewUses(reg)]);
         self.function.use_count(reg) == 1
     }
 
     /// Whether nothing reads the results of `inst`, and it has no effect.
     pub fn is_trivially_dead(&self, inst: Inst) -> bool {
-        self.note(|| self.results(inst).map(Fact::FewUses));
+        self.note(|_| self.results(inst).map(Fact::FewUses));
         self.function.is_trivially_dead(inst)
     }
 
     /// The operands that read `reg`, debug ones included, in the order of LLVM's use list.
     #[inline]
     pub fn all_uses(&self, reg: Reg) -> impl Iterator<Item = Use> + Clone {
-        self.note(|| [Fact::Uses(reg)]);
-        self.function.uses(reg).inspect(|used| self.note(|| [Fact::Inst(used.inst)]))
+        self.note(move |_| [Fact::Uses(reg)]);
+        self.function.uses(reg).inspect(|used| self.note(move |_| [Fact::Inst(used.inst)]))
     }
 
     /// The instruction after `inst` in its block, which may be a debug one.
@@ -195,7 +217,7 @@ impl<'a> View<'a> {
 
     #[inline]
     fn neighbour(&self, inst: Inst, neighbour: Option<Inst>) -> Option<Inst> {
-        self.note(|| {
+        self.note(move |_| {
             [Some(Fact::Neighbours(inst)), neighbour.map(Fact::Inst)].into_iter().flatten()
         });
         neighbour
@@ -203,29 +225,30 @@ impl<'a> View<'a> {
 
     /// The instructions of `block`, debug ones included.
     pub fn insts_in(&self, block: Block) -> impl Iterator<Item = Inst> {
-        self.note(|| [Fact::Block(block)]);
-        self.function.insts_in(block).inspect(|inst| self.note(|| [Fact::Inst(*inst)]))
+        self.note(move |_| [Fact::Block(block)]);
+        self.function.insts_in(block).inspect(|inst| self.note(move |_| [Fact::Inst(*inst)]))
     }
 
     /// The object in `slot`.
     pub fn stack_object(&self, slot: StackSlot) -> &StackObject {
-        self.note(|| [Fact::Stack(slot)]);
+        self.note(move |_| [Fact::Stack(slot)]);
         self.function.stack_object(slot)
     }
 
     /// Logs a read. An instruction is logged when a rule gets hold of it, which covers all that the
     /// rule can then ask about it.
     #[inline(always)]
-    fn note<Facts: IntoIterator<Item = Fact>>(&self, facts: impl FnOnce() -> Facts) {
+    fn note<Facts: IntoIterator<Item = Fact>>(&self, facts: impl FnOnce(&Function) -> Facts) {
         #[cold]
+        #[inline(never)]
         fn log<Facts: IntoIterator<Item = Fact>>(
-            reads: &RefCell<Vec<Fact>>,
-            facts: impl FnOnce() -> Facts,
+            view: &View<'_>,
+            facts: impl FnOnce(&Function) -> Facts,
         ) {
-            reads.borrow_mut().extend(facts());
+            view.reads.borrow_mut().extend(facts(view.function));
         }
         if self.logs_reads {
-            log(&self.reads, facts);
+            log(self, facts);
         }
     }
 

@@ -35,21 +35,23 @@ impl<T: Numbered> Worklist<T> {
         Self { stack: Vec::with_capacity(capacity), heights: vec![0; capacity] }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn push(&mut self, item: T) {
-        if item.number() >= self.heights.len() {
-            self.grow(item);
-        }
-        let height = &mut self.heights[item.number()];
-        if *height == 0 {
-            *height = self.stack.len() as u32 + 1;
-            self.stack.push(Some(item));
+        match self.heights.get_mut(item.number()) {
+            Some(height @ 0) => {
+                *height = self.stack.len() as u32 + 1;
+                self.stack.push(Some(item));
+            }
+            Some(_) => {}
+            None => self.grow_and_push(item),
         }
     }
 
     #[cold]
-    fn grow(&mut self, item: T) {
+    #[inline(never)]
+    fn grow_and_push(&mut self, item: T) {
         self.heights.resize(item.number() * 3 / 2 + 16, 0);
+        self.push(item);
     }
 
     #[inline]

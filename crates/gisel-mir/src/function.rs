@@ -72,6 +72,10 @@ pub(crate) struct RegData {
     ty: Ty,
     /// The instruction of `first_def`.
     def: Option<Inst>,
+    /// Its opcode, or `Opaque`. Most attempts end here, without touching the instruction.
+    def_opcode: Opcode,
+    /// The traits of all instructions that have ever read the register.
+    user_traits: Traits,
     /// A register has a second definition only in the middle of a rewrite. The newest is first.
     first_def: Option<Slot>,
     first_use: Option<Slot>,
@@ -234,10 +238,11 @@ impl Function {
     }
 
     /// All operands of `inst`, results first.
-    #[inline]
+    #[inline(always)]
     pub fn operands(&self, inst: Inst) -> &[Operand] {
         let data = &self.insts[inst.index()];
-        &self.operands[data.first_operand as usize..][..data.operand_count as usize]
+        let first = data.first_operand as usize;
+        &self.operands[first..first + data.operand_count as usize]
     }
 
     /// How many operands of `inst` stand before the `=`.
@@ -285,7 +290,7 @@ impl Function {
     }
 
     /// Whether `inst` can be deleted: nothing reads its results, and it has no effect.
-    #[inline]
+    #[inline(always)]
     pub fn is_trivially_dead(&self, inst: Inst) -> bool {
         const ALWAYS_KEPT: Traits = Traits::TERMINATOR
             .union(Traits::CALL)
@@ -293,10 +298,17 @@ impl Function {
             .union(Traits::SIDE_EFFECTS)
             .union(Traits::DEBUG)
             .union(Traits::PINNED);
-        let is_needed = |reg| self.use_count(reg) > 0 || !self.is_virtual(reg);
-        !self.traits(inst).intersects(ALWAYS_KEPT)
-            && !self.operands(inst).iter().any(|op| op.written_reg().is_some_and(is_needed))
+        let data = &self.insts[inst.index()];
+        let is_read = |first: &Operand| first.reg().is_some_and(|reg| self.use_count(reg) > 0);
+        !data.traits.intersects(ALWAYS_KEPT)
+            && !(data.result_count > 0 && is_read(&self.operands[data.first_operand as usize]))
+            && !self.writes_something_needed(inst)
             && !self.may_trap_or_synchronize(inst)
+    }
+
+    fn writes_something_needed(&self, inst: Inst) -> bool {
+        let is_needed = |reg| self.use_count(reg) > 0 || !self.is_virtual(reg);
+        self.operands(inst).iter().any(|operand| operand.written_reg().is_some_and(is_needed))
     }
 
     fn may_trap_or_synchronize(&self, inst: Inst) -> bool {
@@ -329,6 +341,8 @@ impl Function {
         self.regs.push(RegData {
             ty,
             def: None,
+            def_opcode: Opcode::Opaque,
+            user_traits: Traits::empty(),
             first_def: None,
             first_use: None,
             last_use: None,
@@ -339,11 +353,21 @@ impl Function {
         Reg::new(self.regs.len() - 1)
     }
 
-    /// Makes an instruction at `point`. Its results are the leading [`Operand::def`]s.
-    pub fn insert(&mut self, point: Point, opcode: Opcode, operands: &[Operand]) -> Inst {
-        self.insert_with_traits(point, opcode, opcode.traits(), operands)
+    /// Makes an instruction at `point`.
+    pub fn insert(
+        &mut self,
+        point: Point,
+        opcode: Opcode,
+        results: &[Reg],
+        inputs: &[Operand],
+    ) -> Inst {
+        let inst = self.insert_bare(point, opcode, opcode.traits(), [results.len(), inputs.len()]);
+        results.iter().for_each(|result| self.append_slot(inst, Operand::def(*result)));
+        inputs.iter().for_each(|input| self.append_slot(inst, *input));
+        inst
     }
 
+    /// Makes an instruction whose results are the leading explicit definitions of `operands`.
     #[inline]
     pub(crate) fn insert_with_traits(
         &mut self,
@@ -353,14 +377,29 @@ impl Function {
         operands: &[Operand],
     ) -> Inst {
         let is_result = |op: &&_| matches!(op, Operand::Reg(r) if r.is_def() && !r.is_implicit());
+        let results = operands.iter().take_while(is_result).count();
+        let inst = self.insert_bare(point, opcode, traits, [results, operands.len() - results]);
+        operands.iter().for_each(|operand| self.append_slot(inst, *operand));
+        inst
+    }
+
+    /// Makes an instruction whose operands are about to be appended to the pool.
+    #[inline(always)]
+    fn insert_bare(
+        &mut self,
+        point: Point,
+        opcode: Opcode,
+        traits: Traits,
+        [results, inputs]: [usize; 2],
+    ) -> Inst {
         let inst = Inst::new(self.insts.len());
         self.insts.push(InstData {
             opcode,
             traits,
             flags: Flags::empty(),
             first_operand: self.operands.len() as u32,
-            operand_count: operands.len() as u32,
-            result_count: operands.iter().take_while(is_result).count() as u32,
+            operand_count: (results + inputs) as u32,
+            result_count: results as u32,
             first_memory: 0,
             memory_count: 0,
             debug_loc: None,
@@ -373,7 +412,6 @@ impl Function {
         });
         self.live_insts += 1;
         self.place(inst, point);
-        operands.iter().for_each(|operand| self.append_slot(inst, *operand));
         inst
     }
 
@@ -389,6 +427,15 @@ impl Function {
         self.note(Fact::Inst(inst));
         let data = &mut self.insts[inst.index()];
         (data.opcode, data.traits, data.spelling) = (opcode, opcode.traits(), None);
+        for slot in self.slots(inst) {
+            let Operand::Reg(operand) = self.operands[slot.index()] else { continue };
+            let reg = &mut self.regs[operand.reg.index()];
+            if !operand.is_def() {
+                reg.user_traits |= opcode.traits();
+            } else if reg.def == Some(inst) {
+                reg.def_opcode = opcode;
+            }
+        }
     }
 
     /// Replaces the flags of `inst`.

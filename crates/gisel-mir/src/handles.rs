@@ -13,7 +13,7 @@ macro_rules! handles {
         impl $name {
             #[inline]
             pub(crate) fn new(index: usize) -> Self {
-                Self(NonZeroU32::MIN.saturating_add(index as u32))
+                Self(NonZeroU32::new(index as u32 + 1).expect("a table has under 2^32 entries"))
             }
 
             /// A small number, for side tables.

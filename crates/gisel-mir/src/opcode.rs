@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 pub use table::Opcode;
 
 bitflags::bitflags! {
-    /// What an instruction may do beyond computing its results.
+    /// What an instruction may do beyond computing its results, and what kind it is.
     #[derive(Clone, Copy, Debug, PartialEq, Eq)]
     pub struct Traits: u16 {
         /// It belongs at the end of its block.
@@ -35,6 +35,8 @@ bitflags::bitflags! {
         const DEBUG = 1 << 9;
         /// It has no effect, yet is never deleted: a label or a marker.
         const PINNED = 1 << 10;
+        /// It is `G_ZEXT`, `G_SEXT` or `G_ANYEXT`.
+        const EXTENDS = 1 << 11;
     }
 }
 

@@ -129,7 +129,7 @@ fn order_survives_crowded_insertions() {
         } else {
             function.point_before(newest)
         };
-        newest = function.insert(point, Opcode::Trap, &[]);
+        newest = function.insert(point, Opcode::Trap, &[], &[]);
     }
     let insts: Vec<_> = function.insts().collect();
     assert_eq!(insts.len(), 5002);

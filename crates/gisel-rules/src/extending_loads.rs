@@ -1,7 +1,7 @@
 //! Loads that also extend.
 
 use gisel_combiner::prelude::*;
-use gisel_mir::{Block, MemOperand, Use};
+use gisel_mir::{Block, MemOperand, Traits, Use};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
@@ -19,6 +19,7 @@ pub(crate) fn rules() -> Vec<Rule> {
 /// `ext(load p)` → `extload p`, and the load's other users read a truncation
 fn extending_loads(view: &View, load: Inst) -> Option<Rewrite> {
     let loaded = view.dst(load);
+    require(view.may_have_user(loaded, Traits::EXTENDS))?;
     let ty = view.ty(loaded);
     require(ty.is_scalar() && ty.bits() >= 8 && ty.bits().is_power_of_two())?;
     let mut chosen = None;

@@ -26,10 +26,11 @@ impl<T: Tally> Driver<'_, '_, T> {
                 continue;
             }
             if follows_up {
+                let mut users = SmallVec::<[Inst; 8]>::new();
                 let view = &self.rewriter.view;
-                let users: SmallVec<[Inst; 8]> =
-                    view.results(inst).flat_map(|result| view.users(result)).collect();
-                users.into_iter().for_each(|user| self.push(user));
+                view.results(inst)
+                    .for_each(|result| view.users(result).for_each(|user| users.push(user)));
+                users.iter().for_each(|user| self.push(*user));
             }
             self.push(inst);
         }

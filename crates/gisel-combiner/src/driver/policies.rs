@@ -20,7 +20,7 @@ impl<T: Tally> Driver<'_, '_, T> {
 
     #[inline]
     pub(super) fn start_visit(&mut self, root: Inst) {
-        if self.rewriter.logs_reads {
+        if !T::IS_PLAIN && self.rewriter.logs_reads {
             let reads = self.rewriter.view.reads.get_mut();
             reads.clear();
             reads.push(Fact::Inst(root));
@@ -29,14 +29,14 @@ impl<T: Tally> Driver<'_, '_, T> {
 
     #[inline]
     pub(super) fn tell_unmatched(&mut self, root: Inst) {
-        if !self.policies.is_empty() {
+        if !T::IS_PLAIN && !self.policies.is_empty() {
             self.tell_policies_unmatched(root);
         }
     }
 
     #[inline]
     pub(super) fn tell_edit(&mut self, cause: Cause) {
-        if !self.policies.is_empty() {
+        if !T::IS_PLAIN && !self.policies.is_empty() {
             self.tell_policies_edit(cause);
         }
     }

@@ -27,8 +27,9 @@ impl Rewriter<'_> {
         inputs: impl IntoIterator<Item = Reg>,
         flags: Flags,
     ) -> Reg {
-        let inputs: SmallVec<[Operand; 4]> = inputs.into_iter().map(Operand::from).collect();
-        let inst = self.emit(opcode, &[dst.into()], &inputs, flags);
+        let mut operands = SmallVec::<[Operand; 4]>::new();
+        inputs.into_iter().for_each(|input| operands.push(input.into()));
+        let inst = self.emit(opcode, &[dst.into()], &operands, flags);
         self.dst(inst)
     }
 

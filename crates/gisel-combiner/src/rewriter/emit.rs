@@ -54,16 +54,16 @@ impl Rewriter<'_> {
         inputs: &[Operand],
         flags: Flags,
     ) -> Inst {
-        let mut operands = SmallVec::<[Operand; 6]>::new();
-        for dst in dsts {
-            operands.push(Operand::def(match *dst {
-                Dst::Fresh(ty) => self.new_reg(ty),
-                Dst::Named(reg) => reg,
-            }));
-        }
-        operands.extend_from_slice(inputs);
         let function = &mut *self.view.function;
-        let inst = function.insert(self.point, opcode, &operands);
+        let mut result = |dst: &Dst| match *dst {
+            Dst::Fresh(ty) => function.create_reg(ty),
+            Dst::Named(reg) => reg,
+        };
+        let results: &[Reg] = match dsts {
+            [only] => &[result(only)],
+            _ => &Vec::from_iter(dsts.iter().map(result)),
+        };
+        let inst = function.insert(self.point, opcode, results, inputs);
         function.set_flags(inst, flags);
         // A constant has no place in the source.
         if !matches!(opcode, Opcode::Constant | Opcode::Fconstant) {

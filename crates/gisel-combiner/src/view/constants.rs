@@ -8,7 +8,7 @@ use crate::View;
 
 impl View<'_> {
     /// The value of `reg`, if its definition is a `G_CONSTANT` (`getIConstantVRegVal`).
-    #[inline]
+    #[inline(always)]
     pub fn int(&self, reg: Reg) -> Option<&ApInt> {
         match self.operands(self.def_with(reg, Opcode::Constant)?)[1] {
             Operand::Int(id) => Some(self.int_value(id)),
@@ -49,17 +49,22 @@ impl View<'_> {
 
     /// The value of a `G_CONSTANT`, seen through copies, truncations, zero and sign extensions and
     /// `G_INTTOPTR` (`getIConstantVRegValWithLookThrough`).
-    #[inline]
+    #[inline(always)]
     pub fn int_through(&self, reg: Reg) -> Option<ApInt> {
-        use Opcode::*;
-        match self.def_opcode(reg)? {
-            Constant => self.int(reg).cloned(),
-            Copy | Inttoptr | Trunc | Zext | Sext => {
-                let (value, origin) = self.constant_through(reg, false)?;
-                self.int(origin).map(|_| value)
-            }
+        match self.written_by(reg) {
+            Opcode::Constant => self.int(reg).cloned(),
+            opcode if keeps_constants(opcode) => self.int_behind_cast(reg),
             _ => None,
         }
+    }
+
+    fn int_behind_cast(&self, reg: Reg) -> Option<ApInt> {
+        let behind = self.written_by(self.reg(self.def(reg)?, 1));
+        if behind != Opcode::Constant && !keeps_constants(behind) {
+            return None;
+        }
+        let (value, origin) = self.constant_through(reg, false)?;
+        self.int(origin).map(|_| value)
     }
 
     /// The `G_FCONSTANT` behind the same instructions, as it stands there
@@ -116,8 +121,9 @@ impl View<'_> {
 
     /// The `G_CONSTANT` behind every lane (`getIConstantSplatVal`). It is given as it stands there,
     /// so casts on the way can make its width differ from a lane's.
+    #[inline]
     pub fn int_splat(&self, vector: Reg) -> Option<&ApInt> {
-        self.int(self.constant_splat(vector, false)?.1)
+        self.ty(vector).is_vector().then(|| self.int(self.constant_splat(vector, false)?.1))?
     }
 
     /// The `G_FCONSTANT` behind every lane (`getFConstantSplat`).
@@ -163,4 +169,9 @@ impl View<'_> {
             None => self.int_splat(reg).is_some_and(equals),
         }
     }
+}
+
+#[inline(always)]
+fn keeps_constants(opcode: Opcode) -> bool {
+    matches!(opcode, Opcode::Copy | Opcode::Inttoptr | Opcode::Trunc | Opcode::Zext | Opcode::Sext)
 }

@@ -7,7 +7,7 @@ use crate::View;
 
 impl View<'_> {
     /// The register that is operand `index`, counting results.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn reg(&self, inst: Inst, index: usize) -> Reg {
         self.operands(inst)[index].reg().expect("the operand is not a register")
@@ -16,51 +16,51 @@ impl View<'_> {
     /// The first `N` registers, results first: `let [sum, x, y] = view.regs(add);`
     ///
     /// Other operands, such as a compare's predicate, are skipped.
-    #[inline]
+    #[inline(always)]
     pub fn regs<const N: usize>(&self, inst: Inst) -> [Reg; N] {
         first_regs(self.operands(inst))
     }
 
     /// The first result.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn dst(&self, inst: Inst) -> Reg {
         self.reg(inst, 0)
     }
 
     /// The type of the first result.
-    #[inline]
+    #[inline(always)]
     pub fn dst_ty(&self, inst: Inst) -> Ty {
         self.ty(self.dst(inst))
     }
 
     /// The register that is input `index`.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn src(&self, inst: Inst, index: usize) -> Reg {
         self.reg(inst, self.result_count(inst) + index)
     }
 
     /// The first `N` input registers: `let [x, y] = view.srcs(add);`
-    #[inline]
+    #[inline(always)]
     pub fn srcs<const N: usize>(&self, inst: Inst) -> [Reg; N] {
         first_regs(&self.operands(inst)[self.result_count(inst)..])
     }
 
     /// All results.
-    #[inline]
+    #[inline(always)]
     pub fn results(&self, inst: Inst) -> impl DoubleEndedIterator<Item = Reg> + Clone {
         self.operands(inst)[..self.result_count(inst)].iter().filter_map(|operand| operand.reg())
     }
 
     /// All input registers.
-    #[inline]
+    #[inline(always)]
     pub fn inputs(&self, inst: Inst) -> impl DoubleEndedIterator<Item = Reg> + Clone {
         self.operands(inst)[self.result_count(inst)..].iter().filter_map(|operand| operand.reg())
     }
 
     /// How many operands follow the results.
-    #[inline]
+    #[inline(always)]
     pub fn input_count(&self, inst: Inst) -> usize {
         self.operands(inst).len() - self.result_count(inst)
     }
@@ -73,7 +73,7 @@ impl View<'_> {
     }
 
     /// The predicate of a compare.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn predicate(&self, compare: Inst) -> Predicate {
         let Operand::Predicate(predicate) = self.operands(compare)[1] else {
@@ -90,7 +90,7 @@ impl View<'_> {
     }
 
     /// The access of a load or store.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn mem(&self, inst: Inst) -> &MemOperand {
         &self.mem_operands(inst)[0]
@@ -99,6 +99,21 @@ impl View<'_> {
 
 #[inline(always)]
 fn first_regs<const N: usize>(operands: &[Operand]) -> [Reg; N] {
+    // Only a compare or an intrinsic has anything among its first registers.
+    if let Some(leading @ [Operand::Reg(first), ..]) = operands.get(..N)
+        && leading.iter().all(|operand| operand.reg().is_some())
+    {
+        let mut regs = [first.reg; N];
+        regs.iter_mut()
+            .zip(leading)
+            .for_each(|(reg, operand)| *reg = operand.reg().unwrap_or(*reg));
+        return regs;
+    }
+    scattered_regs(operands)
+}
+
+#[inline(never)]
+fn scattered_regs<const N: usize>(operands: &[Operand]) -> [Reg; N] {
     let mut regs = operands.iter().filter_map(|operand| operand.reg());
     std::array::from_fn(|_| regs.next().expect("the instruction has too few registers"))
 }

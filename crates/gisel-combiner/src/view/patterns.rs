@@ -9,29 +9,32 @@ use crate::View;
 
 impl View<'_> {
     /// The opcode that writes `reg`.
-    #[inline]
+    #[inline(always)]
     pub fn def_opcode(&self, reg: Reg) -> Option<Opcode> {
-        self.def(reg).map(|def| self.opcode(def))
+        self.def(reg).map(|_| self.written_by(reg))
     }
 
     /// The definition of `reg`, if it has `opcode`.
-    #[inline]
+    #[inline(always)]
     pub fn def_with(&self, reg: Reg, opcode: Opcode) -> Option<Inst> {
-        self.def(reg).filter(|def| self.opcode(*def) == opcode)
+        if self.written_by(reg) == opcode { self.def(reg) } else { None }
     }
 
     /// The inputs of the definition of `reg`, if it has `opcode`:
     /// `let [x, y] = view.def_srcs(sum, Opcode::Add)?;`
-    #[inline]
+    #[inline(always)]
     pub fn def_srcs<const N: usize>(&self, reg: Reg, opcode: Opcode) -> Option<[Reg; N]> {
         self.def_with(reg, opcode).map(|def| self.srcs(def))
     }
 
     /// The register that `reg` is a copy of, through typed copies and `G_ASSERT_` hints.
-    #[inline]
-    pub fn source_reg(&self, mut reg: Reg) -> Reg {
-        while let Some(def) = self.def(reg)
-            && (self.opcode(def) == Opcode::Copy || self.opcode(def).is_hint())
+    #[inline(always)]
+    pub fn source_reg(&self, reg: Reg) -> Reg {
+        if is_copy_or_hint(self.written_by(reg)) { self.source_behind_copy(reg) } else { reg }
+    }
+
+    fn source_behind_copy(&self, mut reg: Reg) -> Reg {
+        while let Some(def) = self.def(reg).filter(|def| is_copy_or_hint(self.opcode(*def)))
             && self.ty(self.reg(def, 1)).is_valid()
         {
             reg = self.reg(def, 1);
@@ -40,19 +43,19 @@ impl View<'_> {
     }
 
     /// The definition of [`Self::source_reg`].
-    #[inline]
+    #[inline(always)]
     pub fn source(&self, reg: Reg) -> Option<Inst> {
         self.def(self.source_reg(reg))
     }
 
     /// As [`Self::def_with`], through copies.
-    #[inline]
+    #[inline(always)]
     pub fn source_with(&self, reg: Reg, opcode: Opcode) -> Option<Inst> {
         self.def_with(self.source_reg(reg), opcode)
     }
 
     /// As [`Self::def_srcs`], through copies.
-    #[inline]
+    #[inline(always)]
     pub fn source_srcs<const N: usize>(&self, reg: Reg, opcode: Opcode) -> Option<[Reg; N]> {
         self.def_srcs(self.source_reg(reg), opcode)
     }
@@ -72,7 +75,7 @@ impl View<'_> {
     }
 
     /// Whether `reg` is a `G_IMPLICIT_DEF`, through copies.
-    #[inline]
+    #[inline(always)]
     pub fn is_undef(&self, reg: Reg) -> bool {
         self.source_with(reg, Opcode::ImplicitDef).is_some()
     }
@@ -102,4 +105,9 @@ impl View<'_> {
     pub fn is_load_barrier(&self, inst: Inst) -> bool {
         self.traits(inst).intersects(Traits::STORES | Traits::CALL | Traits::SIDE_EFFECTS)
     }
+}
+
+#[inline(always)]
+fn is_copy_or_hint(opcode: Opcode) -> bool {
+    opcode == Opcode::Copy || opcode.is_hint()
 }

@@ -79,5 +79,5 @@ fn erase_terminators(function: &mut Function, block: Block) {
 }
 
 fn branch(function: &mut Function, block: Block, target: Block) {
-    function.insert(Point { block, before: None }, Opcode::Br, &[Operand::Block(target)]);
+    function.insert(Point { block, before: None }, Opcode::Br, &[], &[Operand::Block(target)]);
 }

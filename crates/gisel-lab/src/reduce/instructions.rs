@@ -1,6 +1,6 @@
 //! Edits that take instructions away.
 
-use gisel_mir::{Function, Inst, Opcode, Operand, Point, Reg, Traits};
+use gisel_mir::{Function, Inst, Opcode, Point, Reg, Traits};
 
 /// Whether `inst` only copies a value from or to a physical register.
 pub(super) fn is_boundary(function: &Function, inst: Inst) -> bool {
@@ -35,7 +35,7 @@ pub(super) fn remove(function: &mut Function, run: &[Inst], keeps_inputs: bool) 
         function.erase(inst);
         for result in results {
             let source = function.physical_reg(&carrier(function, result).expect("it was tested"));
-            function.insert(point, Opcode::Copy, &[Operand::def(result), source.into()]);
+            function.insert(point, Opcode::Copy, &[result], &[source.into()]);
         }
         inputs.extend(read);
     }
@@ -44,8 +44,8 @@ pub(super) fn remove(function: &mut Function, run: &[Inst], keeps_inputs: bool) 
             && function.use_count(input) == 0
             && !is_boundary(function, def)
         {
-            let operands = [Operand::def(function.physical_reg(&name)), input.into()];
-            function.insert(point_below(function, def), Opcode::Copy, &operands);
+            let carrier = function.physical_reg(&name);
+            function.insert(point_below(function, def), Opcode::Copy, &[carrier], &[input.into()]);
         }
     }
 }

@@ -6,7 +6,7 @@
 use std::iter::successors;
 
 use crate::handles::Slot;
-use crate::{Fact, Function, Inst, Operand, Reg, RegOperand};
+use crate::{Fact, Function, Inst, Opcode, Operand, Reg, RegOperand, Traits};
 
 /// An operand's neighbours among its register's uses, or among its definitions.
 #[derive(Clone, Copy)]
@@ -30,6 +30,19 @@ impl Function {
     #[inline]
     pub fn def(&self, reg: Reg) -> Option<Inst> {
         self.regs[reg.index()].def
+    }
+
+    /// The opcode of [`Self::def`]; [`Opcode::Opaque`] if there is none.
+    #[inline]
+    pub fn def_opcode(&self, reg: Reg) -> Opcode {
+        self.regs[reg.index()].def_opcode
+    }
+
+    /// Whether an instruction with one of `traits` reads a virtual register, or once did. This
+    /// saves a walk over its users.
+    #[inline]
+    pub fn may_have_user(&self, reg: Reg, traits: Traits) -> bool {
+        self.regs[reg.index()].user_traits.intersects(traits)
     }
 
     #[inline]
@@ -140,34 +153,45 @@ impl Function {
         (first..first + data.operand_count as usize).map(Slot::new)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn append_slot(&mut self, inst: Inst, operand: Operand) {
         self.operands.push(operand);
         self.links.push(Link { inst, previous: None, next: None });
         self.link(Slot::new(self.operands.len() - 1));
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn unlink(&mut self, slot: Slot) {
         self.note_operand(slot);
         let Some(operand) = self.listed_operand(slot) else { return };
         let Link { inst, previous, next } = self.links[slot.index()];
-        self.set_neighbours(operand, slot, next, previous);
+        self.set_neighbours(operand, [previous, next], next, previous);
         if !operand.is_def() && !self.is_debug(inst) {
             self.regs[operand.reg.index()].use_count -= 1;
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn link(&mut self, slot: Slot) {
         self.note_operand(slot);
         let Some(operand) = self.listed_operand(slot) else { return };
-        let counts = !operand.is_def() && !self.is_debug(self.links[slot.index()].inst);
         let (reg, link) = (&mut self.regs[operand.reg.index()], &mut self.links[slot.index()]);
-        reg.use_count += u32::from(counts);
-        (link.previous, link.next) =
-            if operand.is_def() { (None, reg.first_def) } else { (reg.last_use, None) };
-        self.set_neighbours(operand, slot, Some(slot), Some(slot));
+        let inst = &self.insts[link.inst.index()];
+        if operand.is_def() {
+            (reg.def, reg.def_opcode) = (Some(link.inst), inst.opcode);
+            (link.previous, link.next) = (None, reg.first_def.replace(slot));
+            if let Some(older) = link.next {
+                self.links[older.index()].previous = Some(slot);
+            }
+        } else {
+            reg.use_count += u32::from(!inst.traits.contains(Traits::DEBUG));
+            reg.user_traits |= inst.traits;
+            (link.previous, link.next) = (reg.last_use.replace(slot), None);
+            match link.previous {
+                Some(previous) => self.links[previous.index()].next = Some(slot),
+                None => reg.first_use = Some(slot),
+            }
+        }
     }
 
     /// Notes that the operand in `slot` is about to join or leave its list.
@@ -186,22 +210,23 @@ impl Function {
         });
     }
 
-    /// Sets what follows the predecessor of `slot`, and what precedes its successor.
+    /// Sets what follows an operand's predecessor, and what precedes its successor.
     #[inline(always)]
     fn set_neighbours(
         &mut self,
         operand: RegOperand,
-        slot: Slot,
+        [previous, next]: [Option<Slot>; 2],
         follower: Option<Slot>,
         leader: Option<Slot>,
     ) {
-        let Link { previous, next, .. } = self.links[slot.index()];
         let reg = &mut self.regs[operand.reg.index()];
         match previous {
             Some(previous) => self.links[previous.index()].next = follower,
             None if operand.is_def() => {
                 reg.first_def = follower;
                 reg.def = follower.map(|def| self.links[def.index()].inst);
+                reg.def_opcode =
+                    reg.def.map_or(Opcode::Opaque, |def| self.insts[def.index()].opcode);
             }
             None => reg.first_use = follower,
         }
@@ -217,7 +242,8 @@ impl Function {
         self.operands[to.index()] = self.operands[from.index()];
         self.links[to.index()] = self.links[from.index()];
         if let Some(operand) = self.listed_operand(to) {
-            self.set_neighbours(operand, to, Some(to), Some(to));
+            let Link { previous, next, .. } = self.links[to.index()];
+            self.set_neighbours(operand, [previous, next], Some(to), Some(to));
         }
     }
 
@@ -233,7 +259,7 @@ impl Function {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn listed_operand(&self, slot: Slot) -> Option<RegOperand> {
         match self.operands[slot.index()] {
             Operand::Reg(operand) if self.is_virtual(operand.reg) => Some(operand),

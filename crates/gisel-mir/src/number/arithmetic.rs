@@ -4,6 +4,7 @@ use std::cmp::Ordering;
 use std::ops;
 
 use super::ApInt;
+use super::int::wide;
 
 /// Implements an operator for values and references alike.
 macro_rules! binary_operators {
@@ -11,12 +12,12 @@ macro_rules! binary_operators {
         impl ops::$trait<&ApInt> for &ApInt {
             type Output = ApInt;
 
-            #[inline]
+            #[inline(always)]
             fn $method(self, other: &ApInt) -> ApInt {
                 if self.is_narrow() {
-                    ApInt::new(self.bits(), $on_words(self.word, other.word))
+                    self.with_word($on_words(self.word, other.word))
                 } else {
-                    ApInt::from_signed(self.bits(), self.to_signed().$method(other.to_signed()))
+                    wide(|| ApInt::from_signed(self.bits(), self.to_signed().$method(other.to_signed())))
                 }
             }
         }
@@ -52,7 +53,11 @@ macro_rules! unary_operators {
 
             #[inline]
             fn not(self) -> ApInt {
-                ApInt::all_ones(self.bits()) ^ self
+                if self.is_narrow() {
+                    self.with_word(!self.word)
+                } else {
+                    wide(|| ApInt::all_ones(self.bits()) ^ self)
+                }
             }
         }
 
@@ -75,9 +80,9 @@ impl ApInt {
     #[must_use]
     pub fn shl(&self, amount: u32) -> Self {
         if self.is_narrow() {
-            Self::new(self.bits(), self.word.unbounded_shl(amount))
+            self.with_word(self.word.unbounded_shl(amount))
         } else {
-            Self::from_big(self.bits(), self.to_big() << amount.min(self.bits()))
+            wide(|| Self::from_big(self.bits(), self.to_big() << amount.min(self.bits())))
         }
     }
 
@@ -86,9 +91,9 @@ impl ApInt {
     #[must_use]
     pub fn lshr(&self, amount: u32) -> Self {
         if self.is_narrow() {
-            Self::new(self.bits(), self.word.unbounded_shr(amount))
+            self.with_word(self.word.unbounded_shr(amount))
         } else {
-            Self::from_big(self.bits(), self.to_big() >> amount)
+            wide(|| Self::from_big(self.bits(), self.to_big() >> amount))
         }
     }
 
@@ -97,9 +102,9 @@ impl ApInt {
     #[must_use]
     pub fn ashr(&self, amount: u32) -> Self {
         if self.is_narrow() {
-            Self::signed(self.bits(), self.signed_word().unbounded_shr(amount))
+            self.with_word(self.signed_word().unbounded_shr(amount) as u64)
         } else {
-            Self::from_signed(self.bits(), self.to_signed() >> amount)
+            wide(|| Self::from_signed(self.bits(), self.to_signed() >> amount))
         }
     }
 
@@ -161,7 +166,7 @@ impl ApInt {
         if self.is_narrow() && other.is_narrow() {
             self.word.cmp(&other.word)
         } else {
-            self.to_big().cmp(&other.to_big())
+            wide(|| self.to_big().cmp(&other.to_big()))
         }
     }
 
@@ -171,7 +176,7 @@ impl ApInt {
         if self.is_narrow() && other.is_narrow() {
             self.signed_word().cmp(&other.signed_word())
         } else {
-            self.to_signed().cmp(&other.to_signed())
+            wide(|| self.to_signed().cmp(&other.to_signed()))
         }
     }
 

@@ -16,7 +16,7 @@ use num_bigint::{BigInt, BigUint, Sign};
 /// assert_eq!((&minus_two * &minus_two).exact_log2(), Some(2));
 /// assert_eq!(minus_two.sext(200).to_string(), "-2");
 /// ```
-#[derive(Clone, PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash)]
 pub struct ApInt {
     bits: u32,
     /// The low 64 bits. Bits beyond the width are zero.
@@ -25,12 +25,19 @@ pub struct ApInt {
     wide: Option<Box<BigUint>>,
 }
 
+/// Keeps the code for more than 64 bits out of line, so that the rest is small enough to inline.
+#[cold]
+#[inline(never)]
+pub(super) fn wide<T>(compute: impl FnOnce() -> T) -> T {
+    compute()
+}
+
 impl ApInt {
     /// `value`, zero-extended or truncated to `bits`.
     #[inline]
     pub fn new(bits: u32, value: u64) -> Self {
         if bits > 64 {
-            return Self::from_big(bits, value.into());
+            return wide(move || Self::from_big(bits, value.into()));
         }
         Self { bits, word: value & u64::MAX.unbounded_shr(64 - bits), wide: None }
     }
@@ -39,7 +46,7 @@ impl ApInt {
     #[inline]
     pub fn signed(bits: u32, value: i64) -> Self {
         if bits > 64 {
-            Self::from_signed(bits, value.into())
+            wide(move || Self::from_signed(bits, value.into()))
         } else {
             Self::new(bits, value as u64)
         }
@@ -119,7 +126,7 @@ impl ApInt {
         if self.is_narrow() {
             return Some(self.signed_word());
         }
-        (self.bits - self.sign_bits() < 64).then_some(self.word as i64)
+        wide(|| self.bits - self.sign_bits() < 64).then_some(self.word as i64)
     }
 
     /// The unsigned value, or `limit` if that is less.
@@ -133,7 +140,7 @@ impl ApInt {
     pub fn bit(&self, index: u32) -> bool {
         match &self.wide {
             None => self.word.unbounded_shr(index) & 1 != 0,
-            Some(wide) => wide.bit(index.into()),
+            Some(big) => wide(|| big.bit(index.into())),
         }
     }
 
@@ -198,13 +205,13 @@ impl ApInt {
     /// How many bits are set.
     #[inline]
     pub fn count_ones(&self) -> u32 {
-        self.wide.as_ref().map_or(self.word.count_ones(), |wide| wide.count_ones() as u32)
+        self.wide.as_ref().map_or(self.word.count_ones(), |big| wide(|| big.count_ones() as u32))
     }
 
     /// How many bits the unsigned value needs.
     #[inline]
     pub fn active_bits(&self) -> u32 {
-        self.wide.as_ref().map_or(64 - self.word.leading_zeros(), |wide| wide.bits() as u32)
+        self.wide.as_ref().map_or(64 - self.word.leading_zeros(), |big| wide(|| big.bits() as u32))
     }
 
     /// The length of the run of zeros at the top.
@@ -224,14 +231,16 @@ impl ApInt {
     pub fn trailing_zeros(&self) -> u32 {
         match &self.wide {
             None => self.word.trailing_zeros().min(self.bits),
-            Some(wide) => wide.trailing_zeros().map_or(self.bits, |zeros| zeros as u32),
+            Some(big) => wide(|| big.trailing_zeros().map_or(self.bits, |zeros| zeros as u32)),
         }
     }
 
     /// The length of the run of ones at the bottom.
     #[inline]
     pub fn trailing_ones(&self) -> u32 {
-        self.wide.as_ref().map_or(self.word.trailing_ones(), |wide| wide.trailing_ones() as u32)
+        self.wide
+            .as_ref()
+            .map_or(self.word.trailing_ones(), |big| wide(|| big.trailing_ones() as u32))
     }
 
     /// How many bits at the top equal the highest, itself included.
@@ -244,7 +253,11 @@ impl ApInt {
     #[inline]
     #[must_use]
     pub fn zext(&self, bits: u32) -> Self {
-        if bits <= 64 { Self::new(bits, self.word) } else { Self::from_big(bits, self.to_big()) }
+        if bits <= 64 {
+            Self::new(bits, self.word)
+        } else {
+            wide(|| Self::from_big(bits, self.to_big()))
+        }
     }
 
     /// The value sign-extended, or truncated, to `bits`.
@@ -254,7 +267,7 @@ impl ApInt {
         if self.is_narrow() {
             Self::signed(bits, self.signed_word())
         } else {
-            Self::from_signed(bits, self.to_signed())
+            wide(|| Self::from_signed(bits, self.to_signed()))
         }
     }
 
@@ -271,6 +284,12 @@ impl ApInt {
             Ok(value) => Some(Self::signed(bits, value)),
             Err(_) => Some(Self::from_signed(bits, text.parse().ok()?)),
         }
+    }
+
+    /// Another value of this width, which is at most 64.
+    #[inline(always)]
+    pub(super) fn with_word(&self, word: u64) -> Self {
+        Self { bits: self.bits, word: word & u64::MAX.unbounded_shr(64 - self.bits), wide: None }
     }
 
     #[inline]
@@ -312,6 +331,13 @@ impl ApInt {
     pub(super) fn to_signed(&self) -> BigInt {
         let unsigned = BigInt::from(self.to_big());
         if self.is_negative() { unsigned - (BigInt::from(1) << self.bits) } else { unsigned }
+    }
+}
+
+impl Clone for ApInt {
+    #[inline(always)]
+    fn clone(&self) -> Self {
+        Self { wide: self.wide.as_ref().map(|big| wide(|| big.clone())), ..*self }
     }
 }
 
