@@ -3,8 +3,9 @@
 //
 //   SUBTARGET_PROBE_TRACE=file    record every query
 //   SUBTARGET_PROBE_TABLES=file   dump the CPU and feature tables
-//   SUBTARGET_PROBE_CACHE=last-hit|attr-map
+//   SUBTARGET_PROBE_CACHE=last-hit|attr-map|best
 //                                 put a cache design in front of the real one
+//   SUBTARGET_PROBE_CACHE=compare run three designs on each query, to profile
 //
 // Needs the Itanium C++ ABI on x86-64 and a single-threaded compile.
 
@@ -13,6 +14,7 @@
 #include "llvm/ADT/StringMap.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/IR/Constants.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/ValueMap.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -23,6 +25,7 @@
 
 #include <cstring>
 #include <dlfcn.h>
+#include <map>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -85,7 +88,8 @@ Subtarget LastSubtarget;
 DenseMap<AttributeSet, Subtarget> ByAttrs;
 
 // The design of PR 222637: one entry, keyed by the whole attribute set.
-Subtarget lastHit(const TargetMachine *TM, const Function &F) {
+[[gnu::noinline]] Subtarget lastHit(const TargetMachine *TM,
+                                    const Function &F) {
   AttributeSet Attrs = F.getAttributes().getFnAttrs();
   if (LastSubtarget && Attrs == LastAttrs)
     return LastSubtarget;
@@ -93,21 +97,213 @@ Subtarget lastHit(const TargetMachine *TM, const Function &F) {
   return LastSubtarget = Real(TM, F);
 }
 
-// The design it rejects: one subtarget per attribute set. Extra commas make
-// LLVM's key new without changing the features, which forces a construction.
-Subtarget attrMap(const TargetMachine *TM, const Function &F) {
-  Subtarget &ST = ByAttrs[F.getAttributes().getFnAttrs()];
-  if (ST)
-    return ST;
-  Attribute FS = F.getFnAttribute("target-features");
-  std::string Padded(FS.isValid() ? FS.getValueAsString()
-                                  : TM->getTargetFeatureString());
-  Padded.append(ByAttrs.size() - 1, ',');
+StringRef stringOr(const Function &F, StringRef Name, StringRef Default) {
+  Attribute A = F.getFnAttribute(Name);
+  return A.isValid() ? A.getValueAsString() : Default;
+}
+
+// Extra commas make LLVM's key new without changing the features, which forces
+// a construction.
+Subtarget askWithCommas(const TargetMachine *TM, const Function &F,
+                        size_t Commas) {
+  std::string Padded(
+      stringOr(F, "target-features", TM->getTargetFeatureString()));
+  Padded.append(Commas, ',');
   std::unique_ptr<Function> Twin(
       Function::Create(F.getFunctionType(), GlobalValue::ExternalLinkage, 0));
   Twin->setAttributes(F.getAttributes());
   Twin->addFnAttr("target-features", Padded);
-  return ST = Real(TM, *Twin);
+  return Real(TM, *Twin);
+}
+
+// The design it rejects: one subtarget per attribute set.
+Subtarget attrMap(const TargetMachine *TM, const Function &F) {
+  Subtarget &ST = ByAttrs[F.getAttributes().getFnAttrs()];
+  if (!ST)
+    ST = askWithCommas(TM, F, ByAttrs.size() - 1);
+  return ST;
+}
+
+// Applies a feature string as LLVM does, but visits only the bits that change.
+// LLVM's own parser scans the whole table for each implied feature.
+class FeatureParser {
+  const MCSubtargetInfo &STI;
+  std::array<const SubtargetFeatureKV *, MAX_SUBTARGET_FEATURES> ByBit;
+
+  template <typename Visit>
+  static void forEach(const FeatureBitset &Set, Visit Each) {
+    std::array<uint64_t, MAX_SUBTARGET_WORDS> Words;
+    memcpy(Words.data(), &Set, sizeof Words);
+    for (unsigned I = 0; I < Words.size(); ++I)
+      for (uint64_t Word = Words[I]; Word; Word &= Word - 1)
+        Each(I * 64 + countr_zero(Word));
+  }
+
+  template <typename KV> static const KV *find(ArrayRef<KV> All, StringRef N) {
+    const KV *It = lower_bound(All, N);
+    return It != All.end() && N == It->Key ? It : nullptr;
+  }
+
+  // Bits always holds all that its members imply, so both walks can stop early.
+  void enable(FeatureBitset &Bits, const FeatureBitset &Added) const {
+    forEach(Added, [&](unsigned Bit) {
+      if (!Bits.test(Bit))
+        enable(Bits.set(Bit), ByBit[Bit]->Implies.getAsBitset());
+    });
+  }
+
+  void disable(FeatureBitset &Bits, unsigned Bit) const {
+    if (Bits.test(Bit))
+      forEach(Bits.reset(Bit), [&](unsigned Other) {
+        if (ByBit[Other]->Implies.getAsBitset().test(Bit))
+          disable(Bits, Other);
+      });
+  }
+
+public:
+  explicit FeatureParser(const MCSubtargetInfo &STI) : STI(STI) {
+    for (const SubtargetFeatureKV &KV : STI.getAllProcessorFeatures())
+      ByBit[KV.Value] = &KV;
+  }
+
+  [[gnu::noinline]] FeatureBitset parse(StringRef CPU, StringRef Tune,
+                                        StringRef Flags) const {
+    FeatureBitset Bits;
+    if (const auto *KV = find(STI.getAllProcessorDescriptions(), CPU))
+      enable(Bits, KV->Implies.getAsBitset());
+    if (const auto *KV = find(STI.getAllProcessorDescriptions(), Tune))
+      enable(Bits, KV->TuneImplies.getAsBitset());
+    for (StringRef Flag : split(Flags, ',')) {
+      bool On = Flag.consume_front("+");
+      if (!On)
+        Flag.consume_front("-");
+      const auto *KV = find(STI.getAllProcessorFeatures(), Flag);
+      if (KV && On)
+        enable(Bits, {KV->Value});
+      else if (KV)
+        disable(Bits, KV->Value);
+    }
+    return Bits;
+  }
+};
+
+// The lab's `best`. See docs/findings.md.
+class Best {
+  // vscale_range, streaming, streaming-compatible and minsize. LLVM's four
+  // options are the same for every query, and so are left out.
+  using Modes = std::tuple<uint64_t, bool, bool, bool>;
+  template <typename Features>
+  using Table = std::map<std::tuple<Modes, std::string, std::string, Features>,
+                         Subtarget, std::less<>>;
+
+  // A handle to a constant hears when its context dies, and with it the
+  // addresses of attribute sets. A hit pays nothing for this.
+  struct Watch final : CallbackVH {
+    Best &Owner;
+    Watch(Best &Owner, LLVMContext &Context)
+        : CallbackVH(PoisonValue::get(Type::getInt1Ty(Context))), Owner(Owner) {
+    }
+    void deleted() override {
+      Owner.Last = nullptr;
+      Owner.BySet.clear();
+      Owner.Watches.erase(&getValPtr()->getContext());
+    }
+  };
+
+  AttributeSet LastSet;
+  Subtarget Last = nullptr;
+  SmallDenseMap<AttributeSet, Subtarget, 16> BySet;
+  Table<std::string> BySpelling;
+  Table<FeatureBitset> ByMeaning;
+  SmallPtrSet<Subtarget, 4> Built;
+  std::map<LLVMContext *, Watch> Watches;
+  std::optional<FeatureParser> Parser;
+
+  [[gnu::noinline]] Subtarget bySet(const TargetMachine *TM, const Function &F,
+                                    AttributeSet Attrs) {
+    LastSet = Attrs;
+    if ((Last = BySet.lookup(Attrs)))
+      return Last;
+    return Last = bySpelling(TM, F);
+  }
+
+  [[gnu::noinline]] Subtarget bySpelling(const TargetMachine *TM,
+                                         const Function &F) {
+    Watches.try_emplace(&F.getContext(), *this, F.getContext());
+    StringRef CPU = stringOr(F, "target-cpu", TM->getTargetCPU());
+    StringRef Tune = stringOr(F, "tune-cpu", CPU);
+    StringRef Flags =
+        stringOr(F, "target-features", TM->getTargetFeatureString());
+    Attribute Range = F.getFnAttribute(Attribute::VScaleRange);
+    Modes M{Range.isValid() ? Range.getValueAsInt() : 0,
+            F.hasFnAttribute("aarch64_pstate_sm_enabled") ||
+                F.hasFnAttribute("aarch64_pstate_sm_body"),
+            F.hasFnAttribute("aarch64_pstate_sm_compatible"), F.hasMinSize()};
+    auto It = BySpelling.find(std::tuple(M, std::string_view(CPU),
+                                         std::string_view(Tune),
+                                         std::string_view(Flags)));
+    return BySet[LastSet] = It != BySpelling.end()
+                                ? It->second
+                                : byMeaning(TM, F, M, CPU, Tune, Flags);
+  }
+
+  [[gnu::noinline]] Subtarget byMeaning(const TargetMachine *TM,
+                                        const Function &F, Modes M,
+                                        StringRef CPU, StringRef Tune,
+                                        StringRef Flags) {
+    Subtarget &ST = BySpelling[{M, CPU.str(), Tune.str(), Flags.str()}];
+    CPU = CPU.empty() ? "generic" : AArch64::resolveCPUAlias(CPU);
+    Tune = Tune.empty() ? CPU : AArch64::resolveCPUAlias(Tune);
+    // A unit's first subtarget has nothing to share, and so needs no parse.
+    if (Built.empty()) {
+      ST = build(TM, F);
+      return ByMeaning[{M, CPU.str(), Tune.str(), ST->getFeatureBits()}] = ST;
+    }
+    if (!Parser)
+      Parser.emplace(*TM->getMCSubtargetInfo());
+    Subtarget &Same =
+        ByMeaning[{M, CPU.str(), Tune.str(), Parser->parse(CPU, Tune, Flags)}];
+    if (!Same)
+      Same = build(TM, F);
+    return ST = Same;
+  }
+
+  // Only LLVM's cache can construct. An old answer means that its key collided.
+  [[gnu::noinline]] Subtarget build(const TargetMachine *TM,
+                                    const Function &F) {
+    Subtarget ST = Real(TM, F);
+    for (size_t Commas = 1; !Built.insert(ST).second; ++Commas)
+      ST = askWithCommas(TM, F, Commas);
+    return ST;
+  }
+
+public:
+  Subtarget lookup(const TargetMachine *TM, const Function &F) {
+    AttributeSet Attrs = F.getAttributes().getFnAttrs();
+    return Last && Attrs == LastSet ? Last : bySet(TM, F, Attrs);
+  }
+};
+
+// It stays allocated, since a context can outlive its target machine.
+Best *BestCache;
+
+[[gnu::noinline]] Subtarget best(const TargetMachine *TM, const Function &F) {
+  return BestCache->lookup(TM, F);
+}
+
+[[gnu::noinline]] Subtarget keyed(const TargetMachine *TM, const Function &F) {
+  return Real(TM, F);
+}
+
+// Asks each design, so that one profile prices them all on the same queries.
+// LLVM is asked first, which leaves no construction for a design to pay for.
+Subtarget compare(const TargetMachine *TM, const Function &F) {
+  Subtarget Expected = Real(TM, F);
+  Subtarget Answer = best(TM, F);
+  if (keyed(TM, F) != Expected || lastHit(TM, F) != Expected ||
+      Answer->getFeatureBits() != Expected->getFeatureBits())
+    die("the designs disagree about " + F.getName());
+  return Answer;
 }
 
 // Writes the section of the trace that belongs to one target machine.
@@ -231,11 +427,14 @@ void attach(const TargetMachine &TM) {
   Newest = &TM;
   LastSubtarget = nullptr;
   ByAttrs.clear();
+  BestCache = new Best;
 
   StringRef Cache = getenv("SUBTARGET_PROBE_CACHE");
   Inner = Cache.empty()         ? Real
           : Cache == "last-hit" ? lastHit
           : Cache == "attr-map" ? attrMap
+          : Cache == "best"     ? best
+          : Cache == "compare"  ? compare
                                 : nullptr;
   if (!Inner)
     die("unknown cache design '" + Cache + "'");
