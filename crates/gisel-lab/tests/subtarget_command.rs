@@ -50,12 +50,15 @@ fn as_mir(module: &str) -> String {
 fn a_trace_gets_a_row_for_each_policy() {
     let outcome = lab("subtarget s.trace --json", &[("s.trace", TRACE)]);
     assert_eq!(outcome.stderr, "");
-    assert_eq!(outcome.column("policy"), json!(["uncached", "keyed", "two-level", "attr-map"]));
+    assert_eq!(
+        outcome.column("policy"),
+        json!(["uncached", "keyed", "two-level", "attr-map", "best"])
+    );
     assert_eq!(outcome.column("input")[0], "s.trace");
     assert_eq!(outcome.column("modelled")[0], false);
-    assert_eq!(outcome.column("last_hits"), json!([0, 0, 10_086, 0]));
-    assert_eq!(outcome.column("key_builds"), json!([0, 10_088, 2, 0]));
-    assert_eq!(outcome.column("constructions"), json!([10_088, 2, 2, 2]));
+    assert_eq!(outcome.column("last_hits"), json!([0, 0, 10_086, 0, 10_086]));
+    assert_eq!(outcome.column("key_builds"), json!([0, 10_088, 2, 0, 0]));
+    assert_eq!(outcome.column("constructions"), json!([10_088, 2, 2, 2, 2]));
     let lookups = [10_088 * 2690, 10_088 * 27 + 2 * 2690, 10_088 * 67];
     for (row, lookups) in (1..).zip(lookups) {
         assert_eq!(outcome.column("predicted_instructions")[row], lookups + 2 * 2_620_000);
@@ -86,8 +89,8 @@ fn the_table_labels_and_totals_its_figures_on_any_number_of_threads() {
     let table = lab("subtarget m.ll s.trace --policy keyed,two-level --jobs 1", &files).stdout;
     let squeezed = table.split_whitespace().collect::<Vec<_>>().join(" ");
     for expected in [
-        "| m.ll (modelled) | keyed | 36 | 0 | 36 | 2 | 0 | 5,336,840 | +0.00% |",
-        "| total | two-level | 10,124 | 10,119 | 5 | 4 | 0 | 10,766,798 | -71.45% |",
+        "| m.ll (modelled) | keyed | 36 | 0 | 36 | 2 | 0 | 96,840 | 5,336,840 | +0.00% |",
+        "| total | two-level | 10,124 | 10,119 | 5 | 4 | 0 | 286,798 | 10,766,798 | -71.45% |",
         "llvm-22-measured",
     ] {
         assert!(squeezed.contains(expected), "no `{expected}` in:\n{table}");
@@ -108,6 +111,19 @@ fn the_cost_table_can_be_replaced() {
         let outcome = lab(&format!("subtarget m.ll --policy keyed --json --costs {table}"), &files);
         assert_eq!(outcome.column("predicted_instructions"), json!([expected]));
     }
+}
+
+#[test]
+fn a_cheaper_construction_is_priced() {
+    let files = [("m.ll", MODULE)];
+    let ask = |flags| lab(&format!("subtarget m.ll --policy keyed --cheaper {flags}"), &files);
+    assert_eq!(ask("construction=50% --json").column("predicted_saving"), json!([2_620_000]));
+    // Two constructors of 2,470,000 each lose 28% and half of 64%.
+    let parts = ask("legalizer=100,lowering=50 --json");
+    assert_eq!(parts.column("predicted_saving"), json!([2_964_000]));
+    assert_eq!(parts.column("predicted_instructions"), json!([5_336_840]));
+    let table = ask("construction=50").stdout;
+    assert!(table.contains("2,620,000 |") && table.contains("-49.09% |"), "{table}");
 }
 
 #[test]
@@ -154,9 +170,14 @@ fn bad_input_exits_with_1_and_bad_usage_with_2() {
         ("sme.ll", 1, "streaming SVE functions require SME"),
         ("x86.ll", 1, "not an AArch64 triple"),
         ("absent.ll", 1, "cannot read absent.ll"),
-        ("m.ll --costs m.ll", 1, "expected `subtarget-costs 1`"),
+        ("m.ll --costs m.ll", 1, "expected `subtarget-costs 2`"),
         ("m.ll --queries-per-function 4000000000", 1, "over the limit"),
         ("m.ll --policy lru", 2, "choose from uncached, keyed"),
+        ("m.ll --cheaper tables=5", 2, "one of construction, lowering"),
+        ("m.ll --cheaper lowering=101", 2, "from 0 to 100"),
+        ("m.ll --cheaper lowering=NaN", 2, "from 0 to 100"),
+        ("m.ll --cheaper lowering=60,lowering=60", 2, "overlaps"),
+        ("m.ll --cheaper lowering=60,construction=60", 2, "overlaps"),
         ("m.ll --sets 3", 2, "--synth"),
         ("--synth o0 --subtargets 3", 2, "more subtargets than attribute sets"),
         ("--json", 2, "INPUT"),
@@ -169,7 +190,7 @@ fn bad_input_exits_with_1_and_bad_usage_with_2() {
 fn a_stream_takes_its_knobs_from_flags() {
     let knobs = "--units 3 --functions 10 --queries-per-function 2 --sets 5 --subtargets 4";
     let outcome = lab(&format!("subtarget --synth o3 {knobs} --json"), &[]);
-    assert_eq!(outcome.column("constructions"), json!([60, 12, 12, 15]));
+    assert_eq!(outcome.column("constructions"), json!([60, 12, 12, 15, 12]));
 }
 
 #[test]

@@ -166,8 +166,7 @@ public:
       ByBit[KV.Value] = &KV;
   }
 
-  [[gnu::noinline]] FeatureBitset parse(StringRef CPU, StringRef Tune,
-                                        StringRef Flags) const {
+  FeatureBitset parse(StringRef CPU, StringRef Tune, StringRef Flags) const {
     FeatureBitset Bits;
     if (const auto *KV = find(STI.getAllProcessorDescriptions(), CPU))
       enable(Bits, KV->Implies.getAsBitset());
@@ -192,9 +191,12 @@ class Best {
   // vscale_range, streaming, streaming-compatible and minsize. LLVM's four
   // options are the same for every query, and so are left out.
   using Modes = std::tuple<uint64_t, bool, bool, bool>;
-  template <typename Features>
-  using Table = std::map<std::tuple<Modes, std::string, std::string, Features>,
-                         Subtarget, std::less<>>;
+
+  // The subtargets that have the same CPUs and modes.
+  struct Family {
+    StringMap<Subtarget> BySpelling;
+    SmallVector<Subtarget, 2> Members;
+  };
 
   // A handle to a constant hears when its context dies, and with it the
   // addresses of attribute sets. A hit pays nothing for this.
@@ -213,8 +215,7 @@ class Best {
   AttributeSet LastSet;
   Subtarget Last = nullptr;
   SmallDenseMap<AttributeSet, Subtarget, 16> BySet;
-  Table<std::string> BySpelling;
-  Table<FeatureBitset> ByMeaning;
+  std::map<std::tuple<Modes, std::string, std::string>, Family> Families;
   SmallPtrSet<Subtarget, 4> Built;
   std::map<LLVMContext *, Watch> Watches;
   std::optional<FeatureParser> Parser;
@@ -231,7 +232,9 @@ class Best {
                                          const Function &F) {
     Watches.try_emplace(&F.getContext(), *this, F.getContext());
     StringRef CPU = stringOr(F, "target-cpu", TM->getTargetCPU());
-    StringRef Tune = stringOr(F, "tune-cpu", CPU);
+    StringRef Tune = stringOr(F, "tune-cpu", "");
+    CPU = CPU.empty() ? "generic" : AArch64::resolveCPUAlias(CPU);
+    Tune = Tune.empty() ? CPU : AArch64::resolveCPUAlias(Tune);
     StringRef Flags =
         stringOr(F, "target-features", TM->getTargetFeatureString());
     Attribute Range = F.getFnAttribute(Attribute::VScaleRange);
@@ -239,33 +242,26 @@ class Best {
             F.hasFnAttribute("aarch64_pstate_sm_enabled") ||
                 F.hasFnAttribute("aarch64_pstate_sm_body"),
             F.hasFnAttribute("aarch64_pstate_sm_compatible"), F.hasMinSize()};
-    auto It = BySpelling.find(std::tuple(M, std::string_view(CPU),
-                                         std::string_view(Tune),
-                                         std::string_view(Flags)));
-    return BySet[LastSet] = It != BySpelling.end()
-                                ? It->second
-                                : byMeaning(TM, F, M, CPU, Tune, Flags);
+    Family &Kin = Families[{M, CPU.str(), Tune.str()}];
+    Subtarget &ST = Kin.BySpelling[Flags];
+    // A family's first member has nothing to share, and so needs no parse.
+    if (!ST && !Kin.Members.empty())
+      ST = byMeaning(TM, Kin, CPU, Tune, Flags);
+    if (!ST)
+      ST = Kin.Members.emplace_back(build(TM, F));
+    return BySet[LastSet] = ST;
   }
 
   [[gnu::noinline]] Subtarget byMeaning(const TargetMachine *TM,
-                                        const Function &F, Modes M,
-                                        StringRef CPU, StringRef Tune,
-                                        StringRef Flags) {
-    Subtarget &ST = BySpelling[{M, CPU.str(), Tune.str(), Flags.str()}];
-    CPU = CPU.empty() ? "generic" : AArch64::resolveCPUAlias(CPU);
-    Tune = Tune.empty() ? CPU : AArch64::resolveCPUAlias(Tune);
-    // A unit's first subtarget has nothing to share, and so needs no parse.
-    if (Built.empty()) {
-      ST = build(TM, F);
-      return ByMeaning[{M, CPU.str(), Tune.str(), ST->getFeatureBits()}] = ST;
-    }
+                                        const Family &Kin, StringRef CPU,
+                                        StringRef Tune, StringRef Flags) {
     if (!Parser)
       Parser.emplace(*TM->getMCSubtargetInfo());
-    Subtarget &Same =
-        ByMeaning[{M, CPU.str(), Tune.str(), Parser->parse(CPU, Tune, Flags)}];
-    if (!Same)
-      Same = build(TM, F);
-    return ST = Same;
+    FeatureBitset Bits = Parser->parse(CPU, Tune, Flags);
+    for (Subtarget Member : Kin.Members)
+      if (Member->getFeatureBits() == Bits)
+        return Member;
+    return nullptr;
   }
 
   // Only LLVM's cache can construct. An old answer means that its key collided.

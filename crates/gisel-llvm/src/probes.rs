@@ -33,7 +33,8 @@ const ORACLE_FLAGS: &[&str] = &[
 ];
 const ORACLE_LIBRARIES: &[&str] =
     &["--link-static", "aarch64codegen", "aarch64asmparser", "mirparser", "irreader"];
-const SUBTARGET_FLAGS: &[&str] = &["-O2", "-DNDEBUG", "-shared", "-fPIC", "-ldl"];
+// Binding symbols lazily would add to the cost of a cache's first query.
+const SUBTARGET_FLAGS: &[&str] = &["-O2", "-DNDEBUG", "-shared", "-fPIC", "-ldl", "-Wl,-z,now"];
 
 impl Probe {
     /// Its C++ source. With LLVM's version, this decides whether a built copy is current.

@@ -27,7 +27,53 @@ pub fn instructions_inside(function: &str, command: &Command) -> Result<u64> {
     count("callgrind", &format!("--toggle-collect={function}"), command)
 }
 
+/// Runs `command` once, to learn what the calls of any of its functions cost.
+pub fn profile(command: &Command) -> Result<Profile> {
+    observe("callgrind", "--compress-strings=no", command).map(Profile)
+}
+
+/// What callgrind saw of one run.
+#[derive(Clone, Debug)]
+pub struct Profile(String);
+
+/// Calls of a function.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Calls {
+    /// How many there were.
+    pub count: u64,
+    /// The instructions inside them and all that they called.
+    pub instructions: u64,
+}
+
+impl Profile {
+    /// All the instructions of the run.
+    pub fn instructions(&self) -> Result<u64> {
+        summary(&self.0).context("callgrind wrote no count of instructions")
+    }
+
+    /// The calls of the functions whose demangled names start with `prefix`. None may recur.
+    pub fn calls(&self, prefix: &str) -> Result<Calls> {
+        let (mut total, mut lines) = (Calls::default(), self.0.lines());
+        let field = |line: Option<&str>, index| -> Result<u64> {
+            let word = line.and_then(|line| line.split(['=', ' ']).nth(index));
+            word.and_then(|word| word.parse().ok()).context("callgrind wrote a call with no cost")
+        };
+        // A call is three lines: `cfn=NAME`, `calls=COUNT TARGET` and `SOURCE INSTRUCTIONS`.
+        while lines.any(|line| line.strip_prefix("cfn=").is_some_and(|it| it.starts_with(prefix))) {
+            total.count += field(lines.next(), 1)?;
+            total.instructions += field(lines.next(), 1)?;
+        }
+        Ok(total)
+    }
+}
+
 fn count(tool: &str, option: &str, command: &Command) -> Result<u64> {
+    summary(&observe(tool, option, command)?)
+        .with_context(|| format!("{tool} wrote no count of instructions"))
+}
+
+fn observe(tool: &str, option: &str, command: &Command) -> Result<String> {
     let profile = tempfile::NamedTempFile::new()?;
     let mut valgrind = LIMITS.command(Tool::Valgrind.path()?)?;
     valgrind.args([&format!("--tool={tool}"), option, "--quiet", "--vgdb=no"]);
@@ -38,8 +84,7 @@ fn count(tool: &str, option: &str, command: &Command) -> Result<u64> {
         valgrind.current_dir(directory);
     }
     run(&mut valgrind)?;
-    summary(&String::from_utf8_lossy(&fs::read(&profile)?))
-        .with_context(|| format!("{tool} wrote no count of instructions"))
+    Ok(String::from_utf8_lossy(&fs::read(&profile)?).into_owned())
 }
 
 fn summary(profile: &str) -> Option<u64> {
@@ -50,6 +95,13 @@ fn summary(profile: &str) -> Option<u64> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn calls_add_up_over_their_sites() {
+        let text = "fn=f()\n0 5\ncfn=f()\ncalls=2 0 \n0 30\ncfn=g()\ncalls=1 0\n0 7\n\
+                    cfn=f()\ncalls=1 +4\n* 12\n";
+        assert_eq!(Profile(text.into()).calls("f(").unwrap(), Calls { count: 3, instructions: 42 });
+    }
 
     #[test]
     fn the_count_is_the_first_of_the_summary() {

@@ -2,7 +2,7 @@
 
 use gisel_ir::Attrs;
 
-use crate::{Key, KeyFormat, Machine, Subtarget, Work};
+use crate::{FeatureSet, Key, KeyFormat, Machine, Request, Subtarget, Work};
 
 /// Names a subtarget within the [`Builder`] that built it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -38,6 +38,21 @@ impl<'m> Builder<'m> {
         key.overwrite(&self.machine.request(attrs), self.key_format);
     }
 
+    /// What `attrs` ask for, as fields to compare. That costs LLVM less than a key.
+    pub fn read_request<'a>(&mut self, attrs: &'a Attrs) -> Request<'a>
+    where
+        'm: 'a,
+    {
+        self.work.request_reads += 1;
+        self.machine.request(attrs)
+    }
+
+    /// The features that a subtarget for `request` would have, without building one.
+    pub fn parse_features(&mut self, request: &Request<'_>) -> FeatureSet {
+        self.work.feature_parses += 1;
+        *Subtarget::new(&self.machine.triple, request).features()
+    }
+
     /// Builds a new subtarget for `attrs`.
     pub fn construct(&mut self, attrs: &Attrs) -> SubtargetId {
         self.work.constructions += 1;
@@ -56,7 +71,7 @@ impl<'m> Builder<'m> {
         &self.subtargets[id.0]
     }
 
-    /// The counters. Queries, keys and constructions count themselves; a policy adds the rest.
+    /// The counters. Queries and the methods above count themselves; a policy adds the rest.
     #[inline]
     pub fn work(&mut self) -> &mut Work {
         &mut self.work

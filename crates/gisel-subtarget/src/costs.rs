@@ -9,6 +9,7 @@ use crate::Work;
 use crate::records::records;
 
 const FORMAT: &str = "subtarget-costs";
+const VERSION: &str = "2";
 
 const SHIPPED: [(&str, &str); 2] = [
     (Costs::MEASURED, include_str!("../data/costs/llvm-22-measured.txt")),
@@ -27,10 +28,42 @@ pub struct Costs {
     pub key_build: u32,
     /// Looking an attribute set up in a map.
     pub set_lookup: u32,
+    /// Reading a request from attributes, and looking it up field by field.
+    pub request_read: u32,
+    /// Turning a feature string into bits, and looking those up.
+    pub feature_parse: u32,
     /// One more subtarget in a compile.
     pub construction: u32,
     /// One of [`Work::switches`].
     pub switch: u32,
+}
+
+/// Some of the work of [`Costs::construction`], which a cheaper or lazier design might avoid.
+#[derive(Clone, Copy, Debug, PartialEq)]
+#[non_exhaustive]
+pub struct ConstructionPart {
+    /// What `--cheaper` calls it.
+    pub name: &'static str,
+    /// Its fraction of a construction.
+    pub share: f64,
+}
+
+impl ConstructionPart {
+    /// All of a construction.
+    pub const WHOLE: Self = Self { name: "construction", share: 1.0 };
+
+    /// The whole, and its parts as callgrind measures them for LLVM 22's generic CPU.
+    pub const ALL: &[Self] = &[
+        Self::WHOLE,
+        Self::of_constructor("lowering", 0.64),
+        Self::of_constructor("legalizer", 0.28),
+        Self::of_constructor("features", 0.05),
+    ];
+
+    /// The constructor is 2.47 of the 2.62 million instructions that one more subtarget costs.
+    const fn of_constructor(name: &'static str, share: f64) -> Self {
+        Self { name, share: share * 2.47 / 2.62 }
+    }
 }
 
 impl Costs {
@@ -47,18 +80,27 @@ impl Costs {
 
     /// The instructions that LLVM would execute to do `work`.
     pub fn predict(&self, work: &Work) -> u64 {
-        (work.last_hits + work.last_misses) * u64::from(self.last_check)
-            + work.key_builds * u64::from(self.key_build)
-            + work.set_lookups * u64::from(self.set_lookup)
+        self.predict_lookups(work)
             + work.constructions * u64::from(self.construction)
             + work.switches * u64::from(self.switch)
     }
 
-    fn entries(&mut self) -> [(&'static str, &mut u32); 5] {
+    /// The part of [`Self::predict`] that goes to finding subtargets.
+    pub fn predict_lookups(&self, work: &Work) -> u64 {
+        (work.last_hits + work.last_misses) * u64::from(self.last_check)
+            + work.key_builds * u64::from(self.key_build)
+            + work.set_lookups * u64::from(self.set_lookup)
+            + work.request_reads * u64::from(self.request_read)
+            + work.feature_parses * u64::from(self.feature_parse)
+    }
+
+    fn entries(&mut self) -> [(&'static str, &mut u32); 7] {
         [
             ("last-check", &mut self.last_check),
             ("key-build", &mut self.key_build),
             ("set-lookup", &mut self.set_lookup),
+            ("request-read", &mut self.request_read),
+            ("feature-parse", &mut self.feature_parse),
             ("construction", &mut self.construction),
             ("switch", &mut self.switch),
         ]
@@ -75,12 +117,19 @@ impl FromStr for Costs {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let mut costs =
-            Self { last_check: 0, key_build: 0, set_lookup: 0, construction: 0, switch: 0 };
+        let mut costs = Self {
+            last_check: 0,
+            key_build: 0,
+            set_lookup: 0,
+            request_read: 0,
+            feature_parse: 0,
+            construction: 0,
+            switch: 0,
+        };
         let mut missing = Vec::from(costs.entries());
         let names: Vec<_> = missing.iter().map(|entry| entry.0).collect();
         let any_name = format!("one of {}", names.join(", "));
-        for mut record in records(text, FORMAT)? {
+        for mut record in records(text, FORMAT, VERSION)? {
             let offset = record.offset();
             let name = record.field(&any_name, |word| names.contains(&word).then_some(word))?;
             let Some(position) = missing.iter().position(|entry| entry.0 == name) else {
@@ -100,7 +149,7 @@ impl FromStr for Costs {
 
 impl fmt::Display for Costs {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        writeln!(f, "{FORMAT} 1")?;
+        writeln!(f, "{FORMAT} {VERSION}")?;
         { *self }.entries().iter().try_for_each(|(name, cost)| writeln!(f, "{name} {cost}"))
     }
 }

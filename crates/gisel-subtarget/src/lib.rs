@@ -19,6 +19,7 @@
 //! An experiment replays the [`Unit`]s of a [`Trace`] under a [`Policy`], and prices the [`Work`]
 //! that it counts with a table of [`Costs`].
 
+mod best;
 mod builder;
 mod costs;
 pub mod ctmark;
@@ -38,7 +39,7 @@ mod warning;
 mod work;
 
 pub use builder::{Builder, SubtargetId};
-pub use costs::Costs;
+pub use costs::{ConstructionPart, Costs};
 pub use features::{Cpu, Feature, FeatureSet};
 pub use key::{Key, KeyFormat};
 pub use machine::{Machine, Modes, Request};

@@ -3,6 +3,7 @@
 use gisel_ir::AttrSetId;
 use rustc_hash::FxHashMap;
 
+pub use crate::best::{Best, Shared};
 use crate::{Builder, Key, Policy, Query, SubtargetId};
 
 /// `uncached`: builds a subtarget for every query. It defines the right answer.

@@ -14,9 +14,13 @@ pub(crate) struct Record<'a> {
     end: usize,
 }
 
-/// The records after the header, which must be `FORMAT 1`. Blank lines and `#` comments are not
-/// records.
-pub(crate) fn records<'a>(text: &'a str, format: &str) -> Result<impl Iterator<Item = Record<'a>>> {
+/// The records after the header, which must be `FORMAT VERSION`. Blank lines and `#` comments are
+/// not records.
+pub(crate) fn records<'a>(
+    text: &'a str,
+    format: &str,
+    version: &str,
+) -> Result<impl Iterator<Item = Record<'a>>> {
     let body = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut start = text.len() - body.len();
     let mut records = body.split_inclusive(['\n', '\r']).filter_map(move |line| {
@@ -25,8 +29,10 @@ pub(crate) fn records<'a>(text: &'a str, format: &str) -> Result<impl Iterator<I
         (!record.rest.is_empty() && !record.rest.starts_with('#')).then_some(record)
     });
     let mut header = records.next().unwrap_or(Record { rest: "", end: 0 });
-    header.field(&format!("`{format} 1`"), |word| (word == format).then_some(()))?;
-    header.field(&format!("version 1 of `{format}`"), |word| (word == "1").then_some(()))?;
+    header.field(&format!("`{format} {version}`"), |word| (word == format).then_some(()))?;
+    header.field(&format!("version {version} of `{format}`"), |word| {
+        (word == version).then_some(())
+    })?;
     header.finish()?;
     Ok(records)
 }

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::Policy;
-use crate::policies::{AttrMap, Keyed, TwoLevel, Uncached};
+use crate::policies::{AttrMap, Best, Keyed, TwoLevel, Uncached};
 
 /// A policy's name, and the way to make a cold one.
 #[derive(Clone)]
@@ -51,6 +51,7 @@ impl Policies {
             .with("keyed", Keyed::default)
             .with("two-level", TwoLevel::default)
             .with("attr-map", AttrMap::default)
+            .with("best", Best::default)
     }
 
     /// Adds the policy that `make` makes.

@@ -17,6 +17,10 @@ pub struct Work {
     pub key_builds: u64,
     /// Lookups in a map whose key is the attribute set.
     pub set_lookups: u64,
+    /// Requests read from attributes and looked up field by field, with no string built.
+    pub request_reads: u64,
+    /// Feature strings turned into bits and looked up, with no subtarget built.
+    pub feature_parses: u64,
     /// Subtargets built.
     pub constructions: u64,
     /// Changes of subtarget between queries, under a policy that does not share subtargets between
@@ -34,6 +38,8 @@ impl Add for Work {
             last_misses: self.last_misses + other.last_misses,
             key_builds: self.key_builds + other.key_builds,
             set_lookups: self.set_lookups + other.set_lookups,
+            request_reads: self.request_reads + other.request_reads,
+            feature_parses: self.feature_parses + other.feature_parses,
             constructions: self.constructions + other.constructions,
             switches: self.switches + other.switches,
         }

@@ -87,7 +87,8 @@ fn faults_in_a_cost_table_are_named_and_pointed_at() {
     assert_faults::<Costs>(
         &Costs::default().to_string(),
         &[
-            ["subtarget-costs 1\n", "", "last-check", "expected `subtarget-costs 1`"],
+            ["subtarget-costs 2\n", "", "last-check", "expected `subtarget-costs 2`"],
+            ["costs 2", "costs 1", "1", "version 2"],
             ["switch 11000\n", "", "\n", "lacks `switch`"],
             ["switch", "key-build", "key-build 11000", "given twice"],
             ["switch", "swatch", "swatch", "one of last-check, key-build"],

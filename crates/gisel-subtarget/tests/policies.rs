@@ -27,6 +27,7 @@ fn each_policy_counts_its_work_and_each_unit_starts_cold() {
         ("keyed", [10, 0, 0, 10, 0, 2, 0]),
         ("two-level", [10, 6, 4, 4, 0, 2, 0]),
         ("attr-map", [10, 0, 0, 0, 10, 3, 3]),
+        ("best", [10, 6, 4, 0, 4, 2, 0]),
     ] {
         let work = replay(&units, Policies::builtin().get(name).unwrap(), KeyFormat::Llvm);
         let counts = [
@@ -45,7 +46,7 @@ fn each_policy_counts_its_work_and_each_unit_starts_cold() {
 #[test]
 fn no_hit_allocates() {
     let (sets, machine, policies) = (sets(), Machine::default(), Policies::builtin());
-    for name in ["keyed", "two-level", "attr-map"] {
+    for name in ["keyed", "two-level", "attr-map", "best"] {
         for format in [KeyFormat::Llvm, KeyFormat::Exact] {
             let mut cache = Cache::new(&machine, policies.get(name).unwrap().cold(), format);
             let mut allocations_in_a_round = || {

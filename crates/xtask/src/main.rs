@@ -1,5 +1,6 @@
 //! Development tasks that hold the lab against real LLVM. See `docs/conformance.md`.
 
+mod cache_costs;
 mod conformance;
 mod corpus;
 mod differ;
@@ -39,6 +40,8 @@ enum Task {
     Differ(differ::Args),
     /// Time the lab beside LLVM
     Speed(speed::Args),
+    /// Measure subtarget cache designs inside clang, beside the lab's prediction
+    CacheCosts(cache_costs::Args),
     /// Compile real programs to the MIR that each pass reads
     Corpus(corpus::Args),
     /// Record LLVM's output beside each test input
@@ -57,6 +60,7 @@ fn run(cli: Cli) -> Result<()> {
         Task::Conformance(args) => conformance::run(args),
         Task::Differ(args) => differ::run(args),
         Task::Speed(args) => speed::run(args),
+        Task::CacheCosts(args) => cache_costs::run(args),
         Task::Corpus(args) => corpus::run(args),
         Task::Record(args) => record::run(args),
     }

@@ -1,5 +1,6 @@
 //! `gisel-lab subtarget`: replays subtarget queries under cache policies.
 
+mod cheaper;
 mod input;
 mod report;
 mod stream;
@@ -10,6 +11,7 @@ use clap::ValueEnum;
 use gisel_subtarget::{Costs, KeyFormat, NamedPolicy, Policies, replay};
 use rayon::prelude::*;
 
+use self::cheaper::Cheaper;
 use self::input::{Input, ModuleFlags};
 use self::report::{Report, Row};
 use self::stream::StreamFlags;
@@ -23,7 +25,7 @@ pub(crate) struct Args {
     #[arg(value_name = "INPUT", required_unless_present_any = ["synth", "print_costs"])]
     inputs: Vec<PathBuf>,
 
-    /// Policies to run, such as uncached, keyed, two-level and attr-map [default: all]
+    /// Policies to run, such as uncached, keyed, two-level, attr-map and best [default: all]
     #[arg(long, value_name = "A,B,...", value_delimiter = ',')]
     policy: Vec<String>,
 
@@ -35,8 +37,13 @@ pub(crate) struct Args {
     #[arg(long, value_name = "TABLE", default_value = Costs::MEASURED)]
     costs: String,
 
+    /// Also predict the saving if a cheaper or lazier construction avoided this much of a part:
+    /// construction (all of it), lowering, legalizer or features
+    #[arg(long, value_name = "PART=PERCENT,...")]
+    cheaper: Option<Cheaper>,
+
     /// Print the cost table, as a start for your own
-    #[arg(long, conflicts_with_all = ["inputs", "synth", "json"])]
+    #[arg(long, conflicts_with_all = ["inputs", "synth", "json", "cheaper"])]
     print_costs: bool,
 
     /// Queries about each function of a .ll file, a .mir file or a stream [default: 9, as at -O0]
@@ -76,10 +83,11 @@ pub(crate) fn run(args: &Args, policies: &Policies) -> Result<()> {
     let inputs = read_inputs(args, key_format)?;
     let rows = inputs.par_iter().flat_map(|input| {
         policies.par_iter().map(|policy| {
-            Row::new(input, policy.name(), replay(&input.units, policy, key_format), &costs)
+            let work = replay(&input.units, policy, key_format);
+            Row::new(input, policy.name(), work, &costs, args.cheaper.as_ref())
         })
     });
-    let report = Report::new(&args.costs, args.key, rows.collect());
+    let report = Report::new(&args.costs, args.key, args.cheaper.as_ref(), rows.collect());
     if args.json {
         output::write_json(Path::new("-"), &report)
     } else {
