@@ -40,9 +40,16 @@ enum Command {
 
 /// Runs the command that the process's arguments name, and returns its exit status.
 pub fn main() -> ExitCode {
-    match run(Cli::parse_from(llc_flags::respell(std::env::args_os())), &Registry::builtin()) {
-        Ok(()) => ExitCode::SUCCESS,
-        Err(error) => error.report(),
+    Registry::builtin().main()
+}
+
+impl Registry {
+    /// Does as [`main`] does, with all that was added here.
+    pub fn main(&self) -> ExitCode {
+        match run(Cli::parse_from(llc_flags::respell(std::env::args_os())), self) {
+            Ok(()) => ExitCode::SUCCESS,
+            Err(error) => error.report(),
+        }
     }
 }
 

@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use gisel_aarch64::{PASSES, PassName};
-use gisel_combiner::{Pass, Strategy};
-use gisel_subtarget::Policies;
+use gisel_combiner::{Level, MakeRequeue, Pass, Requeue, Rule, Stage, Strategy};
+use gisel_subtarget::{Policies, Policy};
 
 use crate::cost_model::CostModel;
 use crate::error::{Error, Result};
@@ -14,6 +14,17 @@ use crate::strategies::lean;
 type Edit<T> = Arc<dyn Fn(&mut T) + Send + Sync>;
 
 /// The passes, strategies, switches and cache policies that commands know.
+///
+/// A program of one's own adds to it, and has the whole command line:
+///
+/// ```no_run
+/// use gisel_lab::Registry;
+/// use gisel_lab::subtarget::policies::{AttrMap, LastHit};
+///
+/// fn main() -> std::process::ExitCode {
+///     Registry::builtin().with_cache_policy("mine", LastHit::<AttrMap>::default).main()
+/// }
+/// ```
 #[derive(Clone)]
 #[non_exhaustive]
 pub struct Registry {
@@ -48,6 +59,58 @@ impl Registry {
             .with_strategy("tracked", crate::fixed_point::track)
     }
 
+    /// Adds a switch with the rule's name, which puts `rule` last in the passes at `stages`.
+    ///
+    /// # Panics
+    /// If one of those passes has a rule of that name.
+    #[must_use]
+    pub fn with_rule(self, rule: Rule, stages: &'static [Stage]) -> Self {
+        let name = rule.name();
+        for pass in self.passes.iter().filter(|pass| stages.contains(&pass.stage)) {
+            let is_taken = pass.rules.iter().any(|(_, other)| other.name() == name);
+            assert!(!is_taken, "{} already has a rule named `{name}`", pass.name);
+        }
+        self.with_switch(name, move |setup| {
+            for pass in setup.passes.iter_mut().filter(|pass| stages.contains(&pass.stage)) {
+                pass.rules.push(rule.clone());
+            }
+        })
+    }
+
+    /// Adds a strategy that runs as `base` does, and also revisits what a policy from `make` asks
+    /// for. `base` is a strategy's name or `ROUNDS:LEVEL:SWEEP`; its own policy, if any, is replaced.
+    ///
+    /// # Panics
+    /// If `base` is not a strategy.
+    #[must_use]
+    pub fn with_requeue<R: Requeue + 'static>(
+        self,
+        name: &'static str,
+        base: &'static str,
+        make: impl Fn() -> R + Send + Sync + 'static,
+    ) -> Self {
+        let set_base = self.strategy(base).unwrap_or_else(|error| panic!("{error}"));
+        let make: MakeRequeue = Arc::new(move || Box::new(make()));
+        self.with_strategy(name, move |pass| {
+            set_base(pass);
+            pass.requeue = Some(make.clone());
+        })
+    }
+
+    /// Adds the cache policy that `make` makes.
+    ///
+    /// # Panics
+    /// If the name is taken.
+    #[must_use]
+    pub fn with_cache_policy<P: Policy + 'static>(
+        mut self,
+        name: &str,
+        make: impl Fn() -> P + Send + Sync + 'static,
+    ) -> Self {
+        self.policies = self.policies.with(name, make);
+        self
+    }
+
     /// Adds a strategy, which `edit` gives to a pass. Of two with one name, the later counts.
     #[must_use]
     pub fn with_strategy(
@@ -70,6 +133,12 @@ impl Registry {
         self
     }
 
+    /// The pass at `stage` under a [configuration](crate::experiment::Config) such as
+    /// `my_rule,tracked`, as the [properties](crate::properties) take it.
+    pub fn pass(&self, stage: Stage, config: &str) -> Result<Pass> {
+        Ok(Setup::new(&config.parse()?, self, &[stage])?.pass(stage).clone())
+    }
+
     /// The names of the strategies.
     pub fn strategies(&self) -> impl Iterator<Item = &'static str> {
         self.strategies.iter().map(|(name, _)| *name)
@@ -86,11 +155,16 @@ impl Registry {
 
     /// Gives `pass` the strategy `choice`, which is a name or `ROUNDS:LEVEL:SWEEP`.
     pub(crate) fn set_strategy(&self, pass: &mut Pass, choice: &str) -> Result<()> {
-        match self.strategies.iter().rfind(|strategy| strategy.0 == choice) {
-            Some((_, edit)) => edit(pass),
-            None => pass.strategy = pass.strategy.with(choice).map_err(|_| self.unknown(choice))?,
+        self.strategy(choice).map(|edit| edit(pass))
+    }
+
+    fn strategy(&self, choice: &str) -> Result<Edit<Pass>> {
+        if let Some((_, edit)) = self.strategies.iter().rfind(|strategy| strategy.0 == choice) {
+            return Ok(edit.clone());
         }
-        Ok(())
+        Strategy::new(0, Level::Basic, false).with(choice).map_err(|_| self.unknown(choice))?;
+        let choice = choice.to_owned();
+        Ok(Arc::new(move |pass| pass.strategy = pass.strategy.with(&choice).expect("it parsed")))
     }
 
     fn unknown(&self, choice: &str) -> Error {
