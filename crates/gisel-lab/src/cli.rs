@@ -30,6 +30,8 @@ enum Command {
     Rules(Box<commands::rules::Args>),
     /// Name each combine that a strategy missed, and say why
     Explain(Box<commands::explain::Args>),
+    /// Turn a real build into a corpus, with LLVM 22
+    Import(commands::import::Args),
     /// Print a seeded stream of synthetic functions as MIR
     Synth(commands::synth::Args),
     /// Run the headline experiments on built-in data
@@ -62,6 +64,7 @@ fn run(cli: Cli, registry: &Registry) -> Result<()> {
         Command::Compare(args) => commands::compare::run(&args, registry),
         Command::Rules(args) => commands::rules::run(&args, registry),
         Command::Explain(args) => commands::explain::run(&args, registry),
+        Command::Import(args) => commands::import::run(&args),
         Command::Synth(args) => commands::synth::run(args),
         Command::Demo(args) => commands::demo::run(&args, registry),
         Command::Subtarget(args) => commands::subtarget::run(&args, &registry.policies),

@@ -16,11 +16,15 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
+mod record;
+
 use std::path::{Path, PathBuf};
 
 use gisel_combiner::Stage;
 use serde::{Deserialize, Serialize};
 
+pub use self::record::Extras;
+pub(crate) use self::record::llvm_pass;
 use crate::error::Result;
 use crate::stored;
 
@@ -88,6 +92,8 @@ struct PassInputs {
 pub struct Failure {
     /// What reports call it.
     pub source: String,
+    /// The level at which it was to be compiled.
+    pub level: u8,
     /// What went wrong.
     pub reason: String,
 }
@@ -143,7 +149,7 @@ impl SourceFile {
 
 impl Failure {
     /// `source` did not compile, for this reason.
-    pub fn new(source: &str, reason: &str) -> Self {
-        Self { source: source.into(), reason: reason.into() }
+    pub fn new(source: &str, level: u8, reason: &str) -> Self {
+        Self { source: source.into(), level, reason: reason.into() }
     }
 }

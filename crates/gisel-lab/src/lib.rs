@@ -14,6 +14,7 @@ pub mod fixed_point;
 mod llc_flags;
 mod mir_file;
 mod output;
+mod progress;
 pub mod properties;
 pub mod reduce;
 mod registry;

@@ -39,7 +39,7 @@ pub(crate) fn read<T: DeserializeOwned>(path: &Path, what: &str, version: u32) -
     parse(&source, what)
 }
 
-fn parse<T: DeserializeOwned>(source: &Source, what: &str) -> Result<T> {
+pub(crate) fn parse<T: DeserializeOwned>(source: &Source, what: &str) -> Result<T> {
     serde_json::from_str(source.text()).map_err(|error| {
         let above = source.text().split_inclusive('\n').take(error.line().saturating_sub(1));
         let offset = above.map(str::len).sum::<usize>() + error.column().saturating_sub(1);

@@ -50,7 +50,7 @@ impl Cache {
         make: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<PathBuf> {
         let path = self.root.join(name);
-        let key = format!("{}\n{key}\n", self.llvm_version);
+        let key = self.full_key(key);
         let unwritable = || format!("cannot write {}", path.display());
         fs::create_dir_all(path.parent().context("an entry needs a name")?)
             .with_context(unwritable)?;
@@ -76,15 +76,26 @@ impl Cache {
         Ok(path)
     }
 
-    /// What `find` says, or said when it was last asked with this `key`. It is kept under `topic`.
+    /// The entry `name`, if it is there with this `key`.
+    pub fn find(&self, name: impl AsRef<Path>, key: &str) -> Option<PathBuf> {
+        let path = self.root.join(name);
+        let old_key = fs::read_to_string(path.with_added_extension("key")).ok()?;
+        (old_key == self.full_key(key) && path.exists()).then_some(path)
+    }
+
+    fn full_key(&self, key: &str) -> String {
+        format!("{}\n{key}\n", self.llvm_version)
+    }
+
+    /// What `ask` says, or said when it was last asked with this `key`. It is kept under `topic`.
     pub fn remember(
         &self,
         topic: &str,
         key: &str,
-        find: impl FnOnce() -> Result<String>,
+        ask: impl FnOnce() -> Result<String>,
     ) -> Result<String> {
         let name = Path::new(topic).join(hash(key));
-        Ok(fs::read_to_string(self.entry(name, key, |draft| Ok(fs::write(draft, find()?)?))?)?)
+        Ok(fs::read_to_string(self.entry(name, key, |draft| Ok(fs::write(draft, ask()?)?))?)?)
     }
 
     /// The entry that `tool FLAGS INPUT -o ENTRY` writes.

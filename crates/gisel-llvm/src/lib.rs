@@ -6,6 +6,7 @@
 
 mod agreement;
 pub mod cache;
+pub mod compile;
 mod mir_text;
 mod oracle;
 mod pass;
@@ -21,7 +22,7 @@ pub use mir_text::{FunctionText, functions};
 pub use oracle::Oracle;
 pub use pass::Pass;
 pub use probes::Probe;
-pub use process::{Failure, Limits, run};
+pub use process::{Failure, Limits, output, run};
 pub use recording::{RecordedFunction, Recording, run_line_flags};
 pub use report::{Counts, Loop, PassReport, Report};
 pub use tool::Tool;

@@ -2,7 +2,7 @@
 
 use std::ffi::OsStr;
 use std::fmt;
-use std::process::{Command, ExitStatus};
+use std::process::{Command, ExitStatus, Output};
 
 use anyhow::{Context, Result};
 
@@ -35,6 +35,22 @@ impl Limits {
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
         Ok(command)
     }
+
+    /// The program, arguments, directory and added variables of `command`, under these limits.
+    pub fn apply(self, command: &Command) -> Result<Command> {
+        let mut limited = self.command(command.get_program())?;
+        follow(&mut limited, command);
+        Ok(limited)
+    }
+}
+
+/// Gives `wrapper` the arguments, directory and added variables of `command`.
+pub(crate) fn follow(wrapper: &mut Command, command: &Command) {
+    wrapper.args(command.get_args());
+    wrapper.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    if let Some(directory) = command.get_current_dir() {
+        wrapper.current_dir(directory);
+    }
 }
 
 /// A program that started but did not succeed. [`run`]'s error downcasts to this.
@@ -47,6 +63,17 @@ pub struct Failure {
     pub status: ExitStatus,
     /// What it wrote to standard error.
     pub stderr: String,
+}
+
+impl Failure {
+    /// Its first error message, or else how it ended.
+    pub fn complaint(&self) -> String {
+        let is_error = |line: &&str| line.contains("error:") || line.contains("LLVM ERROR:");
+        match self.stderr.lines().find(is_error) {
+            Some(line) => line.trim().to_owned(),
+            None => format!("LLVM ended with {}", self.status),
+        }
+    }
 }
 
 impl fmt::Display for Failure {
@@ -62,6 +89,12 @@ impl std::error::Error for Failure {}
 
 /// Runs `command` to its end and returns its standard output.
 pub fn run(command: &mut Command) -> Result<String> {
+    String::from_utf8(output(command)?.stdout)
+        .with_context(|| format!("{command:?} printed invalid UTF-8"))
+}
+
+/// Runs `command` to its end, which must be a success, and returns all that it printed.
+pub fn output(command: &mut Command) -> Result<Output> {
     let output = command.output().with_context(|| format!("cannot start {command:?}"))?;
     if !output.status.success() {
         let words = [command.get_program()].into_iter().chain(command.get_args());
@@ -72,5 +105,5 @@ pub fn run(command: &mut Command) -> Result<String> {
         }
         .into());
     }
-    String::from_utf8(output.stdout).with_context(|| format!("{command:?} printed invalid UTF-8"))
+    Ok(output)
 }

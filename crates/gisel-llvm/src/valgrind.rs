@@ -8,6 +8,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
+use crate::process::follow;
 use crate::{Limits, Tool, run};
 
 /// A program runs some tens of times slower under Valgrind, which needs memory of its own.
@@ -78,11 +79,7 @@ fn observe(tool: &str, option: &str, command: &Command) -> Result<String> {
     let mut valgrind = LIMITS.command(Tool::Valgrind.path()?)?;
     valgrind.args([&format!("--tool={tool}"), option, "--quiet", "--vgdb=no"]);
     valgrind.arg(format!("--{tool}-out-file={}", profile.path().display()));
-    valgrind.arg(command.get_program()).args(command.get_args());
-    valgrind.envs(command.get_envs().filter_map(|(name, value)| Some((name, value?))));
-    if let Some(directory) = command.get_current_dir() {
-        valgrind.current_dir(directory);
-    }
+    follow(valgrind.arg(command.get_program()), command);
     run(&mut valgrind)?;
     Ok(String::from_utf8_lossy(&fs::read(&profile)?).into_owned())
 }

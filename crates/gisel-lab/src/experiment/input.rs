@@ -126,7 +126,8 @@ impl Selection {
                 let units: Vec<_> =
                     files.map(|it| self.recorded(directory, it)).collect::<Result<_>>()?;
                 if self.stages.is_none() || units.iter().any(|unit| !unit.mir.is_empty()) {
-                    let (name, failures) = (program.name.clone(), program.failures.len());
+                    let name = program.name.clone();
+                    let failures = program.failures.iter().filter(|it| it.level == level).count();
                     programs.push(Program { name, level, units, failures });
                 }
             }

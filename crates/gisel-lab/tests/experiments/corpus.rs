@@ -32,7 +32,7 @@ fn desk() -> Desk {
     let mut manifest = Manifest::default();
     let program = manifest.program_mut("tiny");
     program.files = vec![optimized, unoptimized];
-    program.failures.push(Failure::new("x86.c", "unknown register"));
+    program.failures.push(Failure::new("x86.c", 2, "unknown register"));
     manifest.write(&desk.path("c")).unwrap();
     desk
 }

@@ -1,7 +1,5 @@
 //! What a reader must know to trust the table.
 
-use std::collections::BTreeMap;
-
 use crate::commands::LOOPING_RULES_NOTE;
 use crate::experiment::{Change, Comparison, Counts, ProgramResult, Row};
 use crate::table::{counted, grouped};
@@ -22,12 +20,9 @@ pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
     }
     notes.extend(screening("old", rows.iter().map(|row| row.old.counts)));
     notes.extend(screening("new", rows.iter().map(|row| row.new.counts)));
-    // A program has a row for each of its levels, and each tells of the same failures.
-    let failures: BTreeMap<_, _> =
-        new.programs.iter().map(|it| (&it.name, it.failed_files)).collect();
     let left_out = [
-        (failures.values().sum(), "file", "that did not compile"),
-        (total(|it| it.fallbacks), "function", "that fell back from GlobalISel"),
+        (total(|it| it.failed_files), "file", "that did not compile"),
+        (total(|it| it.fallbacks), "function", "that fell back from GlobalISel, from there on"),
         (total(|it| it.loops.len()), "function", "on which a side loops, named below"),
     ];
     let left_out = left_out.iter().filter(|it| it.0 > 0);
