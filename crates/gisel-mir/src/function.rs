@@ -489,5 +489,6 @@ impl Function {
         self.operands.reserve(insts * 3);
         self.links.reserve(insts * 3);
         self.memory.reserve(insts / 3);
+        self.pools.reserve(insts / 4);
     }
 }

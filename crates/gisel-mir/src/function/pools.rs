@@ -31,7 +31,20 @@ impl<T> Default for Pool<T> {
     }
 }
 
+impl Pools {
+    pub fn reserve(&mut self, symbols: usize) {
+        self.symbols.reserve(symbols + 16);
+        self.text.reserve(symbols * 12 + 128);
+        self.ints.reserve(14);
+    }
+}
+
 impl<T> Pool<T> {
+    fn reserve(&mut self, count: usize) {
+        self.values.reserve(count);
+        self.index.reserve(count, |entry| widen(entry.0));
+    }
+
     #[inline]
     fn find(&self, hash: u32, is_wanted: impl Fn(&T) -> bool) -> Option<usize> {
         let matches = |entry: &(u32, u32)| is_wanted(&self.values[entry.1 as usize]);

@@ -43,7 +43,9 @@ struct Parser<'a> {
     blocks: FxHashMap<u32, Block>,
     /// By whether the object is fixed, and its id.
     stack: FxHashMap<(bool, u32), StackSlot>,
-    numbered_regs: FxHashMap<u32, Reg>,
+    /// By number. LLVM numbers densely, and a table that is no longer than the text does for that.
+    low_numbered_regs: Vec<Option<Reg>>,
+    high_numbered_regs: FxHashMap<u32, Option<Reg>>,
     /// By name, with its `%` or `$`.
     named_regs: FxHashMap<&'a str, Reg>,
     /// Where each instruction starts.
@@ -61,8 +63,9 @@ impl Function {
             function: Self::default(),
             blocks: FxHashMap::default(),
             stack: FxHashMap::default(),
-            numbered_regs: FxHashMap::default(),
-            named_regs: FxHashMap::default(),
+            low_numbered_regs: Vec::new(),
+            high_numbered_regs: FxHashMap::default(),
+            named_regs: FxHashMap::with_capacity_and_hasher(14, Default::default()),
             inst_offsets: Vec::new(),
             operands: Vec::new(),
         };

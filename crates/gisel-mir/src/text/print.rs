@@ -153,13 +153,21 @@ impl Printer<'_> {
             self.text(if index == 0 { " %bb." } else { ", %bb." });
             self.number(successor.index());
             if !omits_probabilities {
-                self.display(format_args!("({probability:#010x})"));
+                self.probability(*probability);
             }
         }
         self.text("\n");
     }
 
-    #[inline]
+    fn probability(&mut self, value: u32) {
+        self.text("(0x");
+        let digit =
+            |place: u32| char::from(b"0123456789abcdef"[(value >> (4 * place)) as usize % 16]);
+        self.out.extend((0..8).rev().map(digit));
+        self.text(")");
+    }
+
+    #[inline(always)]
     fn constraint(&mut self, reg: Reg) {
         match self.function.constraint(reg) {
             Constraint::None => self.text("_"),
@@ -179,7 +187,11 @@ impl Printer<'_> {
 
     #[inline]
     fn number(&mut self, number: impl itoa::Integer) {
-        self.out.push_str(itoa::Buffer::new().format(number));
+        // Pushing a few digits costs less than a call to copy them.
+        itoa::Buffer::new()
+            .format(number)
+            .bytes()
+            .for_each(|digit| self.out.push(char::from(digit & 0x7f)));
     }
 
     /// The general way, several times slower than the others.

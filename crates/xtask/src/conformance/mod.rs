@@ -31,6 +31,10 @@ pub struct Args {
     #[arg(long)]
     quick: bool,
 
+    /// Do not have llc-22 verify the lab's output, which takes it minutes on SQLite
+    #[arg(long)]
+    no_verify: bool,
+
     /// Only these suites [default: all but validation]
     #[arg(long, value_delimiter = ',',
           value_parser = PossibleValuesParser::new(SUITES.iter().map(|s| s.name).chain([SYNTH, RUN_LUA])))]
@@ -149,7 +153,8 @@ impl Session<'_> {
                 continue;
             }
             eprintln!("{suite}: {pass}, {strategy}");
-            let score = |input| Score::of(&self.reference, self.lab, input, strategy);
+            let score =
+                |input| Score::of(&self.reference, self.lab, input, strategy, !self.args.no_verify);
             let scores: Vec<_> = inputs.par_iter().map(score).collect::<Result<_>>()?;
             let score: Score = scores.into_iter().sum();
             score.explain(&format!("{suite}, {pass}, {strategy}"), self.args.show);

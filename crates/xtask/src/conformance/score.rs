@@ -59,6 +59,7 @@ impl Score {
         lab: &Path,
         input: &Input,
         strategy: Strategy,
+        verifies: bool,
     ) -> Result<Score> {
         let (job, file) = (Job::new(input.pass, strategy), input.path.display());
         let expected = reference.expected(input, strategy)?;
@@ -74,7 +75,8 @@ impl Score {
                     .extend(agreement.differences.iter().map(|d| format!("{file}\n{d}")));
                 score.compare_counts(&report.counts, &actual.report.pass(input.pass).counts, input);
                 // LLVM's rules can leave invalid code too, and then so must the lab's.
-                if let Err(error) = verify(reference, input, strategy, &actual.mir)
+                if verifies
+                    && let Err(error) = verify(reference, input, strategy, &actual.mir)
                     && verify_file(input.pass, &mir).is_ok()
                 {
                     score.faults.push(format!("{file}: llc-22 refuses the output: {error:#}"));

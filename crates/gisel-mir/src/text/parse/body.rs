@@ -29,7 +29,7 @@ impl<'a> Parser<'a> {
         }
         let lines = Function::MAX_INSTS.min(lines);
         self.function.reserve(lines + lines / 4);
-        self.numbered_regs.reserve(lines);
+        self.low_numbered_regs = vec![None; 2 * lines];
         self.inst_offsets.reserve(lines);
         Ok(())
     }

@@ -22,6 +22,21 @@ pub(super) struct Cursor<'a> {
 static WORD_BYTES: [bool; 256] = word_bytes(true);
 static NAME_BYTES: [bool; 256] = word_bytes(false);
 
+static STARTS_GAP: [bool; 256] = {
+    let mut table = [false; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = matches!(byte, b' ' | b'\t' | b'\r' | b';' | b'/');
+        byte += 1;
+    }
+    table
+};
+
+#[inline(always)]
+pub(super) fn is_name_byte(byte: u8) -> bool {
+    NAME_BYTES[byte as usize]
+}
+
 const fn word_bytes(with_dot: bool) -> [bool; 256] {
     let mut table = [false; 256];
     let mut byte = 0u8;
@@ -51,23 +66,23 @@ impl<'a> Cursor<'a> {
         &self.text[start..self.token_end.max(start)]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn rest(&self) -> &'a [u8] {
         &self.text.as_bytes()[self.at..]
     }
 
     /// The next byte. The text seems to end with a line end.
-    #[inline]
+    #[inline(always)]
     pub fn peek(&self) -> u8 {
         self.peek_at(0)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn peek_at(&self, distance: usize) -> u8 {
         self.text.as_bytes().get(self.at + distance).copied().unwrap_or(b'\n')
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn looks_at(&self, prefix: &str) -> bool {
         self.rest().starts_with(prefix.as_bytes())
     }
@@ -79,34 +94,34 @@ impl<'a> Cursor<'a> {
     }
 
     /// Steps over a token of `length` bytes.
-    #[inline]
+    #[inline(always)]
     pub fn advance(&mut self, length: usize) {
         self.at += length;
         self.finish_token();
     }
 
     /// Steps over the first `length` bytes of a token.
-    #[inline]
+    #[inline(always)]
     pub fn enter(&mut self, length: usize) {
         self.at += length;
     }
 
-    #[inline]
+    #[inline(always)]
     fn finish_token(&mut self) {
         self.token_end = self.at;
-        while self.peek() == b' ' {
-            self.at += 1;
-        }
-        if matches!(self.peek(), b'\t' | b'\r' | b';' | b'/') {
+        // As LLVM prints, one blank at most follows a token.
+        self.at += usize::from(self.peek() == b' ');
+        if STARTS_GAP[self.peek() as usize] {
             self.skip_comments();
         }
     }
 
-    #[cold]
+    #[inline(never)]
     fn skip_comments(&mut self) {
         loop {
+            self.at += self.rest().iter().take_while(|byte| **byte == b' ').count();
             self.at += match self.rest() {
-                [b' ' | b'\t' | b'\r', ..] => 1,
+                [b'\t' | b'\r', ..] => 1,
                 rest @ [b';', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
                 [b'/', b'*', rest @ ..] => match memchr::memmem::find(rest, b"*/") {
                     Some(length) => length + 4,
@@ -133,7 +148,7 @@ impl<'a> Cursor<'a> {
         self.at < self.text.len()
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, byte: u8) -> bool {
         let found = self.peek() == byte;
         if found {
@@ -142,9 +157,19 @@ impl<'a> Cursor<'a> {
         found
     }
 
-    #[inline]
+    /// Steps over `text`, if it is next, as one token.
+    #[inline(always)]
+    pub fn eat_text(&mut self, text: &str) -> bool {
+        let found = self.looks_at(text);
+        if found {
+            self.advance(text.len());
+        }
+        found
+    }
+
+    #[inline(always)]
     pub fn expect(&mut self, byte: u8) -> Result<()> {
-        if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", byte as char))) }
+        if self.eat(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
     }
 
     #[inline]
@@ -183,7 +208,7 @@ impl<'a> Cursor<'a> {
         &self.text[self.at..self.at + length]
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let found = self.looks_at(word) && !WORD_BYTES[self.peek_at(word.len()) as usize];
         if found {
@@ -205,7 +230,7 @@ impl<'a> Cursor<'a> {
     }
 
     /// Decimal digits, which a word may follow directly.
-    #[inline]
+    #[inline(always)]
     pub fn number(&mut self) -> Result<u32> {
         let (mut length, mut value) = (0, 0u64);
         while let digit @ b'0'..=b'9' = self.peek_at(length) {
@@ -277,6 +302,11 @@ impl<'a> Cursor<'a> {
             self.skip_item()?;
         }
         Ok(())
+    }
+
+    #[cold]
+    fn expected_byte(&self, byte: u8) -> InputError {
+        self.expected(&format!("`{}`", byte as char))
     }
 
     #[cold]

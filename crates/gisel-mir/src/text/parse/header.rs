@@ -24,7 +24,9 @@ enum Value<'a> {
 impl<'a> Parser<'a> {
     pub(super) fn document(&mut self, text: &'a str) -> Result<()> {
         let keys: Vec<_> = yaml::keys(text).collect::<Result<_>>()?;
-        let mut names = rustc_hash::FxHashSet::default();
+        let mut names =
+            rustc_hash::FxHashSet::with_capacity_and_hasher(keys.len(), Default::default());
+        self.function.header.text.reserve(4096);
         if let Some(key) = keys.iter().find(|key| !names.insert(key.name)) {
             let message = format!("`{}:` appears twice; is a `---` line missing?", key.name);
             return Err(InputError::new(key.whole.start, message));
@@ -38,7 +40,8 @@ impl<'a> Parser<'a> {
         let body = find("body").map_or(Ok(0..0), |key| key.block(text))?;
         self.declare_blocks(text, body.clone())?;
         if let Some(key) = find("registers") {
-            key.for_each_item(text, |item| self.declare_register(text, item))?;
+            let rest = Key { value_start: self.declare_plain_registers(text, key), ..key.clone() };
+            rest.for_each_item(text, |item| self.declare_register(text, item))?;
         }
         let mut fixed_stack = self.declare_stack(text, find("fixedStack"), true)?;
         let mut stack = self.declare_stack(text, find("stack"), false)?;
@@ -63,6 +66,24 @@ impl<'a> Parser<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Reads the leading lines that only number a register, as LLVM prints them, and returns where
+    /// they end. They are a third of a file, and the general way takes ten times as long.
+    fn declare_plain_registers(&mut self, text: &'a str, key: &Key<'a>) -> usize {
+        let mut cursor = Cursor::new(text, key.value_start..key.whole.end);
+        loop {
+            let line = cursor.offset();
+            if cursor.eat_text("\n  - { id:")
+                && cursor.number().is_ok_and(|label| label as usize == self.function.reg_capacity())
+                && (cursor.eat_text(", class: _, preferred-register: '', flags: [  ] }")
+                    || cursor.eat_text(", class: _ }"))
+            {
+                self.numbered_reg(self.function.reg_capacity() as u32);
+            } else {
+                return line;
+            }
+        }
     }
 
     fn declare_register(&mut self, text: &'a str, item: &Item<'a>) -> Result<()> {
@@ -202,16 +223,28 @@ impl<'a> Parser<'a> {
     fn add_verbatim(&mut self, text: &'a str, key: &Key<'a>) -> Result<()> {
         let indent = text[key.whole.clone()].bytes().take_while(|byte| *byte == b' ').count();
         let has_references = matches!(key.name, "liveins" | "frameInfo" | "jumpTable");
+        let whole = &text[key.whole.clone()];
+        let needs_care = |byte| matches!(byte, b'#' | b'\r' | b'%');
+        if indent == 0
+            && whole.ends_with('\n')
+            && !whole.bytes().fold(false, |any, byte| any | needs_care(byte))
+        {
+            self.function.header.text.extend([whole.trim_end_matches('\n'), "\n"]);
+            return Ok(());
+        }
         let mut end = key.whole.start;
         for line in text[key.whole.clone()].split_inclusive('\n') {
             let mut at = end + indent;
             end += line.len();
-            if matches!(line.trim_start().bytes().next(), None | Some(b'#')) {
+            if matches!(line.trim_ascii_start().bytes().next(), None | Some(b'#')) {
                 continue;
             }
             let line_end = end - (line.len() - line.trim_end_matches(['\r', '\n']).len());
             at = text.floor_char_boundary(at.min(line_end));
-            while has_references && let Some(distance) = text[at..line_end].find("'%") {
+            while has_references
+                && let Some(distance) =
+                    text.as_bytes()[at..line_end].windows(2).position(|pair| pair == b"'%")
+            {
                 self.function.header.text.push_str(&text[at..=at + distance]);
                 self.cursor = Cursor::new(text, at + distance + 1..line_end);
                 let reference = self.operand()?;

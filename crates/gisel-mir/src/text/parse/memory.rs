@@ -35,7 +35,9 @@ impl Parser<'_> {
                 return Err(InputError::new(start, "expected `load` or `store`, and a type"));
             }
         }
-        access.ty = if self.cursor.peek() == b'(' {
+        access.ty = if let Some(ty) = self.common_type() {
+            ty
+        } else if self.cursor.peek() == b'(' {
             self.in_parentheses(Self::ty)?
         } else {
             let bytes =
@@ -88,7 +90,10 @@ impl Parser<'_> {
         }
         let kind =
             if self.cursor.peek().is_ascii_lowercase() { Pointee::Pseudo } else { Pointee::Ir };
-        if self.cursor.eat_word("call-entry") || self.cursor.eat_word("custom") {
+        if self.cursor.looks_at("%ir.") {
+            self.cursor.enter(1);
+            self.cursor.word();
+        } else if self.cursor.eat_word("call-entry") || self.cursor.eat_word("custom") {
             self.cursor.skip_item()?;
         }
         // `%ir."a b"` is three items with no blank between them.

@@ -10,11 +10,11 @@ impl Parser<'_> {
     pub(super) fn operand(&mut self) -> Result<Operand> {
         match self.cursor.rest() {
             [b'i', b'0'..=b'9', ..] => self.int_constant(),
-            _ if self.looks_at_register() => self.register(RegFlags::empty()),
-            [b'%', b'b', b'b', ..] => self.block_reference().map(Operand::Block),
-            _ if self.looks_at_stack_slot() => self.stack_slot().map(Operand::Stack),
+            [b'%', b'b', b'b', b'.', ..] => self.block_reference().map(Operand::Block),
             [b'0'..=b'9' | b'-', ..] => self.cursor.integer().map(Operand::Imm),
             [b'@', ..] => Ok(Operand::Global(self.global()?, self.offset()?)),
+            _ if self.looks_at_register() => self.register(RegFlags::empty()),
+            _ if self.looks_at_stack_slot() => self.stack_slot().map(Operand::Stack),
             _ => self.keyword_operand(),
         }
     }

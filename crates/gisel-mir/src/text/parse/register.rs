@@ -14,10 +14,14 @@ const NOT_REGISTERS: [&str; 8] =
     ["bb.", "stack.", "fixed-stack.", "const.", "jump-table.", "ir.", "ir-block.", "subreg."];
 
 impl Parser<'_> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn looks_at_register(&self) -> bool {
+        matches!(self.cursor.rest(), [b'%', b'0'..=b'9', ..] | [b'$', ..])
+            || self.looks_at_name_or_flag()
+    }
+
+    fn looks_at_name_or_flag(&self) -> bool {
         match self.cursor.rest() {
-            [b'%', b'0'..=b'9', ..] | [b'$', ..] => true,
             [b'%', rest @ ..] => !NOT_REGISTERS.iter().any(|p| rest.starts_with(p.as_bytes())),
             _ => matches!(self.cursor.peek_word(), word if word == "_" || flag(word).is_some()),
         }
@@ -35,12 +39,22 @@ impl Parser<'_> {
         if self.cursor.eat(b'.') {
             operand.subregister = Some(self.function.intern(self.cursor.word()));
         }
-        if self.cursor.peek() == b':' && self.cursor.peek_at(1) != b':' {
+        let is_unconstrained = |parser: &Self| {
+            parser.function.is_virtual(reg) && parser.function.constraint(reg) == Constraint::None
+        };
+        if self.cursor.looks_at(":_(") && is_unconstrained(self) {
+            self.cursor.enter(2);
+        } else if self.cursor.peek() == b':' && self.cursor.peek_at(1) != b':' {
             self.cursor.advance(1);
             let (offset, class) = (self.cursor.offset(), self.cursor.word());
             self.constrain(reg, class, offset)?;
         }
-        while self.cursor.eat(b'(') {
+        while self.cursor.peek() == b'(' {
+            if let Some(ty) = self.common_type() {
+                self.give_type(reg, ty, start)?;
+                continue;
+            }
+            self.cursor.advance(1);
             if self.cursor.eat_word("tied-def") {
                 operand.tied_to = Some(NonZeroU16::MIN.saturating_add(self.cursor.integer()?));
             } else {
@@ -52,7 +66,7 @@ impl Parser<'_> {
         Ok(Operand::Reg(operand))
     }
 
-    #[inline]
+    #[inline(always)]
     fn reg_name(&mut self) -> Result<Reg> {
         let start = self.cursor.offset();
         let name = match self.cursor.rest() {
@@ -79,9 +93,13 @@ impl Parser<'_> {
         }))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn numbered_reg(&mut self, label: u32) -> Reg {
-        *self.numbered_regs.entry(label).or_insert_with(|| self.function.create_reg(Ty::NONE))
+        let known = match self.low_numbered_regs.get_mut(label as usize) {
+            Some(known) => known,
+            None => self.high_numbered_regs.entry(label).or_default(),
+        };
+        *known.get_or_insert_with(|| self.function.create_reg(Ty::NONE))
     }
 
     #[inline]
@@ -105,7 +123,7 @@ impl Parser<'_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     fn give_type(&mut self, reg: Reg, ty: Ty, offset: usize) -> Result<()> {
         let earlier = self.function.ty(reg);
         if !self.function.is_virtual(reg) {
@@ -116,6 +134,21 @@ impl Parser<'_> {
         }
         self.function.set_ty(reg, ty);
         Ok(())
+    }
+
+    /// Reads a type with its parentheses, if it is one of the few that make up most code.
+    #[inline(always)]
+    pub(super) fn common_type(&mut self) -> Option<Ty> {
+        let (ty, length) = match self.cursor.rest() {
+            [b'(', b'p', b'0', b')', ..] => (Ty::pointer(0, self.options.pointer_bits), 4),
+            [b'(', b's', b'6', b'4', b')', ..] => (Ty::S64, 5),
+            [b'(', b's', b'3', b'2', b')', ..] => (Ty::S32, 5),
+            [b'(', b's', b'8', b')', ..] => (Ty::S8, 4),
+            [b'(', b's', b'1', b')', ..] => (Ty::S1, 4),
+            _ => return None,
+        };
+        self.cursor.advance(length);
+        Some(ty)
     }
 
     #[inline]

@@ -9,8 +9,10 @@ use std::str::FromStr;
 use gisel_ir::InputError;
 
 use super::Result;
+use super::cursor::is_name_byte;
 
 /// A top-level key, with all the lines that belong to it.
+#[derive(Clone)]
 pub(super) struct Key<'a> {
     pub name: &'a str,
     pub whole: Range<usize>,
@@ -165,10 +167,10 @@ impl<'a> Scanner<'a> {
         self.text.as_bytes().get(self.at).copied()
     }
 
+    #[inline(always)]
     fn skip_while(&mut self, goes_on: impl Fn(u8) -> bool) {
-        while self.peek().is_some_and(&goes_on) {
-            self.at += 1;
-        }
+        let rest = &self.text.as_bytes()[self.at..];
+        self.at += rest.iter().position(|byte| !goes_on(*byte)).unwrap_or(rest.len());
     }
 
     /// Skips blanks, line ends and comments.
@@ -195,7 +197,7 @@ impl<'a> Scanner<'a> {
 
     fn key(&mut self) -> Result<&'a str> {
         let start = self.at;
-        self.skip_while(|byte| byte.is_ascii_alphanumeric() || matches!(byte, b'-' | b'_'));
+        self.skip_while(is_name_byte);
         let key = &self.text[start..self.at];
         self.skip_while(|byte| byte == b' ');
         if key.is_empty() || self.peek() != Some(b':') {
@@ -228,8 +230,10 @@ impl<'a> Scanner<'a> {
 
     fn value(&mut self, in_flow: bool) -> Result<Scalar<'a>> {
         self.skip_while(|byte| byte == b' ' || byte == b'\t' || (in_flow && byte < b' '));
-        let (offset, mut end, mut depth) = (self.at, self.at, 0usize);
+        let offset = self.at;
         let is_bracketed = matches!(self.peek(), Some(b'[' | b'{'));
+        self.skip_while(is_name_byte);
+        let (mut end, mut depth) = (self.at, 0usize);
         while let Some(byte) = self.peek() {
             match byte {
                 b'\'' | b'"' if self.at == offset || depth > 0 => self.skip_quoted(byte)?,
