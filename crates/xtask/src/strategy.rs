@@ -18,6 +18,8 @@ pub enum Strategy {
     SinglePass,
     /// 0:basic:1 with every rule, on which the pre-legalizer pass may loop
     Looping,
+    /// The lab's own, whose output one more round of LLVM must leave alone
+    Tracked,
 }
 
 impl Strategy {
@@ -40,7 +42,7 @@ impl Strategy {
     /// The flags that select it in the oracle.
     pub fn oracle_flags(self, pass: Pass) -> Vec<String> {
         let fields = match self {
-            Strategy::Llvm => "::",
+            Strategy::Llvm | Strategy::Tracked => "::",
             Strategy::FixedPoint | Strategy::Looping => "0:basic:1",
             Strategy::SingleRound => "1:basic:1",
             Strategy::SinglePass => "1:single:",

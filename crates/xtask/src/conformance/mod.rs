@@ -1,5 +1,6 @@
 //! `cargo xtask conformance`: holds the lab against LLVM on real and synthetic code.
 
+mod fixed_point;
 mod lua;
 mod score;
 
@@ -72,6 +73,7 @@ pub fn run(args: Args) -> Result<()> {
         lab: &lab,
         reference: Reference::new(&cache)?,
         rows: vec![],
+        fixed_points: vec![],
         misses: 0,
     };
     let passes = Vec::from_iter(Pass::ALL.into_iter().filter(|pass| allows(&args.pass, pass)));
@@ -97,10 +99,16 @@ pub fn run(args: Args) -> Result<()> {
         }
     }
 
-    ensure!(!session.rows.is_empty() || !runs.is_empty(), "the filters leave nothing to check");
+    let checks = session.rows.len() + session.fixed_points.len() + runs.len();
+    ensure!(checks > 0, "the filters leave nothing to check");
     if !session.rows.is_empty() {
         table::print(&[&["suite", "pass", "strategy"], Score::COLUMNS].concat(), 3, session.rows);
         println!("Counted. A count is LLVM's, then how far the lab is from it, summed over files.");
+    }
+    if !session.fixed_points.is_empty() {
+        let header = [&["suite", "pass"], fixed_point::Score::COLUMNS].concat();
+        table::print(&header, 2, session.fixed_points);
+        println!("Counted. One more round of LLVM on the output of `tracked`, without rebasing.");
     }
     for run in &runs {
         println!("{}", run.as_ref().map_or_else(|error| format!("MISS: {error:#}"), String::clone));
@@ -141,6 +149,7 @@ struct Session<'a> {
     lab: &'a Path,
     reference: Reference<'a>,
     rows: Vec<Vec<String>>,
+    fixed_points: Vec<Vec<String>>,
     misses: usize,
 }
 
@@ -161,6 +170,22 @@ impl Session<'_> {
             self.misses += usize::from(!score.passes(pass));
             self.rows.push([table::row![suite, pass, strategy], score.cells(pass)].concat());
         }
+        let is_extra = !matches!(suite, "o0" | "o2" | SYNTH);
+        if allows(&self.args.strategy, &Strategy::Tracked) && !(self.args.quick && is_extra) {
+            self.check_fixed_point(suite, pass, inputs)?;
+        }
+        Ok(())
+    }
+
+    fn check_fixed_point(&mut self, suite: &str, pass: Pass, inputs: &[Input]) -> Result<()> {
+        eprintln!("{suite}: {pass}, {}", Strategy::Tracked);
+        let score = |input| fixed_point::Score::of(&self.reference.oracle, self.lab, input);
+        let scores: Vec<_> = inputs.par_iter().map(score).collect::<Result<_>>()?;
+        let score: fixed_point::Score = scores.into_iter().sum();
+        score.explain(&format!("{suite}, {pass}, {}", Strategy::Tracked), self.args.show);
+        let is_real = suite != SYNTH;
+        self.misses += usize::from(!score.passes(is_real));
+        self.fixed_points.push([table::row![suite, pass], score.cells(is_real)].concat());
         Ok(())
     }
 
