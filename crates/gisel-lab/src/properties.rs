@@ -14,6 +14,7 @@
 
 mod same_output;
 
+use std::cell::{Cell, RefCell};
 use std::fmt;
 
 use gisel_combiner::{Context, Pass, Stage};
@@ -56,7 +57,8 @@ pub fn identical_sharing(first: &NamedPolicy, second: &NamedPolicy) -> Result<()
 /// One more round applies no rule to what `pass` makes of a synthetic function, either at once or
 /// after printing and reading it. The round is `pass` without its policy and screening.
 ///
-/// A function on which the rules never settle has no fixed point, and is passed over.
+/// A function on which the rules never settle has no fixed point. LLVM's own have a few such, so
+/// this fails only if they are over one in twenty.
 ///
 /// ```
 /// use gisel_lab::{Registry, fixed_point, properties};
@@ -74,14 +76,18 @@ pub fn fixed_point(pass: &Pass) -> Result<(), Counterexample> {
     let options = TargetOptions { optimizes: is_optimized, ..TargetOptions::default() };
     let mut pass = pass.clone();
     pass.epilogue = None;
+    let (cases, loops) = (Cell::new(0), RefCell::new(Vec::new()));
     for_all(any::<u64>().no_shrink(), |&number| {
+        cases.set(cases.get() + 1);
         let text = stream.module(number / 2..number / 2 + 1);
         let file = MirFile::read(&text, &options).expect("synthetic MIR is valid");
         let entry = &file.functions()[0];
         let function = file.parse(entry).expect("synthetic MIR is valid");
         let late_rule = |function: &Function, context: Context<'_>| {
             let mut function = function.clone();
-            pass.run(&mut function, context, None).ok()?;
+            pass.run(&mut function, context, None)
+                .map_err(|it| loops.borrow_mut().push(it))
+                .ok()?;
             crate::fixed_point::next_rule(&pass, &function, context)
         };
         let Some(rule) = file.with_context(entry, |it| late_rule(&function, it)) else {
@@ -90,7 +96,13 @@ pub fn fixed_point(pass: &Pass) -> Result<(), Counterexample> {
         let small = reduce::file(&file, entry, &function, |f, it| late_rule(f, it) == Some(rule));
         let rule = pass.rules.rule(rule).name();
         Err(format!("one more round applies {rule}, given:\n{}", small.as_ref().unwrap_or(&text)))
-    })
+    })?;
+    match &loops.into_inner()[..] {
+        all @ [first, ..] if all.len() * 20 > cases.get() => {
+            Err(Counterexample(format!("in {} of {} functions, {first}", all.len(), cases.get())))
+        }
+        _ => Ok(()),
+    }
 }
 
 fn for_all_scenarios(

@@ -76,7 +76,10 @@ fn a_single_round_does_not_have_it() {
     pass.strategy = pass.strategy.with("single-round").unwrap();
     pass.rules.set_enabled("61-63", false).unwrap();
     let failure = properties::fixed_point(&pass).unwrap_err().to_string();
-    assert!(failure.contains("one more round applies") && failure.lines().count() < 40, "{failure}");
+    assert!(
+        failure.contains("one more round applies") && failure.lines().count() < 40,
+        "{failure}"
+    );
 }
 
 #[test]
@@ -168,7 +171,8 @@ fn a_reduced_file_is_smaller_and_has_the_same_fault() {
         let directory = tempfile::tempdir().unwrap();
         fs::write(directory.path().join("in.mir"), input).unwrap();
         for arguments in ["in.mir --reduce small.mir", "small.mir"] {
-            let outcome = lab_in(directory.path(), &format!("combine {flags} {arguments}"), Stdio::null());
+            let outcome =
+                lab_in(directory.path(), &format!("combine {flags} {arguments}"), Stdio::null());
             assert!(outcome.status == 3 && outcome.stderr.contains(fault), "{}", outcome.stderr);
         }
         let small = fs::read_to_string(directory.path().join("small.mir")).unwrap();

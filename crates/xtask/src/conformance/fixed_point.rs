@@ -89,12 +89,21 @@ impl Score {
     pub fn cells(&self, is_real: bool) -> Vec<String> {
         let ratio = format!("{} ({:.3}x)", self.visits[1], self.ratio());
         let result = if self.passes(is_real) { "ok" } else { "MISS" };
-        table::row![self.functions, self.left_out.len(), self.combines, self.visits[0], ratio, result]
+        table::row![
+            self.functions,
+            self.left_out.len(),
+            self.combines,
+            self.visits[0],
+            ratio,
+            result
+        ]
     }
 
     /// Prints the first `limit` of each kind of trouble, if there is any.
     pub fn explain(&self, title: &str, limit: usize) {
-        for (kind, items) in [("short of a fixed point", &self.faults), ("left out", &self.left_out)] {
+        for (kind, items) in
+            [("short of a fixed point", &self.faults), ("left out", &self.left_out)]
+        {
             if !items.is_empty() {
                 println!("== {title}: {} {kind}", items.len());
             }
