@@ -3,10 +3,13 @@
 use std::collections::BTreeSet;
 
 use gisel_combiner::Context;
-use gisel_mir::{Function, PrintOptions};
+use gisel_mir::{Function, Operand, PrintOptions, RegFlags};
 use regex_lite::Regex;
 
 use crate::{FunctionEntry, MirFile};
+
+/// `llc` accepts phis only with this key, and then checks that physical registers are live.
+const TRACKS_LIVENESS: &str = "tracksRegLiveness: true\n";
 
 /// The text of a small `.mir` file for which `holds` is still true, or `None` if it is false for
 /// `function`. That is the function of `entry`, as read or after some pass.
@@ -18,9 +21,12 @@ pub fn file(
     function: &Function,
     mut holds: impl FnMut(&Function, Context<'_>) -> bool,
 ) -> Option<String> {
-    let (small, attrs) = original.with_context(entry, |context| {
+    let (mut small, attrs) = original.with_context(entry, |context| {
         Some((super::function(function, |it| holds(it, context))?, context.attrs.to_string()))
     })?;
+    if has_phi(&small) {
+        mark_physical_reads(&mut small);
+    }
     let target = original.target();
     let mut reread = |ir: &str, document: &str| {
         let text = format!("{ir}{document}");
@@ -46,8 +52,27 @@ pub fn file(
     // `llc` crashes on a function that has IR but no MIR.
     let stubs: String = others.map(|other| stub(other.name())).collect();
     let ir = ir.unwrap_or_default();
-    let document = whole.replace("\ntracksRegLiveness: true", "") + &stubs;
+    let document =
+        if has_phi(&small) { whole } else { whole.replace(TRACKS_LIVENESS, "") } + &stubs;
     reread(&ir, &document).map(|_| ir + &document)
+}
+
+fn has_phi(function: &Function) -> bool {
+    function.insts().any(|inst| function.opcode(inst).is_phi())
+}
+
+/// Marks each read of a physical register `undef`, since reducing may have left it unwritten.
+fn mark_physical_reads(function: &mut Function) {
+    for inst in function.insts().filter(|inst| !function.is_debug(*inst)).collect::<Vec<_>>() {
+        for index in 0..function.operands(inst).len() {
+            if let Operand::Reg(mut read) = function.operands(inst)[index]
+                && !(read.is_def() || function.is_virtual(read.reg))
+            {
+                read.flags |= RegFlags::UNDEF;
+                function.set_operand(inst, index, Operand::Reg(read));
+            }
+        }
+    }
 }
 
 fn printed(function: &Function) -> String {
@@ -74,6 +99,7 @@ fn bare(function: &Function, document: &str) -> String {
     };
     let mut text = String::from("---\n");
     keys.into_iter().filter(|key| is_needed(key)).for_each(|key| text.extend([key, "\n"]));
+    text.extend(has_phi(function).then_some(TRACKS_LIVENESS));
     text += "body: |\n";
     for block in function.blocks() {
         let is_unused = function.predecessors(block).is_empty()
