@@ -229,7 +229,8 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
             }
             if candidate.is_enabled
                 && let Some(rewrite) = (candidate.matcher)(self.rewriter, inst)
-                && (self.policies.is_empty()
+                && (T::IS_PLAIN
+                    || self.policies.is_empty()
                     || self.ask_policies(&rewrite, Firing { rule: candidate.id, root }, inst))
                 && self.rewriter.apply(inst, rewrite)
             {

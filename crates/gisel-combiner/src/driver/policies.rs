@@ -53,6 +53,9 @@ impl<T: Tally> Driver<'_, '_, T> {
     /// The next instruction to visit. Before there is none, the policies may add some.
     #[inline]
     pub(super) fn next_root(&mut self) -> Option<Inst> {
+        if T::IS_PLAIN {
+            return self.rewriter.observer.worklist.pop();
+        }
         if self.is_stopped {
             return None;
         }
