@@ -1,7 +1,7 @@
 //! The ways in which a register can be seen to hold a constant. LLVM has several, and which one a
 //! rule uses decides where it fires.
 
-use gisel_mir::{ApInt, Float, Inst, Opcode, Operand, Reg};
+use gisel_mir::{ApInt, Float, FloatFormat, Inst, Opcode, Operand, Reg};
 use smallvec::SmallVec;
 
 use crate::View;
@@ -67,10 +67,13 @@ impl View<'_> {
         self.int(origin).map(|_| value)
     }
 
-    /// The `G_FCONSTANT` behind the same instructions, as it stands there
-    /// (`getFConstantVRegValWithLookThrough`).
+    /// The bits of a `G_FCONSTANT` behind the same instructions, read in the IEEE format of their
+    /// size, so that a `bfloat` is taken for a `half` (`getFConstantVRegValWithLookThrough`).
     pub fn float_through(&self, reg: Reg) -> Option<Float> {
-        self.float(self.constant_through(reg, false)?.1)
+        let (value, origin) = self.constant_through(reg, false)?;
+        let written = self.float(origin)?;
+        let format = FloatFormat::of_size(value.bits());
+        Some(format.map_or(written, |format| Float { format, bits: value.low_u128() }))
     }
 
     /// The bits of either kind of constant behind the same instructions, and the register that the
