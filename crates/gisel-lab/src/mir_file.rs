@@ -10,6 +10,8 @@ use gisel_mir::{Documents, Function, ParseOptions};
 use gisel_subtarget::{Machine, Resolver, Run, Subtarget, Unit, Warning};
 use rustc_hash::FxHashMap;
 
+use crate::source::HOW_TO_MAKE_MIR;
+
 /// The flags of `llc` that describe the target.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
@@ -74,6 +76,7 @@ type Located = (String, usize, Option<Range<usize>>);
 impl<'a> MirFile<'a> {
     /// Reads the IR module, and asks the subtarget cache about each function.
     pub fn read(text: &'a str, options: &TargetOptions) -> Result<Self, InputError> {
+        refuse_bare_ir(text)?;
         let documents = Documents::split(text)?;
         let ir = documents.ir.clone().unwrap_or(0..0);
         let mut context = gisel_ir::Context::new();
@@ -163,6 +166,20 @@ impl FunctionEntry {
     /// The length of its document, in bytes.
     pub(crate) fn text_length(&self) -> usize {
         self.document.as_ref().map_or(0, Range::len)
+    }
+}
+
+/// Fails if the first line that is no comment is one that only IR starts with.
+fn refuse_bare_ir(text: &str) -> Result<(), InputError> {
+    const OPENINGS: [&str; 6] = ["source_filename", "target ", "define ", "declare ", "@", "%"];
+    let mut lines = text.lines().map(str::trim_start);
+    let first = lines.find(|line| !line.is_empty() && !line.starts_with(';')).unwrap_or("");
+    let is_ir = OPENINGS.iter().any(|opening| first.starts_with(opening))
+        && (!first.starts_with('%') || first.contains("= type "));
+    if is_ir {
+        Err(InputError::new(0, format!("this is LLVM IR; {HOW_TO_MAKE_MIR}")))
+    } else {
+        Ok(())
     }
 }
 

@@ -11,6 +11,13 @@ use crate::error::{Error, Result};
 
 const MAX_FILE_BYTES: u64 = 4 << 30;
 
+/// How bitcode starts, bare and in Darwin's wrapper.
+const BITCODE_MAGICS: [&[u8]; 2] = [b"BC\xC0\xDE", b"\xDE\xC0\x17\x0B"];
+
+/// The advice for a file of IR, as text or as bitcode.
+pub(crate) const HOW_TO_MAKE_MIR: &str = "make MIR of it with \
+    `llc-22 -O2 -global-isel -stop-before=aarch64-prelegalizer-combiner FILE -o out.mir`";
+
 /// The text of one input file.
 pub(crate) struct Source {
     name: String,
@@ -69,7 +76,17 @@ fn read_text(reader: impl Read, expected_size: u64) -> io::Result<String> {
     if expected_size > MAX_FILE_BYTES {
         return Err(too_large());
     }
-    let mut text = String::with_capacity(expected_size as usize);
-    let size = reader.take(MAX_FILE_BYTES + 1).read_to_string(&mut text)?;
-    if size as u64 > MAX_FILE_BYTES { Err(too_large()) } else { Ok(text) }
+    let mut bytes = Vec::new();
+    bytes.try_reserve_exact(expected_size as usize)?;
+    if reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
+        return Err(too_large());
+    }
+    if BITCODE_MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
+        return Err(io::Error::other(format!("it is LLVM bitcode; {HOW_TO_MAKE_MIR}")));
+    }
+    String::from_utf8(bytes).map_err(|error| {
+        let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
+        let line = 1 + memchr::memchr_iter(b'\n', valid).count();
+        io::Error::other(format!("line {line} is not UTF-8 text"))
+    })
 }

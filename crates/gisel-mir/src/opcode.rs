@@ -111,6 +111,12 @@ impl Opcode {
         self > Self::DbgValue
     }
 
+    /// Whether it is a generic opcode that only AArch64 has, such as `G_DUP`.
+    #[inline]
+    pub(crate) fn is_aarch64(self) -> bool {
+        self >= Self::Aarch64Prefetch
+    }
+
     /// Whether it is `G_PHI` or `PHI`.
     #[inline]
     pub fn is_phi(self) -> bool {
@@ -144,12 +150,17 @@ impl fmt::Display for Opcode {
     }
 }
 
+/// What versions of LLVM after 22 call some opcodes.
+const LATER_NAMES: [(&str, Opcode); 2] =
+    [("G_CTLZ_ZERO_POISON", Opcode::CtlzZeroUndef), ("G_CTTZ_ZERO_POISON", Opcode::CttzZeroUndef)];
+
 /// The opcode and traits of an instruction that is spelled `name`.
 pub(crate) fn look_up(name: &str) -> (Opcode, Traits) {
     static BY_NAME: LazyLock<FxHashMap<&str, (Opcode, Traits)>> = LazyLock::new(|| {
         let interpreted = Opcode::ALL.iter().map(|&op| (op.name(), (op, op.traits())));
         let mut by_name = FxHashMap::with_capacity_and_hasher(7000, Default::default());
         by_name.extend(interpreted);
+        by_name.extend(LATER_NAMES.map(|(name, op)| (name, (op, op.traits()))));
         for group in include_str!("opcode/opaque.txt").split("\n[").skip(1) {
             let (traits, names) = group.split_once(']').expect("a group has a heading");
             let traits = bitflags::parser::from_str(traits).expect("a heading names traits");

@@ -1,5 +1,6 @@
 //! The verifier. What it accepts, rules can take for granted.
 
+mod cycles;
 mod shapes;
 mod signature;
 mod ssa;
@@ -45,6 +46,9 @@ use require;
 
 impl Function {
     /// Checks operand counts and kinds, types, SSA form and control flow.
+    ///
+    /// As in LLVM, text without `tracksRegLiveness: true` may use a register where its definition
+    /// does not reach. Only a function that was read so is excused.
     pub fn verify(&self) -> Result<(), VerifyError> {
         let dominators = Dominators::new(self);
         let mut edges = ssa::Edges::new(self);
@@ -58,6 +62,11 @@ impl Function {
                     .map_err(|message| VerifyError { inst, message })?;
             }
         }
-        Ok(())
+        let has_unreachable_blocks = self.blocks().any(|block| !dominators.is_reachable(block));
+        if self.header.is_unordered || has_unreachable_blocks {
+            cycles::check(self)
+        } else {
+            Ok(())
+        }
     }
 }

@@ -11,7 +11,11 @@ const BODIES: &[(&str, &str)] = &[
     ("^G_ADD %x, %x, %x", "1 results"),
     ("^%y:_(s64) = G_ADD %x, %x", "%x is s32"),
     ("^%y:_(s32) = G_ADD %x, %z", "%z is never defined"),
-    ("^%y:_(s32) = G_ADD %x, %y", "not defined on every path"),
+    ("^%y:_(s32) = G_ADD %x, %y", "computed from itself"),
+    ("G_BR %bb.0\n bb.1:\n  %a:_(s32) = COPY %b\n bb.2:\n  ^%b:_(s32) = COPY %a", "from itself"),
+    ("^%y:_(<2 x s32>) = G_SHUFFLE_VECTOR %x, %x, shufflemask(0, 1)", "since LLVM 22"),
+    ("^G_MEMCPY %p, %p, %x, 0 :: (load (s8)), (store (s8))", "the `store`, and then"),
+    ("^%y:_(<2 x s16>) = G_VECREDUCE_ADD %x", "gives a scalar"),
     ("^%y:_(s32) = G_ADD %x, $w0", "physical register"),
     ("^%y:_(s32) = G_ADD %x, 1", "must be a register"),
     ("^%y:_(s32) = COPY %x\n  %y:_(s32) = COPY %x", "more than once"),
@@ -19,7 +23,8 @@ const BODIES: &[(&str, &str)] = &[
     ("%y:_(s32) = COPY ^%x(s64)", "is s32, not s64"),
     ("^$x0 = COPY %x", "differ in size"),
     ("^%y:_(s32) = G_CONSTANT i64 1", "64 bits"),
-    ("%y:_(s32) = G_FCONSTANT float ^0.1", "holds exactly"),
+    ("%y:_(s32) = G_FCONSTANT float ^1.0e39", "`float` holds"),
+    ("%y:_(s32) = G_FCONSTANT float ^0x3FF0000000000001", "`float` holds"),
     ("^%y:_(s16) = G_ZEXT %x", "cannot turn s32 into s16"),
     ("^%y:_(s32) = G_SEXT_INREG %x, 32", "from 1 to 31"),
     ("^%y:_(s32) = G_LOAD %p", "memory operands"),
@@ -67,6 +72,14 @@ fn faults_are_named_and_placed() {
         .iter()
         .for_each(|(lines, message)| assert_refused(&format!("{PRELUDE}{lines}\n"), message));
     DOCUMENTS.iter().for_each(|(document, message)| assert_refused(document, message));
+}
+
+#[test]
+fn only_tracked_liveness_demands_that_definitions_come_first() {
+    let marked = format!("{PRELUDE}^$w0 = COPY %y\n  %y:_(s32) = COPY %x\n");
+    assert_refused(&format!("tracksRegLiveness: true\n{marked}"), "not defined on every path");
+    let function = Function::parse(&marked.replace('^', ""), &ParseOptions::default()).unwrap();
+    assert_eq!(function.verify(), Ok(()));
 }
 
 #[test]

@@ -180,8 +180,38 @@ impl Float {
         converted
     }
 
-    /// Reads a literal, which must be exact in `format`.
+    /// Reads a literal of LLVM 22, or of a later version.
     pub(crate) fn parse(format: FloatFormat, literal: &str) -> Option<Self> {
+        Self::parse_exact(format, literal).or_else(|| Self::parse_later(format, literal))
+    }
+
+    /// Reads what came after 22: `+inf`, `-qnan`, `+nan(0x1)`, `+snan(0x1)` and rounded decimals.
+    fn parse_later(format: FloatFormat, literal: &str) -> Option<Self> {
+        use rustc_apfloat::Float as _;
+        let zero = Self { format, bits: 0 };
+        let (infinity, quiet) = (zero.infinity_bits(), zero.quiet_bit());
+        let payload = |text: &str| {
+            u128::from_str_radix(text.strip_suffix(')')?, 16).ok().filter(|bits| *bits < quiet)
+        };
+        let magnitude = literal.strip_prefix(['+', '-']).unwrap_or(literal);
+        let bits = match magnitude.split_once("(0x").unwrap_or((magnitude, "")) {
+            ("inf", "") => infinity,
+            ("qnan", "") => infinity | quiet,
+            ("nan", digits) => infinity | quiet | payload(digits)?,
+            ("snan", digits) => infinity | payload(digits).filter(|bits| *bits != 0)?,
+            (decimal, "") if decimal.contains('.') && decimal.parse::<f64>().is_ok() => {
+                let bits =
+                    with_soft_float!(format, Soft => decimal.parse::<Soft>().ok()?.to_bits());
+                Some(bits).filter(|bits| *bits < infinity)?
+            }
+            _ => return None,
+        };
+        let value = Self { format, bits };
+        Some(if literal.starts_with('-') { value.negated() } else { value })
+    }
+
+    /// Reads a literal that is exact in `format`.
+    fn parse_exact(format: FloatFormat, literal: &str) -> Option<Self> {
         let hex = |digits| u128::from_str_radix(digits, 16).ok();
         let raw =
             |bits: u128| (bits.unbounded_shr(format.bits()) == 0).then_some(Self { format, bits });
@@ -191,6 +221,7 @@ impl Float {
             // The low half is written first.
             (FloatFormat::Quad, Some(("0xL", digits))) => return raw(hex(digits)?.rotate_left(64)),
             (_, Some(("f0x", digits))) => return raw(hex(digits)?),
+            (FloatFormat::Quad, _) => return None,
             _ => match literal.strip_prefix("0x") {
                 Some(digits) => u64::from_str_radix(digits, 16).ok()?,
                 None => literal.parse::<f64>().ok().filter(|_| literal.contains('.'))?.to_bits(),

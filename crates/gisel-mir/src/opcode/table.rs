@@ -310,7 +310,7 @@ opcodes! {
     Duplane32 "G_DUPLANE32" "0=01";
     Duplane64 "G_DUPLANE64" "0=01";
     Duplane8 "G_DUPLANE8" "0=01";
-    Ext "G_EXT" "0=00i";
+    Ext "G_EXT" "0=00?";
     Fcmeq "G_FCMEQ" "0=01";
     Fcmge "G_FCMGE" "0=01";
     Fcmgt "G_FCMGT" "0=01";
@@ -339,8 +339,8 @@ opcodes! {
     Usdot "G_USDOT" "0=000";
     Uzp1 "G_UZP1" "0=00";
     Uzp2 "G_UZP2" "0=00";
-    Vashr "G_VASHR" "0=0i";
-    Vlshr "G_VLSHR" "0=0i";
+    Vashr "G_VASHR" "0=0?";
+    Vlshr "G_VLSHR" "0=0?";
     Zip1 "G_ZIP1" "0=00";
     Zip2 "G_ZIP2" "0=00";
 }

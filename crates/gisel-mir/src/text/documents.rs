@@ -61,7 +61,7 @@ pub(super) fn indented_length(block: &str) -> usize {
     let mut end = block.len();
     for line in block.split_inclusive('\n').rev() {
         end -= line.len();
-        if line.starts_with('#') {
+        if line.trim_start().starts_with('#') {
             length = end;
         } else if !line.trim().is_empty() {
             break;
@@ -71,5 +71,5 @@ pub(super) fn indented_length(block: &str) -> usize {
 }
 
 fn is_blank_or_comment(line: &str) -> bool {
-    matches!(line.trim_start().bytes().next(), None | Some(b'#'))
+    matches!(line.trim_start().bytes().next(), None | Some(b'#')) || line.starts_with("%YAML")
 }

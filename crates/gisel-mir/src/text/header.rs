@@ -7,6 +7,9 @@ use crate::{Inst, Reg, StackSlot};
 pub(crate) struct Header {
     pub name: String,
     pub failed_isel: bool,
+    pub tracks_liveness: bool,
+    /// The text has a use that no definition dominates, which it may without `tracks_liveness`.
+    pub is_unordered: bool,
     /// The keys as they will be printed, but for the holes.
     pub text: String,
     /// Offsets into `text`, ascending, and what goes there.

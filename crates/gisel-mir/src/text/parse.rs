@@ -10,6 +10,7 @@ mod instruction;
 mod memory;
 mod operand;
 mod register;
+mod spelling;
 mod yaml;
 
 use gisel_ir::{InputError, Module};
@@ -70,10 +71,15 @@ impl Function {
             operands: Vec::new(),
         };
         parser.document(text)?;
-        let Parser { function, inst_offsets, .. } = parser;
+        let Parser { mut function, inst_offsets, .. } = parser;
         // What GlobalISel gave up on can be anything, and no pass looks at it.
         if function.is_combinable() {
-            function.verify().map_err(|error| {
+            let mut verdict = function.verify();
+            if verdict.is_err() && !function.header.tracks_liveness {
+                function.header.is_unordered = true;
+                verdict = function.verify();
+            }
+            verdict.map_err(|error| {
                 InputError::new(inst_offsets[error.inst().index()] as usize, error.to_string())
             })?;
         }

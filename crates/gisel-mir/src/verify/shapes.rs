@@ -20,7 +20,6 @@ pub(super) fn check(function: &Function, inst: Inst) -> Check {
         Copy => shape.copy(),
         Constant | Fconstant => shape.constant(),
         Load | Sextload | Zextload | Store => shape.load_or_store(),
-        IndexedLoad | IndexedSextload | IndexedZextload | IndexedStore => shape.accesses(1),
         Memcpy | MemcpyInline | Memmove | Memset | Bzero => shape.memory_intrinsic(),
         Zext | Sext | Anyext | Fpext | Trunc | Fptrunc => shape.resize(),
         Inttoptr | Ptrtoint | Bitcast | AddrspaceCast => shape.cast(),
@@ -33,6 +32,7 @@ pub(super) fn check(function: &Function, inst: Inst) -> Check {
         ExtractVectorElt | InsertVectorElt | ShuffleVector | SplatVector => shape.lane_access(),
         Extract | Insert => shape.bit_range(),
         Phi => shape.phi(),
+        _ if (VecreduceSeqFadd..=VecreduceUmin).contains(&opcode) => shape.reduction(),
         _ if opcode.is_intrinsic() => shape.intrinsic(),
         _ => Ok(()),
     }
@@ -91,6 +91,7 @@ impl Shape<'_> {
         let direction = if self.opcode == Opcode::Store { MemFlags::STORE } else { MemFlags::LOAD };
         let other = (MemFlags::LOAD | MemFlags::STORE) - direction;
         require!(!access.flags.contains(other), "the memory operand goes the wrong way");
+        require!(access.ty.is_valid(), "the memory operand needs a size");
         let fits = match self.opcode {
             Opcode::Sextload | Opcode::Zextload => access.ty.bits() < value.bits(),
             _ => access.ty.bytes() <= value.bytes(),
@@ -102,6 +103,13 @@ impl Shape<'_> {
     fn memory_intrinsic(self) -> Check {
         let copies = !matches!(self.opcode, Opcode::Memset | Opcode::Bzero);
         self.accesses(1 + usize::from(copies))?;
+        let mut accesses = self.function.mem_operands(self.inst).iter();
+        require!(
+            [MemFlags::STORE, MemFlags::LOAD].iter().all(|direction| {
+                accesses.next().is_none_or(|access| access.flags.contains(*direction))
+            }),
+            "the memory operands must be the `store`, and then any `load`"
+        );
         require!(
             self.ty(0).is_pointer() && (!copies || self.ty(1).is_pointer()),
             "an address is not a pointer"
@@ -184,7 +192,7 @@ impl Shape<'_> {
         let fills = u64::from(piece.bits()) * count as u64 == u64::from(whole.bits());
         let are_lanes = whole.is_vector() && whole.lanes() as usize == count;
         let is_valid = match self.opcode {
-            Opcode::MergeValues => fills && count > 1 && !whole.is_vector() && !piece.is_vector(),
+            Opcode::MergeValues => fills && !whole.is_vector() && !piece.is_vector(),
             Opcode::BuildVector => are_lanes && piece == whole.element(),
             Opcode::BuildVectorTrunc => {
                 are_lanes && !piece.is_vector() && piece.bits() > whole.scalar_bits()
@@ -193,9 +201,11 @@ impl Shape<'_> {
                 fills && count > 1 && piece.is_vector() && piece.element() == whole.element()
             }
             _ => {
+                let keeps_lanes =
+                    piece.element() == whole.element() || whole.element().is_pointer();
                 fills
                     && self.function.result_count(self.inst) == count
-                    && (whole.is_vector() || !piece.is_vector())
+                    && (!piece.is_vector() || (whole.is_vector() && keeps_lanes))
             }
         };
         require!(is_valid, "for `{}`, {count} pieces of {piece} do not make {whole}", self.opcode);
@@ -215,13 +225,16 @@ impl Shape<'_> {
                 "a vector, an element and an index of 64 bits",
             ),
             (_, Some(Operand::Mask(id))) => {
+                require!(
+                    dst.is_vector() && src.is_vector(),
+                    "`G_SHUFFLE_VECTOR` takes and gives only vectors since LLVM 22; for MIR from an \
+                     older LLVM, translate the IR again with llc-22"
+                );
                 let mask = self.function.mask(*id);
                 let fits = mask.len() == dst.lanes() as usize
                     && mask.iter().flatten().all(|lane| *lane < 2 * src.lanes());
-                let are_vectors =
-                    dst.is_vector() && src.is_vector() && dst.element() == src.element();
                 (
-                    fits && are_vectors,
+                    fits && dst.element() == src.element(),
                     "vectors of one element, and a mask that picks each of the result's lanes",
                 )
             }
@@ -241,6 +254,11 @@ impl Shape<'_> {
             room > 0 && (0..=room).contains(&self.imm(offset)),
             "the part is not inside the whole"
         );
+        Ok(())
+    }
+
+    fn reduction(self) -> Check {
+        require!(self.ty(0).is_scalar(), "`{}` gives a scalar, not {}", self.opcode, self.ty(0));
         Ok(())
     }
 

@@ -45,7 +45,8 @@ pub(super) fn check(function: &Function, inst: Inst) -> Check {
             index < results || operand.written_reg().is_none(),
             "the results of `{opcode}` stand before the `=`",
         );
-        if let (digit @ b'0'..=b'3', false) = (kind, has_any_results || widens_lanes(opcode)) {
+        // LLVM prints AArch64's own opcodes by their signatures, but does not hold them to the types.
+        if let (digit @ b'0'..=b'3', false) = (kind, has_any_results || opcode.is_aarch64()) {
             let first = &mut types[usize::from(digit - b'0')];
             require!(
                 !first.is_valid() || *first == ty,
@@ -56,12 +57,6 @@ pub(super) fn check(function: &Function, inst: Inst) -> Check {
         }
     }
     Ok(())
-}
-
-/// LLVM describes and prints these as having one type, yet their inputs are narrower.
-fn widens_lanes(opcode: Opcode) -> bool {
-    use Opcode::*;
-    matches!(opcode, Saddlp | Uaddlp | Saddlv | Uaddlv | Smull | Umull | Sdot | Udot | Usdot)
 }
 
 fn has_kind(operand: Operand, kind: u8) -> bool {
@@ -83,7 +78,7 @@ fn describe(kind: u8) -> &'static str {
     match kind {
         b'i' => "a plain number",
         b'c' => "a typed integer, such as `i32 1`",
-        b'f' => "a typed floating-point number, such as `float 1.0`",
+        b'f' => "a `half`, `bfloat`, `float`, `double` or `fp128`, such as `float 1.0`",
         b'p' => "a predicate, such as `intpred(eq)`",
         b'b' => "a block",
         b's' => "a stack object",

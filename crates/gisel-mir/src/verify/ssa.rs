@@ -6,6 +6,7 @@ use crate::{Block, Constraint, Dominators, Function, Inst, Opcode, Operand, RegF
 /// Each virtual register is written once, before it is read.
 pub(super) fn check_definitions(function: &Function, dominators: &Dominators, inst: Inst) -> Check {
     let operands = function.operands(inst);
+    let is_unordered = function.header.is_unordered;
     for (index, operand) in operands.iter().enumerate() {
         let Operand::Reg(operand) = operand else { continue };
         let (reg, name) = (operand.reg, || function.operand_text(operand.reg));
@@ -13,8 +14,8 @@ pub(super) fn check_definitions(function: &Function, dominators: &Dominators, in
             continue;
         }
         let Some(def) = function.def(reg) else {
-            let is_excused =
-                operand.flags.contains(RegFlags::UNDEF) && !function.ty(reg).is_valid();
+            let is_excused = (is_unordered || operand.flags.contains(RegFlags::UNDEF))
+                && !function.opcode(inst).is_generic();
             require!(is_excused, "{} is never defined", name());
             continue;
         };
@@ -26,6 +27,8 @@ pub(super) fn check_definitions(function: &Function, dominators: &Dominators, in
                 "{} needs a type, as in `%0:_(s32)`",
                 name()
             );
+        } else if is_unordered || !dominators.is_reachable(function.block_of(inst)) {
+            continue;
         } else if function.opcode(inst).is_phi() {
             let source = operands.get(index + 1).and_then(|operand| operand.block());
             let arrives =

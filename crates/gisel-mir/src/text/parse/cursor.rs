@@ -258,13 +258,17 @@ impl<'a> Cursor<'a> {
         self.word_as("an integer of at most 64 bits", |word| word.parse().ok())
     }
 
-    /// A literal such as `-1.5e+00`.
-    pub fn float_literal(&mut self) -> &'a str {
+    /// A literal such as `-1.5e+00` or `+snan(0x1)`.
+    pub fn float_literal(&mut self) -> Result<&'a str> {
         let start = self.at;
-        if self.word().ends_with(['e', 'E']) && self.is_adjacent() && self.eat(b'+') {
+        self.eat(b'+');
+        let word = self.word();
+        if word.ends_with(['e', 'E']) && self.is_adjacent() && self.eat(b'+') {
             self.word();
+        } else if word.ends_with("nan") && self.peek() == b'(' {
+            self.skip_item()?;
         }
-        self.since(start)
+        Ok(self.since(start))
     }
 
     /// Steps over a word, a character, a quoted string, or a bracket with all that it holds.

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use gisel_ir::InputError;
 
 use super::yaml::{self, Item, Key};
-use super::{Cursor, Parser, Result};
+use super::{Cursor, Parser, Result, spelling};
 use crate::text::header::Hole;
 use crate::{Function, StackObject, StackSlot};
 
@@ -33,9 +33,9 @@ impl<'a> Parser<'a> {
         }
         let find = |name| keys.iter().find(|key| key.name == name);
         self.function.header.name = Function::peek_name(text)?.0;
-        if let Some(key) = find("failedISel") {
-            self.function.header.failed_isel = key.scalar(text)?.parse("`true` or `false`")?;
-        }
+        let is_set = |name| find(name).map_or(Ok(false), |key| key.scalar(text)?.boolean());
+        self.function.header.failed_isel = is_set("failedISel")?;
+        self.function.header.tracks_liveness = is_set("tracksRegLiveness")?;
 
         let body = find("body").map_or(Ok(0..0), |key| key.block(text))?;
         self.declare_blocks(text, body.clone())?;
@@ -48,14 +48,13 @@ impl<'a> Parser<'a> {
         self.cursor = Cursor::new(text, body);
         self.body()?;
 
+        if let Some(key) = find("name") {
+            self.function.header.text.extend(["name:            ", key.scalar(text)?.raw, "\n"]);
+        }
         for key in &keys {
             match key.name {
+                "name" | "body" => {}
                 "registers" => self.add_hole(Hole::Registers),
-                "name" => {
-                    let name = key.scalar(text)?.raw;
-                    self.function.header.text.extend(["name:            ", name, "\n"]);
-                }
-                "body" => self.add_hole(Hole::Body),
                 "fixedStack" => self.add_list(key, std::mem::take(&mut fixed_stack)),
                 "stack" => self.add_list(key, std::mem::take(&mut stack)),
                 "callSites" | "calledGlobals" => {
@@ -64,6 +63,9 @@ impl<'a> Parser<'a> {
                 }
                 _ => self.add_verbatim(text, key)?,
             }
+        }
+        if find("body").is_some() {
+            self.add_hole(Hole::Body);
         }
         Ok(())
     }
@@ -152,7 +154,7 @@ impl<'a> Parser<'a> {
             size: item.parse_or("size", "a number", 0)?,
             align,
             offset: item.parse_or("offset", "a number", 0)?,
-            is_immutable: item.parse_or("isImmutable", "`true` or `false`", false)?,
+            is_immutable: item.get("isImmutable").map_or(Ok(false), yaml::Scalar::boolean)?,
             reference: self.function.intern(&reference),
         };
         self.function.stack.push(object);
@@ -252,7 +254,9 @@ impl<'a> Parser<'a> {
                 self.function.header.text.push_str(&renumbered);
                 at = self.cursor.offset();
             }
-            self.function.header.text.extend([&text[at..line_end], "\n"]);
+            if let Some(line) = spelling::header_line(&text[at..line_end]) {
+                self.function.header.text.extend([&line, "\n"]);
+            }
         }
         Ok(())
     }

@@ -52,7 +52,7 @@ impl Parser<'_> {
                 }
                 self.operands.push(operand);
             }
-            goes_on = self.cursor.eat(b',');
+            goes_on = self.cursor.eat(b',') && !matches!(self.cursor.peek(), b'\n' | b':');
         }
 
         let end = Point { block, before: None };
@@ -118,7 +118,9 @@ impl<'a> Parser<'a> {
         let (opcode, traits) = opcode::look_up(name);
         let message = match name.as_bytes() {
             _ if opcode != Opcode::Opaque => return Ok((name, opcode, traits)),
-            [b'G', b'_', ..] => format!("LLVM 22 has no opcode `{name}`"),
+            [b'G', b'_', ..] => {
+                format!("LLVM 22 has no opcode `{name}`; if another version does, use llc-22's MIR")
+            }
             b"BUNDLE" => "bundles come after instruction selection, and are not read".to_owned(),
             [b'A'..=b'Z', ..] => return Ok((name, opcode, traits)),
             b"successors" | b"liveins" => {

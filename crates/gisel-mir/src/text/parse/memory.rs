@@ -3,7 +3,7 @@
 use gisel_ir::InputError;
 use smallvec::SmallVec;
 
-use super::{Parser, Result};
+use super::{Parser, Result, spelling};
 use crate::{AtomicOrdering, Inst, MemFlags, MemOperand, Pointee, Ty};
 
 impl Parser<'_> {
@@ -28,7 +28,7 @@ impl Parser<'_> {
                 access.ordering.get_or_insert(ordering);
             } else if word == "syncscope" {
                 let scope = self.in_parentheses(|parser| parser.cursor.word_or_string())?;
-                access.sync_scope = Some(self.function.intern(scope));
+                access.sync_scope = (scope != r#""""#).then(|| self.function.intern(scope));
             } else if word == "unknown-size" {
                 return self.location(access);
             } else {
@@ -54,7 +54,7 @@ impl Parser<'_> {
             return Err(self.cursor.error("the access is neither a `load` nor a `store`"));
         }
         if ["from", "into", "on"].iter().any(|word| self.cursor.eat_word(word)) {
-            access.pointee = self.pointee()?;
+            access.pointee = self.pointee(&mut access.address_space)?;
             access.offset = self.offset()?;
         }
         let mut alias_info = String::new();
@@ -80,7 +80,7 @@ impl Parser<'_> {
         Ok(access)
     }
 
-    fn pointee(&mut self) -> Result<Pointee> {
+    fn pointee(&mut self, address_space: &mut u32) -> Result<Pointee> {
         let start = self.cursor.offset();
         if self.looks_at_stack_slot() {
             return self.stack_slot().map(Pointee::Stack);
@@ -104,7 +104,13 @@ impl Parser<'_> {
         }
         match self.cursor.since(start) {
             "" => Err(self.cursor.expected("what is accessed, such as `%ir.p`")),
-            text => Ok(kind(self.function.intern(text))),
+            text => Ok(kind(match spelling::pointer_constant(text) {
+                Some((constant, space)) => {
+                    *address_space = space;
+                    self.function.intern(&constant)
+                }
+                None => self.function.intern(&spelling::name_after("%ir.", text)),
+            })),
         }
     }
 }

@@ -2,7 +2,7 @@
 
 use gisel_ir::InputError;
 
-use super::{Parser, Result};
+use super::{Parser, Result, spelling};
 use crate::{ApInt, Float, FloatFormat, Operand, Predicate, RegFlags, StackSlot, Symbol};
 
 impl Parser<'_> {
@@ -11,6 +11,7 @@ impl Parser<'_> {
         match self.cursor.rest() {
             [b'i', b'0'..=b'9', ..] => self.int_constant(),
             [b'%', b'b', b'b', b'.', ..] => self.block_reference().map(Operand::Block),
+            [b'0', b'x', ..] => self.keyword_operand(),
             [b'0'..=b'9' | b'-', ..] => self.cursor.integer().map(Operand::Imm),
             [b'@', ..] => Ok(Operand::Global(self.global()?, self.offset()?)),
             _ if self.looks_at_register() => self.register(RegFlags::empty()),
@@ -24,9 +25,8 @@ impl Parser<'_> {
         let keyword = self.cursor.word();
         if let Some(format) = FloatFormat::from_keyword(keyword) {
             let offset = self.cursor.offset();
-            let inexact =
-                || format!("expected a number that `{keyword}` holds exactly, such as 1.0");
-            let value = Float::parse(format, self.cursor.float_literal());
+            let inexact = || format!("expected a number that `{keyword}` holds, such as 1.0");
+            let value = Float::parse(format, self.cursor.float_literal()?);
             let value = value.ok_or_else(|| InputError::new(offset, inexact()))?;
             return Ok(Operand::Float(self.function.intern_float(value)));
         }
@@ -44,7 +44,9 @@ impl Parser<'_> {
                 self.cursor.skip_to_separator()?;
                 match self.cursor.since(start) {
                     "" => Err(InputError::new(start, "expected an operand")),
-                    text => Ok(Operand::Verbatim(self.function.intern(text))),
+                    text => Ok(Operand::Verbatim(
+                        self.function.intern(&spelling::name_after("&", text)),
+                    )),
                 }
             }
         }
@@ -107,7 +109,7 @@ impl Parser<'_> {
         if self.options.module.is_some_and(|module| module.global_as_written(name).is_none()) {
             return Err(InputError::new(start, format!("the IR module has no `@{name}`")));
         }
-        Ok(self.function.intern(name))
+        Ok(self.function.intern(&spelling::name(name)))
     }
 
     /// Reads `+ N` or `- N`, if one is next.

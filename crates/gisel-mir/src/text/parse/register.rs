@@ -186,13 +186,13 @@ impl Parser<'_> {
     #[inline]
     fn element_type(&mut self) -> Result<Ty> {
         let start = self.cursor.offset();
-        let (b's' | b'p', b'0'..=b'9') = (self.cursor.peek(), self.cursor.peek_at(1)) else {
-            return Err(self.cursor.expected("a type, such as `s32`, `p0` or `<4 x s32>`"));
-        };
-        if self.cursor.peek() == b's' {
-            return Ok(Ty::scalar(self.bit_width()?));
+        match (self.cursor.peek(), self.cursor.peek_at(1)) {
+            // After 22, LLVM tells `i32` from `f32`. Both mean what `s32` does.
+            (b's' | b'i' | b'f', b'0'..=b'9') => return Ok(Ty::scalar(self.bit_width()?)),
+            (b'p', b'0'..=b'9') => self.cursor.enter(1),
+            _ if self.cursor.eat_word("bf16") => return Ok(Ty::S16),
+            _ => return Err(self.cursor.expected("a type, such as `s32`, `p0` or `<4 x s32>`")),
         }
-        self.cursor.enter(1);
         match self.cursor.number()? {
             // Windows' `__ptr32` and `__ptr64`.
             space @ (270 | 271) => Ok(Ty::pointer(space, 32)),

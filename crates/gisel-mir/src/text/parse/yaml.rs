@@ -4,7 +4,6 @@
 
 use std::borrow::Cow;
 use std::ops::Range;
-use std::str::FromStr;
 
 use gisel_ir::InputError;
 
@@ -59,9 +58,11 @@ pub(super) fn keys(text: &str) -> impl Iterator<Item = Result<Key<'_>>> {
 }
 
 impl Key<'_> {
-    /// The value, if it is on the key's line.
+    /// The value, if it takes one line.
     pub fn scalar<'a>(&self, text: &'a str) -> Result<Scalar<'a>> {
-        self.scanner(text).value(false)
+        let mut scanner = self.scanner(text);
+        scanner.skip_blanks();
+        scanner.value(false)
     }
 
     /// Calls `visit` with each map of the list that is the value.
@@ -71,6 +72,12 @@ impl Key<'_> {
         mut visit: impl FnMut(&Item<'a>) -> Result<()>,
     ) -> Result<()> {
         let mut scanner = self.scanner(text);
+        scanner.skip_blanks();
+        if matches!(scanner.peek(), Some(b'~' | b'n'))
+            && matches!(self.scalar(text)?.raw, "~" | "null")
+        {
+            return Ok(());
+        }
         let mut item = Item::default();
         let is_flow = scanner.eat(b'[');
         while if is_flow { !scanner.eat(b']') } else { scanner.eat(b'-') } {
@@ -98,8 +105,8 @@ impl Key<'_> {
                 "expected `|`, and the text on the next lines",
             ));
         }
-        let value = &text[self.value_start..self.whole.end];
-        let start = self.value_start + value.find('\n').unwrap_or(value.len());
+        let value = &text[marker.offset..self.whole.end];
+        let start = marker.offset + value.find('\n').unwrap_or(value.len());
         Ok(start..start + crate::text::documents::indented_length(&text[start..self.whole.end]))
     }
 
@@ -118,10 +125,21 @@ impl<'a> Scalar<'a> {
         }
     }
 
-    pub fn parse<T: FromStr>(self, what: &str) -> Result<T> {
-        self.unquoted()
-            .parse()
-            .map_err(|_| InputError::new(self.offset, format!("expected {what}")))
+    /// A decimal or hexadecimal integer.
+    pub fn parse<T: TryFrom<i128>>(self, what: &str) -> Result<T> {
+        let text = self.unquoted();
+        let (digits, radix) = text.strip_prefix("0x").map_or((&*text, 10), |digits| (digits, 16));
+        let value =
+            i128::from_str_radix(digits, radix).ok().and_then(|value| value.try_into().ok());
+        value.ok_or_else(|| InputError::new(self.offset, format!("expected {what}")))
+    }
+
+    pub fn boolean(self) -> Result<bool> {
+        match self.unquoted().to_ascii_lowercase().as_str() {
+            "true" | "yes" | "y" | "on" => Ok(true),
+            "false" | "no" | "n" | "off" => Ok(false),
+            _ => Err(InputError::new(self.offset, "expected `true` or `false`")),
+        }
     }
 }
 
@@ -152,7 +170,7 @@ impl<'a> Item<'a> {
     }
 
     /// The field `key`, or `default` if there is none.
-    pub fn parse_or<T: FromStr>(&self, key: &str, what: &str, default: T) -> Result<T> {
+    pub fn parse_or<T: TryFrom<i128>>(&self, key: &str, what: &str, default: T) -> Result<T> {
         self.get(key).map_or(Ok(default), |value| value.parse(what))
     }
 }
@@ -197,8 +215,11 @@ impl<'a> Scanner<'a> {
 
     fn key(&mut self) -> Result<&'a str> {
         let start = self.at;
+        let is_quoted = matches!(self.peek(), Some(b'"' | b'\''));
+        self.at += usize::from(is_quoted);
         self.skip_while(is_name_byte);
-        let key = &self.text[start..self.at];
+        let key = &self.text[start + usize::from(is_quoted)..self.at];
+        self.at += usize::from(is_quoted && self.peek() == Some(self.text.as_bytes()[start]));
         self.skip_while(|byte| byte == b' ');
         if key.is_empty() || self.peek() != Some(b':') {
             return Err(InputError::new(start, "expected a key and a colon, such as `name:`"));

@@ -1,0 +1,79 @@
+//! Input that is not LLVM 22's MIR: other versions', IR and bitcode.
+
+mod common;
+
+use std::fs;
+use std::process::{Command, Stdio};
+
+use common::{lab, lab_in};
+
+#[track_caller]
+fn read_back(input: &str) -> String {
+    let outcome = lab("combine -run-pass=none", &[("in.mir", input)]);
+    assert_eq!((outcome.status, outcome.stderr.as_str()), (0, ""));
+    outcome.stdout
+}
+
+fn function(keys: &str, lines: &str) -> String {
+    format!("name: f\n{keys}body: |\n  bb.0:\n    {lines}\n")
+}
+
+#[test]
+fn keys_of_llvm_19_become_those_of_22() {
+    let old =
+        "hasEHCatchret: true\nframeInfo:\n  savePoint:  ''\n  hasCalls: true\n  restorePoint: ''\n";
+    let new = "hasEHContTarget: true\nframeInfo:\n  hasCalls: true\n";
+    assert_eq!(read_back(&function(old, "G_TRAP")), read_back(&function(new, "G_TRAP")));
+}
+
+#[test]
+fn later_spellings_become_those_of_22() {
+    let pairs = [
+        ("(<4 x f32>) = G_IMPLICIT_DEF", "(<4 x s32>) = G_IMPLICIT_DEF"),
+        ("(i8) = G_LOAD %p :: (load (i8))", "(s8) = G_LOAD %p(p0) :: (load (s8))"),
+        ("(i64) = G_CTTZ_ZERO_POISON %p", "(s64) = G_CTTZ_ZERO_UNDEF %p(p0)"),
+        ("(bf16) = G_FCONSTANT bfloat -2.000000e+00", "(s16) = G_FCONSTANT bfloat 0xRC000"),
+        ("(f16) = G_FCONSTANT half 9.997560e-02", "(s16) = G_FCONSTANT half 0xH2E66"),
+        ("(f16) = G_FCONSTANT half +inf", "(s16) = G_FCONSTANT half 0xH7C00"),
+        ("(f16) = G_FCONSTANT half -qnan", "(s16) = G_FCONSTANT half 0xHFE00"),
+        ("(f16) = G_FCONSTANT half +nan(0x5)", "(s16) = G_FCONSTANT half 0xH7E05"),
+        ("(f16) = G_FCONSTANT half +snan(0x5)", "(s16) = G_FCONSTANT half 0xH7C05"),
+        ("(f32) = G_FCONSTANT float f0x3F800000", "(s32) = G_FCONSTANT float 1.000000e+00"),
+        (
+            "(f128) = G_FCONSTANT fp128 1.000000e-01",
+            "(s128) = G_FCONSTANT fp128 0xL999999999999999A3FFB999999999999",
+        ),
+    ];
+    for (later, current) in pairs {
+        let printed = read_back(&function("", &format!("%p:_(p0) = COPY $x0\n    %r:_{later}")));
+        assert!(printed.contains(&format!("%r:_{current}\n")), "{printed}");
+    }
+}
+
+#[test]
+fn ir_and_bitcode_get_the_command_that_converts_them() {
+    let directory = tempfile::tempdir().unwrap();
+    let inputs: [&[u8]; 4] = [
+        b"; ModuleID = 'a.c'\nsource_filename = \"a.c\"\n",
+        b"\n%pair = type { i8, i8 }\ndefine void @f() {\n  ret void\n}\n",
+        b"BC\xC0\xDE\x35\x14\0\0",
+        b"\xDE\xC0\x17\x0B\0\0\0\0",
+    ];
+    for input in inputs {
+        fs::write(directory.path().join("input"), input).unwrap();
+        let outcome = lab_in(directory.path(), "combine input", Stdio::null());
+        assert_eq!(outcome.status, 1);
+        assert!(outcome.stderr.contains("`llc-22 -O2 -global-isel -stop-"), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn paths_may_have_blanks_and_any_letters() {
+    let directory = tempfile::tempdir().unwrap();
+    let [input, output] = ["größe 1.mir", "größe 2.mir"].map(|name| directory.path().join(name));
+    let text = function("", "G_TRAP");
+    fs::write(&input, &text).unwrap();
+    let mut command = Command::new(env!("CARGO_BIN_EXE_gisel-lab"));
+    assert!(command.arg("combine").arg(input).arg("-o").arg(&output).status().unwrap().success());
+    assert_eq!(fs::read_to_string(output).unwrap(), read_back(&text));
+}
