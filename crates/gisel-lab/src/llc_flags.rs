@@ -20,7 +20,7 @@ const COMMANDS: [&str; 4] = ["combine", "compare", "explain", "rules"];
 #[command(next_help_heading = "Options of llc, with one dash or two")]
 pub(crate) struct LlcFlags {
     /// Passes to run [default: the -O level's pre-legalizer combiner, or all that a corpus recorded]
-    #[arg(long, value_name = "PASS", value_delimiter = ',', value_parser = pass_names())]
+    #[arg(long, alias = "passes", value_name = "PASS", value_delimiter = ',', value_parser = pass_names())]
     run_pass: Vec<String>,
 
     /// Optimization level [default: 2, or all that a corpus recorded]
@@ -87,6 +87,14 @@ struct WithoutEffect {
     global_isel_abort: Option<String>,
     #[arg(long, hide = true, value_parser = ["aarch64", "arm64"])]
     march: Option<String>,
+    #[arg(long, hide = true, value_parser = ["fast", "on", "off"])]
+    fp_contract: Option<String>,
+    #[arg(long, hide = true, value_parser = ["generic", "apple"])]
+    aarch64_neon_syntax: Option<String>,
+    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, value_parser = BoolishValueParser::new())]
+    aarch64_enable_gisel_sve: Option<Option<bool>>,
+    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, value_parser = BoolishValueParser::new())]
+    disable_gisel_legality_check: Option<Option<bool>>,
 }
 
 fn pass_names() -> PossibleValuesParser {

@@ -78,6 +78,24 @@ fn rules_are_switched_by_name_id_and_range() {
 }
 
 #[test]
+fn made_up_debug_uses_stop_a_rule_that_counts_them() {
+    let shifts = "name: shifts
+body: |
+  bb.0:
+    %x:_(s64) = COPY $x0
+    %five:_(s64) = G_CONSTANT i64 5
+    %wide:_(s64) = G_LSHR %x, %five
+    %low:_(s16) = G_TRUNC %wide
+    %out:_(s16) = G_LSHR %low, %five
+    $h0 = COPY %out
+";
+    // `llc-22` merges the two shifts only without the flag.
+    let debugified = output("combine -debugify-and-strip-all-safe", shifts);
+    assert!(debugified.contains("    %out:_(s16) = G_LSHR %low, %five(s64)\n    $h0 = "));
+    assert!(output("combine", shifts).contains("G_UBFX"));
+}
+
+#[test]
 fn what_cannot_be_honoured_is_a_usage_error() {
     for (flags, message) in [
         ("-run-pass=legalizer", "legalizer"),

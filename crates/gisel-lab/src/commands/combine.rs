@@ -1,6 +1,7 @@
 //! `gisel-lab combine`: runs passes on MIR and prints MIR.
 
 mod atom_groups;
+mod debugify;
 mod faults;
 mod flags;
 mod report;
@@ -37,7 +38,8 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
         .map_err(|error| source.error(&error))?;
     file.warnings().iter().for_each(|warning| warn(format_args!("{}: {warning}", source.name())));
 
-    let job = Job { args, passes: &passes, source: &source, file: &file };
+    let debugifies = args.debugifies && !debugify::spares_file(file.ir_text());
+    let job = Job { args, passes: &passes, source: &source, file: &file, debugifies };
     let mut functions = match job.combine_all() {
         Err(Error::Loop(_)) if args.reduce.is_some() => return faults::report(&job),
         functions => functions?,
@@ -66,6 +68,7 @@ struct Job<'a> {
     passes: &'a [Pass],
     source: &'a Source,
     file: &'a MirFile<'a>,
+    debugifies: bool,
 }
 
 impl Job<'_> {
@@ -88,6 +91,10 @@ impl Job<'_> {
         let mut function = self.file.parse(entry).map_err(|error| self.source.error(&error))?;
         let mut tallies = Vec::new();
         for pass in self.passes {
+            if self.debugifies {
+                self.file
+                    .with_context(entry, |context| debugify::add(&mut function, context.module));
+            }
             let mut tally =
                 Tally::new(pass, &function, self.args.counts(), self.args.trace.is_some());
             let mut watcher = stepper.as_deref_mut().map(|stepper| stepper.watch(pass));
@@ -100,6 +107,9 @@ impl Job<'_> {
             })?;
             if self.args.report.is_some() || self.args.trace.is_some() {
                 tallies.push(tally.finish(&function, time));
+            }
+            if self.debugifies {
+                debugify::strip(&mut function);
             }
             if self.args.verify_machineinstrs && function.is_combinable() {
                 verify(&function, pass)?;

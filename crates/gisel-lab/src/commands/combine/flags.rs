@@ -69,6 +69,14 @@ pub(crate) struct Args {
     #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new())]
     pub verify_machineinstrs: bool,
 
+    /// Run each pass with a DBG_VALUE after every instruction, as LLVM's tests do
+    #[arg(long = "debugify-and-strip-all-safe", value_name = "BOOL")]
+    #[arg(default_value = "false", hide_default_value = true)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new())]
+    #[arg(conflicts_with_all = ["verify_fixpoint", "reduce"])]
+    pub debugifies: bool,
+
     /// Leave out successors and probabilities that can be inferred
     #[arg(long)]
     pub simplify_mir: bool,
