@@ -64,6 +64,9 @@ pub struct SourceFile {
     pub llc_flags: Vec<String>,
     #[serde(default)]
     mir: PassInputs,
+    /// The IR that the back end started from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bitcode: Option<PathBuf>,
     /// The trace of its subtarget queries.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub trace: Option<PathBuf>,

@@ -117,6 +117,11 @@ fn option_prefix(pass: &str) -> String {
     pass.replace('-', "").to_lowercase()
 }
 
+/// The flag that turns `rules` of `pass` off.
+pub(crate) fn disable_flag(pass: &str, rules: &str) -> String {
+    format!("-{}{DISABLE}={rules}", option_prefix(pass))
+}
+
 /// Rewrites `llc`'s spelling of the arguments of [`COMMANDS`] into the one that clap reads.
 pub(crate) fn respell(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut arguments = arguments;

@@ -108,6 +108,11 @@ impl<'a> MirFile<'a> {
         &self.functions
     }
 
+    /// The target: that of the options, or else the file's.
+    pub fn triple(&self) -> &Triple {
+        &self.triple
+    }
+
     /// What was odd about the functions' CPUs and features.
     pub fn warnings(&self) -> &[Warning] {
         &self.warnings

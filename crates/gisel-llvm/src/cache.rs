@@ -87,6 +87,12 @@ impl Cache {
         format!("{}\n{key}\n", self.llvm_version)
     }
 
+    /// A file that holds `text`, and whose name ends in `extension`.
+    pub fn keep(&self, extension: &str, text: &str) -> Result<PathBuf> {
+        let name = format!("inputs/{}.{extension}", hash(text));
+        self.entry(name, "", |draft| Ok(fs::write(draft, text)?))
+    }
+
     /// What `ask` says, or said when it was last asked with this `key`. It is kept under `topic`.
     pub fn remember(
         &self,

@@ -7,7 +7,7 @@ use std::process::Command;
 use anyhow::{Context, Result};
 
 use crate::cache::{Cache, convert, file_hash, hash};
-use crate::{Limits, Pass, Probe, Tool, output, run, valgrind};
+use crate::{Limits, Pass, Probe, Tool, output, probed, valgrind};
 
 /// What Clang compiles for, unless a later flag says otherwise.
 pub const CLANG_TARGET: &str = "--target=aarch64-linux-gnu";
@@ -50,18 +50,6 @@ pub struct Compile<'c> {
     pub extra_llc_flags: Vec<String>,
 }
 
-/// A cache design that the subtarget probe puts in front of LLVM's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum CacheDesign {
-    /// None: LLVM 22.
-    Stock,
-    /// The last query's attribute set is compared first.
-    LastHit,
-    /// Each attribute set has a subtarget of its own.
-    AttrMap,
-}
-
 /// The flags that give `llc` the GlobalISel pipeline of `level`, with its fallback.
 pub fn global_isel_flags(level: u8) -> Vec<String> {
     vec![format!("-O{level}"), "-global-isel".into(), "-global-isel-abort=2".into()]
@@ -102,11 +90,7 @@ impl Compile<'_> {
         let key = format!("{}\n{}", hash(Probe::Subtarget.source()), self.key());
         self.cache.entry(self.name("trace"), &key, |draft| {
             let scratch = tempfile::tempdir()?;
-            let mut compile = Limits::default().apply(&self.whole(scratch.path())?)?;
-            run(preload(&mut compile, probe, CacheDesign::Stock)?
-                .env("SUBTARGET_PROBE_TRACE", draft))?;
-            anyhow::ensure!(draft.exists(), "the subtarget probe did not load into this LLVM");
-            Ok(())
+            probed::trace(&self.whole(scratch.path())?, probe, draft)
         })
     }
 
@@ -204,31 +188,8 @@ pub fn clang(directory: &Path) -> Result<Command> {
     Ok(clang)
 }
 
-/// Makes an LLVM tool load the built subtarget `probe`, which then emulates `design`.
-pub fn preload<'a>(
-    command: &'a mut Command,
-    probe: &Path,
-    design: CacheDesign,
-) -> Result<&'a mut Command> {
-    // By name, since the loader would split a path at its spaces.
-    let (directory, name) =
-        probe.parent().zip(probe.file_name()).context("the probe has no name")?;
-    let others = std::env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let others = std::env::split_paths(&others).filter(|path| !path.as_os_str().is_empty());
-    let directories = std::env::join_paths(others.chain([directory.to_owned()]))?;
-    let design = match design {
-        CacheDesign::Stock => "",
-        CacheDesign::LastHit => "last-hit",
-        CacheDesign::AttrMap => "attr-map",
-    };
-    Ok(command
-        .env("LD_LIBRARY_PATH", directories)
-        .env("LD_PRELOAD", name)
-        .env("SUBTARGET_PROBE_CACHE", design))
-}
-
 /// The functions that `llc`'s `messages` say it handed to SelectionDAG.
-pub(crate) fn fallbacks_in(messages: &str) -> impl Iterator<Item = &str> {
+fn fallbacks_in(messages: &str) -> impl Iterator<Item = &str> {
     messages.lines().filter_map(|line| Some(line.split_once("used fallback path for ")?.1))
 }
 

@@ -66,9 +66,17 @@ pub struct Failure {
 }
 
 impl Failure {
+    /// Whether the disk is to blame, and not the program's input.
+    pub fn is_the_disks(&self) -> bool {
+        let faults = ["No space left on device", "Disk quota exceeded", "Read-only file system"];
+        faults.iter().any(|fault| self.stderr.contains(fault))
+    }
+
     /// Its first error message, or else how it ended.
     pub fn complaint(&self) -> String {
-        let is_error = |line: &&str| line.contains("error:") || line.contains("LLVM ERROR:");
+        let is_error = |line: &&str| {
+            ["error:", "LLVM ERROR:", "combiner-oracle:"].iter().any(|mark| line.contains(mark))
+        };
         match self.stderr.lines().find(is_error) {
             Some(line) => line.trim().to_owned(),
             None => format!("LLVM ended with {}", self.status),

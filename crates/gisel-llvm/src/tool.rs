@@ -21,6 +21,8 @@ pub enum Tool {
     Lld,
     /// `llvm-config-22`.
     LlvmConfig,
+    /// `llvm-objdump-22`.
+    Objdump,
     /// `opt-22`.
     Opt,
     /// `prlimit`, which applies [`Limits`].
@@ -42,6 +44,7 @@ impl Tool {
             Tool::Llc => ("llc-22", "llvm-22"),
             Tool::Lld => ("ld.lld-22", "lld-22"),
             Tool::LlvmConfig => ("llvm-config-22", "llvm-22 llvm-22-dev"),
+            Tool::Objdump => ("llvm-objdump-22", "llvm-22"),
             Tool::Opt => ("opt-22", "llvm-22"),
             Tool::Prlimit => ("prlimit", "util-linux"),
             Tool::Qemu => ("qemu-aarch64", "qemu-user"),

@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
+use gisel_llvm::compile::CLANG_TARGET;
 use gisel_llvm::{Tool, valgrind};
 use gisel_subtarget::{Costs, KeyFormat, Policies, Trace, Work, replay};
 use rayon::prelude::*;
 
 use crate::cache::Cache;
-use crate::corpus::{self, CLANG_TARGET};
+use crate::corpus;
 use crate::table;
 
 /// Each policy, and the probe's function for it.

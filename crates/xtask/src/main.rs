@@ -4,6 +4,7 @@ mod cache_costs;
 mod conformance;
 mod corpus;
 mod differ;
+mod end_to_end;
 mod job;
 mod record;
 mod reference;
@@ -38,6 +39,8 @@ enum Task {
     Conformance(conformance::Args),
     /// Search for disagreements with LLVM, and shrink them
     Differ(differ::Args),
+    /// Import real programs, and check their sizes against the oracle's
+    EndToEnd(end_to_end::Args),
     /// Time the lab beside LLVM
     Speed(speed::Args),
     /// Measure subtarget cache designs inside clang, beside the lab's prediction
@@ -59,6 +62,7 @@ fn run(cli: Cli) -> Result<()> {
     match cli.task {
         Task::Conformance(args) => conformance::run(args),
         Task::Differ(args) => differ::run(args),
+        Task::EndToEnd(args) => end_to_end::run(args),
         Task::Speed(args) => speed::run(args),
         Task::CacheCosts(args) => cache_costs::run(args),
         Task::Corpus(args) => corpus::run(args),

@@ -1,5 +1,6 @@
 //! `gisel-lab compare`: the table of old, new, difference and geometric mean.
 
+mod confirmed;
 mod figures;
 mod lit;
 mod notes;
@@ -14,7 +15,7 @@ use self::side::{Choice, Side};
 use crate::Registry;
 use crate::document::FormatFlags;
 use crate::error::{Error, Result};
-use crate::experiment::{Comparison, Growth, Program};
+use crate::experiment::{Comparison, Confirmation, Growth, Program};
 use crate::llc_flags::LlcFlags;
 
 pub(super) const CONFIG_HELP: &str = "\
@@ -49,6 +50,14 @@ pub(crate) struct Args {
     /// What to compare with it, likewise
     #[arg(long, value_name = "CONFIG", default_value = "llvm")]
     new: Choice,
+
+    /// Measure executable bytes, by letting llc-22 finish both outputs
+    #[arg(long)]
+    size: bool,
+
+    /// Measure both configurations in real LLVM with Valgrind, where it can express them; slow
+    #[arg(long)]
+    confirm: bool,
 
     /// List the N functions that grew most, with their diffs
     #[arg(long, value_name = "N")]
@@ -85,7 +94,7 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
         [Side::new(&args.old, &registry, &stages)?, Side::new(&args.new, &registry, &stages)?];
     side::avoid_loops(&mut sides, &stages)?;
 
-    let [old, new] = side::measure(&sides, &programs, &registry.cost_model)?;
+    let [old, new] = side::measure(&sides, &programs, &registry.cost_model, args.size)?;
     let comparison = Comparison::new(old, new)?;
     let mut grown = comparison.grew_most(args.diffs.unwrap_or(GROWN_FUNCTIONS));
     if let (Some(_), [Side::Live(old), Side::Live(new)]) = (args.diffs, &sides) {
@@ -95,7 +104,10 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
     for (path, measurement) in [&args.save_old, &args.save].into_iter().zip(comparison.sides()) {
         path.as_deref().map_or(Ok(()), |path: &Path| measurement.save(path))?;
     }
-    let report = Report::new([&args.old, &args.new], &comparison, grown);
+    let mut report = Report::new([&args.old, &args.new], &comparison, grown);
+    if let (true, [Side::Live(old), Side::Live(new)]) = (args.confirm, &sides) {
+        report.confirmed = Some(Confirmation::measure(&programs, [old, new], &comparison)?);
+    }
     if let Some(directory) = &args.lit_json {
         lit::write(directory, &report)?;
     }
@@ -109,6 +121,10 @@ impl Args {
             "both sides are saved results, so no INPUT, -O or -run-pass applies"
         } else if !both_saved && self.inputs.is_empty() {
             "name an INPUT: a corpus, a .mir file, or a stream such as synth:o2"
+        } else if self.confirm && (self.old.is_saved() || self.new.is_saved()) {
+            "--confirm runs both configurations, so neither can be a saved result"
+        } else if self.size && self.llc.selection().stages.is_some_and(|stages| stages.is_empty()) {
+            "--size needs a pass, after which llc goes on"
         } else if self.save.is_some() && self.save == self.save_old {
             "--save and --save-old name the same file"
         } else {

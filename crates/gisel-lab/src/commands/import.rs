@@ -45,7 +45,7 @@ pub(crate) struct Args {
     #[arg(value_parser = clap::value_parser!(u8).range(0..=3))]
     levels: Vec<u8>,
 
-    /// Count each whole compile's instructions with Valgrind, which is about ten times slower
+    /// Count each whole compile's instructions with Valgrind, which is slow
     #[arg(long)]
     instructions: bool,
 

@@ -42,6 +42,7 @@ impl SourceFile {
         for (stage, pass) in STAGES.into_iter().filter(|it| compile.passes().contains(&it.1)) {
             file.set_mir(stage, relative(compile.input_of(pass)?));
         }
+        file.bitcode = Some(relative(compile.bitcode()?));
         file.fallbacks = compile.fallbacks()?;
         if let Some(probe) = &extras.probe {
             file.trace = Some(relative(compile.trace(probe)?));

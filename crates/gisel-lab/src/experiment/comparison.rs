@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::measurement::FileResult;
 use super::outcome::Outcome;
 use super::work::Merge;
-use super::{CacheResult, Change, Counts, Measurement, PassResult, ProgramResult};
+use super::{CacheResult, Change, Counts, Measurement, PassResult, ProgramResult, SizeGaps};
 use crate::cost_model::Prediction;
 use crate::error::{Error, Result};
 
@@ -34,6 +34,9 @@ pub struct Row {
     pub functions_changed: usize,
     /// Those that still differ without their dead code and debug information.
     pub live_functions_changed: usize,
+    /// What the size cannot show, if it was measured.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub size_gaps: Option<SizeGaps>,
     /// The figures of the old configuration.
     pub old: Figures,
     /// The figures of the new one.
@@ -107,6 +110,9 @@ fn mismatch(old: &ProgramResult, new: &ProgramResult) -> Option<&'static str> {
     fn names(file: &FileResult) -> impl Iterator<Item = &String> {
         file.functions.iter().map(|(name, _)| name)
     }
+    fn unfinished(gaps: &SizeGaps) -> impl Iterator<Item = &String> {
+        gaps.unfinished_files.iter().map(|(name, _)| name)
+    }
     let (old_files, new_files) = (old.files.iter(), new.files.iter());
     if !old_files.clone().map(|file| &file.passes).eq(new_files.clone().map(|file| &file.passes)) {
         Some("the saved result is of other passes or other files")
@@ -116,6 +122,13 @@ fn mismatch(old: &ProgramResult, new: &ProgramResult) -> Option<&'static str> {
         Some("the input has changed since the result was saved")
     } else if !old_files.zip(new_files).all(|(old, new)| names(old).eq(names(new))) {
         Some("the two runs loop on different functions; run both configurations in one command")
+    } else if old
+        .size_gaps
+        .iter()
+        .zip(&new.size_gaps)
+        .any(|(old, new)| !unfinished(old).eq(unfinished(new)))
+    {
+        Some("llc could not finish the same files in both runs")
     } else {
         None
     }
@@ -146,6 +159,7 @@ impl Row {
             functions: new.functions(),
             functions_changed: count(|[old, new]| old.body != new.body),
             live_functions_changed: count(|[old, new]| old.live != new.live),
+            size_gaps: new.size_gaps.clone().filter(|_| old.size_gaps.is_some()),
             old: Figures::new(old),
             new: Figures::new(new),
             change: Change::between(old, new, same_switches),

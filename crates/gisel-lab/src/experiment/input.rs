@@ -157,6 +157,7 @@ impl Selection {
         Ok(Unit {
             name: file.source.clone(),
             mir: mir.collect(),
+            bitcode: file.bitcode.as_ref().map(|path| directory.join(path)),
             trace: file.trace.as_ref().map(|path| directory.join(path)),
             recorded: Some(file.clone()),
         })

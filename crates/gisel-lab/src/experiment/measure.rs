@@ -125,6 +125,7 @@ impl Side {
             passes: passes.collect(),
             cache: CacheResult::new(setup, self.cache, modelled, model),
             text_bytes: None,
+            size_gaps: None,
             loops: loops.to_vec(),
             files: self.files,
         }

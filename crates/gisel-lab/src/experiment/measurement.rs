@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use super::outcome::Outcome;
 use super::work::{Merge, PassWork};
-use super::{CacheResult, Setup};
+use super::{CacheResult, Setup, SizeGaps};
 use crate::cost_model::{CostModel, Prediction};
 use crate::error::Result;
 use crate::stored;
@@ -52,6 +52,8 @@ pub struct ProgramResult {
     pub cache: CacheResult,
     /// Its executable bytes, if `llc` has finished the output.
     pub text_bytes: Option<u64>,
+    /// What those cannot show.
+    pub size_gaps: Option<SizeGaps>,
     /// Its functions that are in no figure, because some configuration loops on them.
     pub loops: Vec<Loop>,
     pub(crate) files: Vec<FileResult>,

@@ -31,6 +31,7 @@ pub(crate) struct Unit {
     pub name: String,
     pub mir: Vec<MirInput>,
     pub trace: Option<PathBuf>,
+    pub bitcode: Option<PathBuf>,
     /// Its entry, if it is from a corpus.
     pub recorded: Option<SourceFile>,
 }

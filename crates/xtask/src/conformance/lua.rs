@@ -4,16 +4,16 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
-use gisel_llvm::{Limits, Pass, Tool};
+use gisel_llvm::compile::CLANG_TARGET;
+use gisel_llvm::{Limits, Pass, Tool, resumable};
 use rayon::prelude::*;
 use similar::TextDiff;
 
 use crate::cache::{Cache, convert, file_hash};
+use crate::corpus;
 use crate::corpus::program::{LUA, own_directory};
 use crate::corpus::suite::Suite;
-use crate::corpus::{self, CLANG_TARGET};
 use crate::job::Job;
-use crate::screen::rewrite_functions;
 use crate::strategy::Strategy;
 
 /// Checks the interpreter whose `passes` the lab has done against one that Clang compiled.
@@ -46,7 +46,7 @@ fn compile(lab: &Path, passes: &[Pass], input: &Path, scratch: &Path) -> Result<
         let combined = name.with_extension(format!("after-{pass}.mir"));
         let job = Job::new(pass, Strategy::Llvm);
         convert(&mut job.lab_command(Limits::default().command(lab)?), &current, &combined)?;
-        fs::write(&combined, resumable(&fs::read_to_string(&combined)?))?;
+        fs::write(&combined, resumable(&fs::read_to_string(&combined)?, |_| false).0)?;
 
         let (end, extension) = match passes.get(index + 1) {
             Some(next) => (format!("-stop-before={}", next.llc_name()), "next.mir"),
@@ -60,18 +60,6 @@ fn compile(lab: &Path, passes: &[Pass], input: &Path, scratch: &Path) -> Result<
     Ok(current)
 }
 
-/// Hands the functions that MIR cannot describe to SelectionDAG, which compiles them from the IR.
-///
-/// MIR forgets where variadic arguments were saved, and the labels of landing pads.
-fn resumable(mir: &str) -> String {
-    rewrite_functions(mir, |_, document| {
-        (document.contains("G_VASTART") || document.contains("landing-pad")).then(|| {
-            let lines = document.split_inclusive('\n').filter(|l| !l.starts_with("failedISel:"));
-            lines.collect::<String>().replacen("\nbody:", "\nfailedISel: true\nbody:", 1)
-        })
-    })
-}
-
 /// Links our `main` with Lua's sources or objects.
 fn link(files: &[PathBuf], output: &Path) -> Result<()> {
     let mut clang = Tool::Clang.command()?;
@@ -83,19 +71,4 @@ fn link(files: &[PathBuf], output: &Path) -> Result<()> {
 fn interpret(lua: &Path) -> Result<String> {
     let mut qemu = Limits { cpu_seconds: 60, ..Limits::default() }.command(Tool::Qemu.path()?)?;
     gisel_llvm::run(qemu.arg(lua).arg("workout.lua").current_dir(own_directory().join("lua")))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn only_variadic_functions_fall_back() {
-        let function = |op| format!("---\nname: f\nfailedISel:  false\nbody: |\n  {op}\n...\n");
-        assert_eq!(resumable(&function("G_ADD")), function("G_ADD"));
-        assert_eq!(
-            resumable(&function("G_VASTART")),
-            function("G_VASTART").replace(" false", "true")
-        );
-    }
 }

@@ -1,5 +1,6 @@
 //! `cargo xtask corpus`: compiles real programs to the MIR that each pass reads.
 
+mod export;
 pub mod program;
 pub mod suite;
 
@@ -7,17 +8,16 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
-use gisel_llvm::{Pass, Tool};
+use gisel_llvm::Pass;
+use gisel_llvm::compile::{Compile, Origin};
 use rayon::prelude::*;
 
 use self::program::{Program, Sources};
 use self::suite::{SUITES, Suite};
-use crate::cache::{Cache, convert};
+use crate::cache::Cache;
 use crate::reference::{Input, Reference};
 use crate::strategy::Strategy;
 use crate::table;
-
-pub const CLANG_TARGET: &str = "--target=aarch64-linux-gnu";
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -33,10 +33,25 @@ pub struct Args {
     /// Also cache what LLVM makes of each input, under every strategy that is checked
     #[arg(long)]
     expected: bool,
+
+    /// Write a corpus for `gisel-lab compare`, by default of the suites o0 and o2
+    #[arg(long, short, value_name = "DIR", conflicts_with = "expected")]
+    output: Option<PathBuf>,
+
+    /// Count each whole compile's instructions with Valgrind
+    #[arg(long, requires = "output")]
+    instructions: bool,
 }
 
 pub fn run(args: Args) -> Result<()> {
     let cache = Cache::open()?;
+    if let Some(directory) = &args.output {
+        let suites =
+            if args.suite.is_empty() { vec!["o0".into(), "o2".into()] } else { args.suite };
+        let programs = select(&suites, &args.program);
+        ensure!(!programs.is_empty(), "no such program in these suites");
+        return export::export(&cache, &programs, directory, args.instructions);
+    }
     let reference = Reference::new(&cache)?;
     let mut rows = Vec::new();
     for (suite, program) in select(&args.suite, &args.program) {
@@ -81,33 +96,32 @@ pub fn select(suites: &[String], programs: &[String]) -> Vec<(&'static Suite, &'
 /// Each file of `program` as `pass` receives it: `SUITE/PROGRAM/FILE.PASS.mir` in the cache.
 pub fn inputs(cache: &Cache, suite: &Suite, program: &Program, pass: Pass) -> Result<Vec<Input>> {
     let sources = program.sources()?;
-    let mut flags = pass.pipeline_flags().map(String::from).to_vec();
-    flags.push(format!("-stop-before={}", pass.llc_name()));
-    flags.extend(suite.triple.map(|triple| format!("-mtriple={triple}")));
     let input = |file: &PathBuf| {
-        let bitcode = bitcode(cache, suite, program, &sources, file)?;
-        let name = bitcode.with_extension(format!("{pass}.mir"));
-        Ok(Input { path: cache.derive(name, Tool::Llc, &flags, &bitcode)?, pass })
+        Ok(Input { path: compile(cache, suite, program, &sources, file).input_of(pass)?, pass })
     };
     sources.files.par_iter().map(input).collect()
 }
 
-fn bitcode(
-    cache: &Cache,
+/// One of the `sources` of `program`, compiled as `suite` has it.
+pub fn compile<'c>(
+    cache: &'c Cache,
     suite: &Suite,
     program: &Program,
     sources: &Sources,
     file: &Path,
-) -> Result<PathBuf> {
-    let common = [CLANG_TARGET, "-c", "-emit-llvm", "-w", "-ffile-compilation-dir=."];
-    let flags = [&common, suite.clang_flags, program.flags].concat();
+) -> Compile<'c> {
     let stem = file.with_extension("").to_string_lossy().replace("/src/", "-").replace('/', "-");
-    let key = format!("Clang {} {}\n{}", flags.join(" "), file.display(), sources.hash);
-    cache.entry(format!("{}/{}/{stem}.bc", suite.name, program.name), &key, |draft| {
-        let unnamed = tempfile::NamedTempFile::new()?;
-        let mut clang = Tool::Clang.command()?;
-        convert(clang.current_dir(&sources.directory).args(&flags), file, unnamed.path())?;
-        // MIR links a stack object to its `alloca` by name; without one a resumed compile crashes.
-        convert(Tool::Opt.command()?.arg("-passes=instnamer"), unnamed.path(), draft)
-    })
+    Compile {
+        cache,
+        stem: format!("{}/{}/{stem}", suite.name, program.name),
+        origin: Origin::Source {
+            directory: sources.directory.clone(),
+            file: file.to_owned(),
+            flags: suite.clang_flags.iter().chain(program.flags).map(|it| it.to_string()).collect(),
+            content: sources.hash.clone(),
+        },
+        level: if suite.runs(Pass::O0) { 0 } else { 2 },
+        relocation_model: "pic".into(),
+        extra_llc_flags: suite.triple.iter().map(|triple| format!("-mtriple={triple}")).collect(),
+    }
 }

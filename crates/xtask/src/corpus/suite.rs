@@ -55,6 +55,14 @@ impl Suite {
         (self.clang_flags[0] == "-O0") == (pass == Pass::O0)
     }
 
+    /// What tells its programs from the same at the same level in another suite, such as `-g`.
+    pub fn variant(&self) -> &'static str {
+        match self.name {
+            "oz" => "-oz",
+            name => name[2..].trim_end_matches("-validation").trim_end_matches("-neon"),
+        }
+    }
+
     /// Validation runs only when asked for by name.
     pub fn is_validation(&self) -> bool {
         self.name.ends_with("validation")

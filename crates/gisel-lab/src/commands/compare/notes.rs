@@ -31,6 +31,7 @@ pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
     if !left_out.is_empty() {
         notes.push(format!("Left out: {}.", left_out.join("; ")));
     }
+    notes.extend(size(rows));
     if rows.iter().all(|row| row.new.passes.is_empty() && row.new.cache.queries == 0) {
         notes.push("The input has no function to run on.".into());
     }
@@ -48,6 +49,26 @@ fn screening(side: &str, counts: impl Iterator<Item = Counts> + Clone) -> Option
             grouped(tests)
         )
     })
+}
+
+/// What the size covers.
+fn size(rows: &[Row]) -> Vec<String> {
+    let gaps = || rows.iter().filter_map(|row| Some((row, row.size_gaps.as_ref()?)));
+    if gaps().next().is_none() {
+        return Vec::new();
+    }
+    let trapped = counted(gaps().map(|(_, it)| it.trapped_functions).sum(), "function");
+    let mut notes = vec![format!(
+        "For size, each pass has the output of the one before, and llc does the rest. It cannot \
+         resume a function that is variadic or has a landing pad, so the change leaves out \
+         {trapped}, compiled by SelectionDAG on both sides."
+    )];
+    for (Row { input, level, .. }, gaps) in gaps() {
+        notes.extend(gaps.unfinished_files.iter().map(|(file, complaint)| {
+            format!("The size of {input} at -O{level} leaves out {file}, which llc cannot finish: {complaint}")
+        }));
+    }
+    notes
 }
 
 /// Which figures are counted, predicted and measured.

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::side::Choice;
-use super::{figures, notes, plots};
+use super::{confirmed, figures, notes, plots};
 use crate::document::Document;
-use crate::experiment::{Change, Comparison, Growth, Loop, Row};
+use crate::experiment::{Change, Comparison, Confirmation, Growth, Loop, Row};
 
 #[derive(Serialize)]
 pub(super) struct Report<'a> {
@@ -19,6 +19,8 @@ pub(super) struct Report<'a> {
     geometric_mean: Change,
     pub geometric_mean_by_level: BTreeMap<u8, Change>,
     pub grew_most: Vec<Growth>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub confirmed: Option<Confirmation>,
     loops: Vec<&'a Loop>,
     notes: Vec<String>,
 }
@@ -42,6 +44,7 @@ impl<'a> Report<'a> {
             geometric_mean: mean(None),
             geometric_mean_by_level: levels.into_iter().map(|it| (it, mean(Some(it)))).collect(),
             grew_most,
+            confirmed: None,
             loops: comparison.sides()[1].programs.iter().flat_map(|it| &it.loops).collect(),
             notes: notes::notes(comparison, &rows),
             rows,
@@ -73,6 +76,7 @@ impl<'a> Report<'a> {
         let mut document = Document::new(format!("From {} to {}", self.old, self.new));
         figures::summary(self, &mut document);
         self.notes.iter().for_each(|note| document.paragraph(note));
+        confirmed::tables(self, &mut document);
         plots::differences(self, &mut document);
         figures::work(self, &mut document);
         plots::rounds(self, &mut document);

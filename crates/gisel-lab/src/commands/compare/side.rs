@@ -93,11 +93,20 @@ pub(super) fn measure(
     sides: &[Side; 2],
     programs: &[Program],
     model: &CostModel,
+    with_size: bool,
 ) -> Result<[Measurement; 2]> {
     let live = sides
         .iter()
         .filter_map(|side| if let Side::Live(setup) = side { Some(setup) } else { None });
-    let mut fresh = experiment::measure(programs, &live.collect::<Vec<_>>(), model)?;
+    let live: Vec<_> = live.collect();
+    let lacks_size = |side: &Side| matches!(side, Side::Saved(saved) if saved.programs.iter().all(|it| it.size_gaps.is_none()));
+    if with_size && sides.iter().any(lacks_size) {
+        return Err(Error::Usage("a saved result has no size: save it again with --size".into()));
+    }
+    let mut fresh = experiment::measure(programs, &live, model)?;
+    if with_size {
+        experiment::measure_size(programs, &live, &mut fresh)?;
+    }
     Ok(sides.each_ref().map(|side| match side {
         Side::Live(_) => fresh.remove(0),
         Side::Saved(saved) => {

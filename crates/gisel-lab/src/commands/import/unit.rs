@@ -13,10 +13,6 @@ use super::retarget::{Flags, is_aarch64};
 use crate::corpus::{Extras, Failure, SourceFile};
 use crate::source::Source;
 
-/// How a child program says that the fault is the disk's.
-const DISK_FAULTS: [&str; 3] =
-    ["No space left on device", "Disk quota exceeded", "Read-only file system"];
-
 pub(super) struct Unit {
     pub program: String,
     /// What reports call it.
@@ -120,9 +116,7 @@ fn reason(error: anyhow::Error) -> Result<String> {
         return Ok(reason.clone());
     }
     match cause.downcast_ref::<gisel_llvm::Failure>() {
-        Some(failure) if !DISK_FAULTS.iter().any(|fault| failure.stderr.contains(fault)) => {
-            Ok(failure.complaint())
-        }
+        Some(failure) if !failure.is_the_disks() => Ok(failure.complaint()),
         _ => Err(error),
     }
 }

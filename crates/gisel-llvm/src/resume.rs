@@ -1,0 +1,111 @@
+//! Lets `llc` go on with a compile from MIR, and measures the code that it makes.
+
+use std::fs;
+use std::path::Path;
+
+use anyhow::{Context, Result};
+use object::{Object, ObjectSection, SectionKind};
+
+use crate::cache::{Cache, convert, hash};
+use crate::{Pass, Tool, functions};
+
+/// MIR forgets where variadic arguments were saved, and the labels of landing pads.
+const UNRESUMABLE: [&str; 2] = ["G_VASTART", "landing-pad"];
+
+/// Hands the functions that MIR cannot describe to SelectionDAG, which compiles them from the IR,
+/// and likewise those whose name is `unwanted`. Also returns how many of the first kind there are.
+pub fn resumable(mir: &str, unwanted: impl Fn(&str) -> bool) -> (String, usize) {
+    let (mut result, mut done, mut trapped) = (String::with_capacity(mir.len()), 0, 0);
+    for function in functions(mir) {
+        let is_trapped = UNRESUMABLE.iter().any(|mark| function.body.contains(mark));
+        if !is_trapped && !unwanted(function.name) {
+            continue;
+        }
+        let lines = mir[function.document.clone()].split_inclusive('\n');
+        let (marks, rest): (Vec<_>, Vec<_>) =
+            lines.partition(|line| line.starts_with("failedISel:"));
+        trapped += usize::from(is_trapped && !marks.iter().any(|mark| mark.contains("true")));
+        result += &mir[done..function.document.start];
+        result += &rest.concat().replacen("\nbody:", "\nfailedISel: true\nbody:", 1);
+        done = function.document.end;
+    }
+    (result + &mir[done..], trapped)
+}
+
+/// `llc`, starting after a combiner. Its answers are kept under the content of the input, so equal
+/// MIR is finished once.
+#[derive(Clone, Copy, Debug)]
+pub struct Resume<'a> {
+    /// Where the answers are kept.
+    pub cache: &'a Cache,
+    /// The level, the pipeline and the target.
+    pub flags: &'a [String],
+    /// The last pass that has run.
+    pub after: Pass,
+}
+
+impl Resume<'_> {
+    /// What `next` is given.
+    pub fn until(self, next: Pass, mir: &str) -> Result<String> {
+        let end = format!("-stop-before={}", next.llc_name());
+        self.answer("resumed", &end, mir, |output| Ok(fs::read_to_string(output)?))
+    }
+
+    /// The bytes of all executable sections of the object.
+    pub fn text_bytes(self, mir: &str) -> Result<u64> {
+        let measure = |object: &Path| Ok(text_bytes(&fs::read(object)?)?.to_string());
+        self.answer("sizes", "-filetype=obj", mir, measure)?
+            .parse()
+            .context("a cached size is damaged")
+    }
+
+    fn answer(
+        self,
+        topic: &str,
+        end: &str,
+        mir: &str,
+        read: impl FnOnce(&Path) -> Result<String>,
+    ) -> Result<String> {
+        let flags =
+            [self.flags, &[format!("-start-after={}", self.after.llc_name()), end.into()]].concat();
+        self.cache.remember(topic, &format!("Llc {}\n{}", flags.join(" "), hash(mir)), || {
+            let scratch = tempfile::tempdir()?;
+            let [input, output] = ["input", "output"].map(|name| scratch.path().join(name));
+            fs::write(&input, mir)?;
+            // Through standard input, since the output would hold the name of a file.
+            let mut llc = Tool::Llc.command()?;
+            convert(
+                llc.args(&flags).arg("-x=mir").stdin(fs::File::open(input)?),
+                Path::new("-"),
+                &output,
+            )?;
+            read(&output)
+        })
+    }
+}
+
+fn text_bytes(object: &[u8]) -> Result<u64> {
+    let object = object::File::parse(object).context("llc wrote no object")?;
+    Ok(object.sections().filter(|it| it.kind() == SectionKind::Text).map(|it| it.size()).sum())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn function(name: &str, failed: &str, opcode: &str) -> String {
+        format!("---\nname: {name}\nfailedISel: {failed}\nbody: |\n  {opcode}\n...\n")
+    }
+
+    #[test]
+    fn only_trapped_and_unwanted_functions_fall_back() {
+        let file = |failed| {
+            function("plain", "false", "G_ADD")
+                + &function("variadic", failed, "G_VASTART")
+                + &function("catches", failed, "bb.1 (landing-pad):")
+                + &function("fell_back", "true", "G_VASTART")
+                + &function("loops", failed, "G_AND")
+        };
+        assert_eq!(resumable(&file("false"), |name| name == "loops"), (file("true"), 2));
+    }
+}
