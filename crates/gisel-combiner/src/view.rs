@@ -156,10 +156,8 @@ impl<'a> View<'a> {
     /// False only if no user of `reg` has one of `traits`. It takes constant time.
     #[inline]
     pub fn may_have_user(&self, reg: Reg, traits: Traits) -> bool {
-        let users =
-            move |function: &'_ Function| Vec::from_iter(function.users(reg).map(Fact::Inst));
-        self.note(move |function| users(function).into_iter().chain([Fact::Uses(reg)]));
-        self.function.may_have_user(reg, traits)
+        // A short cut must not change what a policy hears, so then the rule looks for itself.
+        self.logs_reads || self.function.may_have_user(reg, traits)
     }
 
     /// The bank or class of `reg`.

@@ -1,11 +1,13 @@
 //! Holds the strategy `tracked` to its promise: one more round of LLVM's own combiner does nothing.
 
+use std::borrow::Cow;
 use std::fs;
 use std::iter::Sum;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use gisel_llvm::Loop;
+use regex_lite::Regex;
 
 use crate::job::Job;
 use crate::reference::{Input, silent_flags};
@@ -57,7 +59,11 @@ impl Score {
         score.visits = [&single_pass, &tracked].map(|run| run.report.pass(pass).counts.visits);
 
         let flags = [silent_flags(pass), vec![NO_REBASING.to_owned()]].concat();
-        let round = screen(oracle, &Job { pass, strategy: Strategy::Llvm, flags }, &tracked.mir)?;
+        let round = screen(
+            oracle,
+            &Job { pass, strategy: Strategy::Llvm, flags },
+            &readable(&tracked.mir),
+        )?;
         let report = round.oracle.report.pass(pass);
         (score.functions, score.combines) = (report.functions, report.counts.combines);
         if score.combines > 0 {
@@ -110,6 +116,14 @@ impl Score {
             items.iter().take(limit).for_each(|item| println!("{item}"));
         }
     }
+}
+
+/// LLVM prints the second result of `G_SDIVREM` and the like without its type, which is the first's,
+/// and then cannot read it.
+fn readable(mir: &str) -> Cow<'_, str> {
+    let untyped = Regex::new(r"(\([^()\n]*\))(, %\w+:_) = ").expect("it is valid");
+    // The search is slow, and few files need it.
+    if mir.contains(":_ = ") { untyped.replace_all(mir, "$1$2$1 = ") } else { mir.into() }
 }
 
 impl Sum for Score {
