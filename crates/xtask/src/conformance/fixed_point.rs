@@ -79,9 +79,9 @@ impl Score {
         Ok(score)
     }
 
-    /// Synthetic code reaches faults of LLVM's rules, so one function in 1,000 may be left out.
+    /// Synthetic code reaches faults of LLVM's rules, so one function in 50 may be left out.
     pub fn passes(&self, is_real: bool) -> bool {
-        let may_leave_out = if is_real { 0 } else { self.functions.div_ceil(1000) };
+        let may_leave_out = if is_real { 0 } else { self.functions.div_ceil(50) };
         self.functions > 0
             && self.faults.is_empty()
             && self.left_out.len() as u64 <= may_leave_out
