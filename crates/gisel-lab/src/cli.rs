@@ -32,6 +32,8 @@ enum Command {
     Explain(Box<commands::explain::Args>),
     /// Turn a real build into a corpus, with LLVM 22
     Import(commands::import::Args),
+    /// Say whether two sets of timings really differ
+    Noise(commands::noise::Args),
     /// Print a seeded stream of synthetic functions as MIR
     Synth(commands::synth::Args),
     /// Run the headline experiments on built-in data
@@ -65,6 +67,7 @@ fn run(cli: Cli, registry: &Registry) -> Result<()> {
         Command::Rules(args) => commands::rules::run(&args, registry),
         Command::Explain(args) => commands::explain::run(&args, registry),
         Command::Import(args) => commands::import::run(&args),
+        Command::Noise(args) => commands::noise::run(&args),
         Command::Synth(args) => commands::synth::run(args),
         Command::Demo(args) => commands::demo::run(&args, registry),
         Command::Subtarget(args) => commands::subtarget::run(&args, &registry.policies),

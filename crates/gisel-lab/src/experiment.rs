@@ -36,6 +36,7 @@ mod pipeline;
 mod program;
 mod setup;
 mod size;
+mod timing;
 mod walk;
 mod work;
 
@@ -55,4 +56,5 @@ pub use program::Program;
 pub use setup::Setup;
 pub(crate) use setup::policy;
 pub use size::{SizeGaps, measure_size};
+pub(crate) use timing::Timing;
 pub use work::PassWork;

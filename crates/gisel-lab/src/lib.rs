@@ -13,6 +13,7 @@ pub mod experiment;
 pub mod fixed_point;
 mod llc_flags;
 mod mir_file;
+pub mod noise;
 mod output;
 mod progress;
 pub mod properties;

@@ -7,6 +7,7 @@ mod notes;
 mod plots;
 mod report;
 mod side;
+mod timed;
 
 use std::path::{Path, PathBuf};
 
@@ -15,7 +16,7 @@ use self::side::{Choice, Side};
 use crate::Registry;
 use crate::document::FormatFlags;
 use crate::error::{Error, Result};
-use crate::experiment::{Comparison, Confirmation, Growth, Program};
+use crate::experiment::{Comparison, Confirmation, Growth, Program, Timing};
 use crate::llc_flags::LlcFlags;
 
 pub(super) const CONFIG_HELP: &str = "\
@@ -58,6 +59,10 @@ pub(crate) struct Args {
     /// Measure both configurations in real LLVM with Valgrind, where it can express them; slow
     #[arg(long)]
     confirm: bool,
+
+    /// Also time the lab itself under both, with a control and a verdict
+    #[arg(long)]
+    time: bool,
 
     /// List the N functions that grew most, with their diffs
     #[arg(long, value_name = "N")]
@@ -108,6 +113,9 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
     if let (true, [Side::Live(old), Side::Live(new)]) = (args.confirm, &sides) {
         report.confirmed = Some(Confirmation::measure(&programs, [old, new], &comparison)?);
     }
+    if let (true, [Side::Live(old), Side::Live(new)]) = (args.time, &sides) {
+        report.time = Some(Timing::measure(&programs, [old, new])?);
+    }
     if let Some(directory) = &args.lit_json {
         lit::write(directory, &report)?;
     }
@@ -121,8 +129,8 @@ impl Args {
             "both sides are saved results, so no INPUT, -O or -run-pass applies"
         } else if !both_saved && self.inputs.is_empty() {
             "name an INPUT: a corpus, a .mir file, or a stream such as synth:o2"
-        } else if self.confirm && (self.old.is_saved() || self.new.is_saved()) {
-            "--confirm runs both configurations, so neither can be a saved result"
+        } else if (self.confirm || self.time) && (self.old.is_saved() || self.new.is_saved()) {
+            "--confirm and --time run both configurations, so neither can be a saved result"
         } else if self.size && self.llc.selection().stages.is_some_and(|stages| stages.is_empty()) {
             "--size needs a pass, after which llc goes on"
         } else if self.save.is_some() && self.save == self.save_old {

@@ -5,6 +5,7 @@ pub(crate) mod compare;
 pub(crate) mod demo;
 pub(crate) mod explain;
 pub(crate) mod import;
+pub(crate) mod noise;
 pub(crate) mod rules;
 pub(crate) mod subtarget;
 pub(crate) mod synth;

@@ -5,9 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::Serialize;
 
 use super::side::Choice;
-use super::{confirmed, figures, notes, plots};
+use super::{confirmed, figures, notes, plots, timed};
 use crate::document::Document;
-use crate::experiment::{Change, Comparison, Confirmation, Growth, Loop, Row};
+use crate::experiment::{Change, Comparison, Confirmation, Growth, Loop, Row, Timing};
 
 #[derive(Serialize)]
 pub(super) struct Report<'a> {
@@ -21,6 +21,8 @@ pub(super) struct Report<'a> {
     pub grew_most: Vec<Growth>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub confirmed: Option<Confirmation>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub time: Option<Timing>,
     loops: Vec<&'a Loop>,
     notes: Vec<String>,
 }
@@ -45,6 +47,7 @@ impl<'a> Report<'a> {
             geometric_mean_by_level: levels.into_iter().map(|it| (it, mean(Some(it)))).collect(),
             grew_most,
             confirmed: None,
+            time: None,
             loops: comparison.sides()[1].programs.iter().flat_map(|it| &it.loops).collect(),
             notes: notes::notes(comparison, &rows),
             rows,
@@ -78,6 +81,7 @@ impl<'a> Report<'a> {
         self.notes.iter().for_each(|note| document.paragraph(note));
         confirmed::tables(self, &mut document);
         plots::differences(self, &mut document);
+        timed::table(self, &mut document);
         figures::work(self, &mut document);
         plots::rounds(self, &mut document);
         figures::cache(self, &mut document);
