@@ -135,8 +135,8 @@ fn lshr_of_trunc_of_lshr(view: &View, outer: Inst) -> Option<Rewrite> {
     // Where this is negative, LLVM crashes.
     let kept = (narrow_width - second.zext(bits)).at_most(width);
     replace_root(move |r| {
-        // Where the outer amount is the wider, LLVM writes a constant that its verifier rejects.
-        let sum = r.build_int(amount_ty, sum.into());
+        // Where the outer amount is the wider, this constant is too wide for its type, as LLVM's is.
+        let sum = r.build_constant(amount_ty, ApInt::new(bits, sum.into()));
         let mut shifted = r.build(Opcode::Lshr, ty, [x, sum]);
         if needs_mask {
             let mask = r.build_constant(ty, ApInt::low_bits(width, kept));
