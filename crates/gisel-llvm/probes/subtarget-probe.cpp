@@ -223,9 +223,10 @@ class Best {
   [[gnu::noinline]] Subtarget bySet(const TargetMachine *TM, const Function &F,
                                     AttributeSet Attrs) {
     LastSet = Attrs;
-    if ((Last = BySet.lookup(Attrs)))
-      return Last;
-    return Last = bySpelling(TM, F);
+    Last = BySet.lookup(Attrs);
+    if (!Last)
+      Last = bySpelling(TM, F);
+    return Last;
   }
 
   [[gnu::noinline]] Subtarget bySpelling(const TargetMachine *TM,
