@@ -84,6 +84,10 @@ fn read_text(reader: impl Read, expected_size: u64) -> io::Result<String> {
     if BITCODE_MAGICS.iter().any(|magic| bytes.starts_with(magic)) {
         return Err(io::Error::other(format!("it is LLVM bitcode; {HOW_TO_MAKE_MIR}")));
     }
+    // Such a file would pass for one long comment.
+    if memchr::memchr(b'\n', &bytes).is_none() && bytes.trim_ascii_end().contains(&b'\r') {
+        return Err(io::Error::other("its lines end with CR alone; save it with LF or CRLF"));
+    }
     String::from_utf8(bytes).map_err(|error| {
         let valid = &error.as_bytes()[..error.utf8_error().valid_up_to()];
         let line = 1 + memchr::memchr_iter(b'\n', valid).count();

@@ -1,4 +1,4 @@
-//! Input that is not LLVM 22's MIR: other versions', IR and bitcode.
+//! Input that is not LLVM 22's MIR: other versions', IR, bitcode, and files that were saved badly.
 
 mod common;
 
@@ -64,6 +64,16 @@ fn ir_and_bitcode_get_the_command_that_converts_them() {
         let outcome = lab_in(directory.path(), "combine input", Stdio::null());
         assert_eq!(outcome.status, 1);
         assert!(outcome.stderr.contains("`llc-22 -O2 -global-isel -stop-"), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn a_file_that_seems_empty_does_not_pass_in_silence() {
+    let old_mac = format!("# A comment.\n{}", function("", "G_TRAP")).replace('\n', "\r");
+    for (input, status, message) in [(old_mac.as_str(), 1, "CR alone"), ("", 0, "no functions")] {
+        let outcome = lab("combine", &[("in.mir", input)]);
+        assert_eq!(outcome.status, status);
+        assert!(outcome.stderr.contains(message), "{}", outcome.stderr);
     }
 }
 

@@ -37,6 +37,9 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
     let file = MirFile::read(source.text(), &args.llc.selection().target)
         .map_err(|error| source.error(&error))?;
     file.warnings().iter().for_each(|warning| warn(format_args!("{}: {warning}", source.name())));
+    if file.functions().is_empty() && file.ir_text().is_none() {
+        warn(format_args!("{} has no functions", source.name()));
+    }
 
     let debugifies = args.debugifies && !debugify::spares_file(file.ir_text());
     let job = Job { args, passes: &passes, source: &source, file: &file, debugifies };
