@@ -85,6 +85,7 @@ fn only_tracked_liveness_demands_that_definitions_come_first() {
 #[test]
 fn deep_nesting_is_refused() {
     assert_refused(&format!("{PRELUDE}BL {}^{}", "(".repeat(256), "(".repeat(100_000)), "256");
+    assert_refused(&format!("name: f\nstack: [{{ id: {}^[", "[".repeat(256)), "256");
 }
 
 #[test]

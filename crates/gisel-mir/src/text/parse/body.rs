@@ -27,6 +27,9 @@ impl<'a> Parser<'a> {
                 self.function.blocks.push(BlockData::default());
             }
         }
+        if lines > Function::MAX_INSTS {
+            refuse_too_many_instructions(text, body)?;
+        }
         let lines = Function::MAX_INSTS.min(lines);
         self.function.reserve(lines + lines / 4);
         self.low_numbered_regs = vec![None; 2 * lines];
@@ -164,5 +167,20 @@ impl<'a> Parser<'a> {
             goes_on = self.cursor.eat(b',');
         }
         self.cursor.expect_line_end("`,`")
+    }
+}
+
+/// Counts by how lines start, so that nothing is built of a function that is over the limit.
+#[cold]
+fn refuse_too_many_instructions(text: &str, body: Range<usize>) -> Result<()> {
+    const OTHER_LINES: [&str; 5] = [";", "/*", "bb.", "liveins", "successors"];
+    let lines = text[body.clone()].lines().map(str::trim_ascii_start);
+    let mut instructions =
+        lines.filter(|line| !line.is_empty() && !OTHER_LINES.iter().any(|it| line.starts_with(it)));
+    match instructions.nth(Function::MAX_INSTS) {
+        Some(_) => {
+            Err(InputError::new(body.start, "this is over the limit of 16 million instructions"))
+        }
+        None => Ok(()),
     }
 }

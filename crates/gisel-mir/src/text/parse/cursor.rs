@@ -7,7 +7,8 @@ use gisel_ir::InputError;
 
 use super::Result;
 
-const MAX_NESTING: usize = 256;
+pub(super) const MAX_NESTING: usize = 256;
+pub(super) const TOO_DEEP: &str = "nesting is deeper than the limit of 256";
 
 /// A position in text. After each token it skips blanks and comments, but not line ends.
 pub(super) struct Cursor<'a> {
@@ -284,7 +285,7 @@ impl<'a> Cursor<'a> {
                     self.advance(2 + end.ok_or_else(|| self.error("this quote is not closed"))?);
                 }
                 b'(' | b'<' | b'[' | b'{' if depth == MAX_NESTING => {
-                    return Err(self.error("nesting is deeper than the limit of 256"));
+                    return Err(self.error(TOO_DEEP));
                 }
                 b'(' | b'<' | b'[' | b'{' => (depth, _) = (depth + 1, self.advance(1)),
                 b')' | b'>' | b']' | b'}' if depth == 0 => return Err(self.expected("an operand")),

@@ -229,6 +229,7 @@ impl<'a> Parser<'a> {
         let needs_care = |byte| matches!(byte, b'#' | b'\r' | b'%');
         if indent == 0
             && whole.ends_with('\n')
+            && !spelling::is_outdated(key.name, whole)
             && !whole.bytes().fold(false, |any, byte| any | needs_care(byte))
         {
             self.function.header.text.extend([whole.trim_end_matches('\n'), "\n"]);

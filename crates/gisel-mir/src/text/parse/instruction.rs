@@ -3,7 +3,7 @@
 use gisel_ir::InputError;
 
 use super::{Parser, Result};
-use crate::{Block, DebugLoc, Flags, Function, Opcode, Operand, Point, RegFlags, Traits, opcode};
+use crate::{Block, DebugLoc, Flags, Opcode, Operand, Point, RegFlags, Traits, opcode};
 
 /// What may follow the operands, and is kept as written.
 const ATTACHMENTS: [&str; 8] = [
@@ -19,11 +19,6 @@ const ATTACHMENTS: [&str; 8] = [
 
 impl Parser<'_> {
     pub(super) fn instruction(&mut self, block: Block) -> Result<()> {
-        if self.inst_offsets.len() == Function::MAX_INSTS {
-            return Err(self
-                .cursor
-                .error("the function is over the limit of 16 million instructions"));
-        }
         self.inst_offsets.push(self.cursor.offset() as u32);
         self.operands.clear();
         self.results()?;

@@ -35,6 +35,12 @@ pub(super) fn pointer_constant(written: &str) -> Option<(String, u32)> {
     })
 }
 
+/// Whether [`header_line`] changes any of the `lines` of the key `name`.
+pub(super) fn is_outdated(name: &str, lines: &str) -> bool {
+    let is_empty = |value: &str| value.trim_ascii_start().starts_with("''");
+    name == "hasEHCatchret" || (name == "frameInfo" && lines.split("Point:").skip(1).any(is_empty))
+}
+
 /// A line of the header as LLVM 22 has it, or `None` if 22 leaves it out. The cases are LLVM 19's.
 pub(super) fn header_line(line: &str) -> Option<Cow<'_, str>> {
     match line.split_once(':').map(|(key, value)| (key.trim_start(), value.trim())) {

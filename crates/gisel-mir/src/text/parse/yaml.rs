@@ -9,6 +9,7 @@ use gisel_ir::InputError;
 
 use super::Result;
 use super::cursor::is_name_byte;
+use super::cursor::{MAX_NESTING, TOO_DEEP};
 
 /// A top-level key, with all the lines that belong to it.
 #[derive(Clone)]
@@ -258,6 +259,9 @@ impl<'a> Scanner<'a> {
         while let Some(byte) = self.peek() {
             match byte {
                 b'\'' | b'"' if self.at == offset || depth > 0 => self.skip_quoted(byte)?,
+                b'[' | b'{' if depth == MAX_NESTING => {
+                    return Err(InputError::new(self.at, TOO_DEEP));
+                }
                 b'[' | b'{' if is_bracketed => depth += 1,
                 b']' | b'}' if depth > 0 => depth -= 1,
                 b',' | b'}' | b']' if depth == 0 && in_flow => break,
