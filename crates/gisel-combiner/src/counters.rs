@@ -21,8 +21,16 @@ pub struct Counters {
     pub screened_out: u64,
     /// Tests that screening made, of an opcode or of a rule's needs.
     pub screen_tests: u64,
+    /// Those of the tests that were of an instruction's own opcode.
+    pub opcode_tests: u64,
     /// The work that the pass's [`Requeue`](crate::Requeue) policy reports.
     pub requeue_work: u64,
+    /// Instructions that the driver went over to fill the worklist.
+    pub walked: u64,
+    /// Those of them that it tested for being dead.
+    pub sweep_tests: u64,
+    /// Instructions that it tested for being dead after a combine.
+    pub clean_up_tests: u64,
     /// Dead instructions that were erased as a round began.
     pub swept: u64,
     /// Dead instructions that were erased after a combine.
@@ -77,6 +85,10 @@ impl Counters {
         self.screened_out += other.screened_out;
         self.screen_tests += other.screen_tests;
         self.requeue_work += other.requeue_work;
+        self.opcode_tests += other.opcode_tests;
+        self.walked += other.walked;
+        self.sweep_tests += other.sweep_tests;
+        self.clean_up_tests += other.clean_up_tests;
         self.swept += other.swept;
         self.erased_after_combine += other.erased_after_combine;
         self.late_functions += other.late_functions;

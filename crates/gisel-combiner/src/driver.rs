@@ -115,6 +115,10 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
             let mut next = self.rewriter.function.last_inst(*block);
             while let Some(inst) = next {
                 next = self.rewriter.function.previous_inst(inst);
+                self.count(|counters| {
+                    counters.walked += 1;
+                    counters.sweep_tests += u64::from(sweeps);
+                });
                 if sweeps && self.rewriter.function.is_trivially_dead(inst) {
                     self.sweep(inst);
                 } else {
@@ -152,7 +156,10 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
 
     #[inline]
     fn count_opcode_tests(&mut self, tests: u64) {
-        self.count(|counters| counters.screen_tests += tests);
+        self.count(|counters| {
+            counters.screen_tests += tests;
+            counters.opcode_tests += tests;
+        });
     }
 
     /// Returns whether any rule applied.

@@ -37,7 +37,10 @@ pub trait Requeue {
     /// The worklist is empty. The round goes on if this pushes anything.
     fn drained(&mut self, _step: &mut Step<'_, '_>) {}
 
-    /// The policy's own work so far, in units of its choosing, for [`Counters`](crate::Counters).
+    /// The policy's own work so far, for [`Counters`](crate::Counters).
+    ///
+    /// The cost model prices each unit as an insertion into a hash map. For a policy that reports
+    /// no work, it predicts nothing.
     fn work(&self) -> u64 {
         0
     }

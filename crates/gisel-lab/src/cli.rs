@@ -1,10 +1,12 @@
 //! Reads the command line and runs the command.
 
 use std::num::NonZeroUsize;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
 
+use crate::cost_model::CostModel;
 use crate::error::{Error, Result};
 use crate::{Registry, commands, llc_flags};
 
@@ -18,6 +20,10 @@ struct Cli {
     /// Threads to use [default: one per core]
     #[arg(long, short, global = true, value_name = "N")]
     jobs: Option<NonZeroUsize>,
+
+    /// Price the combiners' work with this table from `calibrate`
+    #[arg(long, global = true, value_name = "FILE")]
+    cost_model: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -34,6 +40,8 @@ enum Command {
     Import(commands::import::Args),
     /// Say whether two sets of timings really differ
     Noise(commands::noise::Args),
+    /// Fit a cost model to the installed LLVM, with Callgrind
+    Calibrate(Box<commands::calibrate::Args>),
     /// Print a seeded stream of synthetic functions as MIR
     Synth(commands::synth::Args),
     /// Run the headline experiments on built-in data
@@ -58,6 +66,11 @@ impl Registry {
 }
 
 fn run(cli: Cli, registry: &Registry) -> Result<()> {
+    let mut registry = registry.clone();
+    if let Some(path) = &cli.cost_model {
+        registry.cost_model = CostModel::load(path)?;
+    }
+    let registry = &registry;
     let threads = cli.jobs.map_or(0, NonZeroUsize::get);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
     let pool = pool.map_err(|error| Error::Usage(format!("cannot start threads: {error}")))?;
@@ -68,6 +81,7 @@ fn run(cli: Cli, registry: &Registry) -> Result<()> {
         Command::Explain(args) => commands::explain::run(&args, registry),
         Command::Import(args) => commands::import::run(&args),
         Command::Noise(args) => commands::noise::run(&args),
+        Command::Calibrate(args) => commands::calibrate::run(&args),
         Command::Synth(args) => commands::synth::run(args),
         Command::Demo(args) => commands::demo::run(&args, registry),
         Command::Subtarget(args) => commands::subtarget::run(&args, &registry.policies),

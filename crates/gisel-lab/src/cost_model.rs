@@ -1,62 +1,152 @@
 //! Turns a combiner's counted work into the instructions that LLVM would execute.
+//!
+//! A prediction is a sum of counts times prices. `gisel-lab calibrate` makes the table of prices,
+//! and docs/cost-model.md gives the method.
 
-use gisel_combiner::{Pass, RuleId};
+mod prices;
+mod term;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use gisel_combiner::{Pass, RuleId, Screening};
+use gisel_subtarget::{Costs, KeyFormat};
 use serde::{Deserialize, Serialize};
 
-use crate::experiment::{PassWork, Setup};
+pub(crate) use prices::{Errors, PassPrices, RulePrices, RuleWork};
+pub(crate) use term::Term;
 
-/// The price of each kind of work, for the passes and strategies on which it was calibrated.
+use crate::error::{Error, Result};
+use crate::experiment::{PassWork, Setup};
+use crate::stored;
+
+const VERSION: u32 = 1;
+const SHIPPED: &str = include_str!("../data/combiner-costs.json");
+
+/// The most of a prediction that may rest on average prices, if it is to claim a known error.
+const MOST_GUESSED: f64 = 0.03;
+
+/// For a cache policy, the worst error of its predicted change from `keyed`, against the probe.
+/// These belong to the measured [`Costs`], which `calibrate` leaves alone.
+const CACHE_CHANGE_ERRORS: [(&str, f64); 3] = [("keyed", 0.0), ("two-level", 9.0), ("attr-map", 9.0)];
+
+/// The price of each kind of work, for the passes on which it was calibrated.
 ///
 /// The default is calibrated on nothing, and so predicts nothing.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct CostModel {}
+pub struct CostModel {
+    /// The LLVM that was measured.
+    pub(crate) llvm: String,
+    pub(crate) fitted_on: Vec<String>,
+    pub(crate) validated_on: Vec<String>,
+    /// By [`Stage::key`](gisel_combiner::Stage::key).
+    pub(crate) passes: BTreeMap<String, PassPrices>,
+}
 
 /// Instructions that LLVM would execute, and how far to trust the figure.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+///
+/// The errors are the worst on programs that were left out of the fit. They are `None` for an
+/// estimate that no run of LLVM confirms.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Prediction {
     /// The instructions.
     pub instructions: u64,
-    /// The error of that figure, as a fraction of it, on programs that were left out of the fit.
-    pub error: f64,
+    /// The error of that figure, as a fraction of it.
+    pub error: Option<f64>,
     /// The error of a difference between two predictions, as a fraction of the difference.
-    pub change_error: f64,
+    pub change_error: Option<f64>,
+    /// The least error of such a difference, as a fraction of `instructions`.
+    #[serde(default)]
+    pub least_change_error: f64,
 }
 
 impl CostModel {
+    /// The table that comes with the lab, calibrated on LLVM 22.
+    pub fn shipped() -> Self {
+        serde_json::from_str(SHIPPED).expect("the shipped table is valid")
+    }
+
+    /// Reads a table that `gisel-lab calibrate` wrote.
+    pub fn load(path: &Path) -> Result<Self> {
+        let model: Self = stored::read(path, "a cost model", VERSION)?;
+        let problem =
+            model.passes.iter().find_map(|(pass, prices)| Some((pass, prices.problem()?)));
+        match problem {
+            Some((pass, problem)) => {
+                Err(Error::Input(format!("in {}, the pass `{pass}` {problem}", path.display())))
+            }
+            None => Ok(model),
+        }
+    }
+
+    /// Writes it to a file, whole or not at all.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        stored::write(path, VERSION, self)
+    }
+
     /// What `Combiner::combineMachineInstrs` would execute to do `work` as `pass` is set up, or
-    /// `None` if that is outside what was calibrated.
-    pub fn predict(&self, _pass: &Pass, _work: &PassWork) -> Option<Prediction> {
-        None
+    /// `None` if that is outside what was calibrated: a rule that LLVM does not have was tried, or
+    /// a requeue policy reports no work.
+    pub fn predict(&self, pass: &Pass, work: &PassWork) -> Option<Prediction> {
+        let prices = self.passes.get(pass.stage.key())?;
+        if pass.requeue.is_some() && work.counters.requeue_work == 0 && work.functions > 0 {
+            return None;
+        }
+        let sum = prices.price(pass, work)?;
+        let is_llvms_driver = pass.screening == Screening::None && pass.requeue.is_none();
+        let is_confirmed = is_llvms_driver && sum.guessed <= MOST_GUESSED * sum.instructions;
+        Some(Prediction::new(sum.instructions, Some(prices.errors).filter(|_| is_confirmed)))
     }
 
     /// The part of [`Self::predict`] that the attempts and firings of one rule make up.
-    pub fn predict_rule(
-        &self,
-        _pass: &Pass,
-        _rule: RuleId,
-        _work: &PassWork,
-    ) -> Option<Prediction> {
-        None
+    pub fn predict_rule(&self, pass: &Pass, rule: RuleId, work: &PassWork) -> Option<Prediction> {
+        let prices = self.passes.get(pass.stage.key())?;
+        let own = prices.rules.get(pass.rules.rule(rule).name())?;
+        let work = RuleWork::of(pass, rule, work);
+        let instructions = prices.in_table(&work) + prices.in_rule(own, &work).instructions;
+        let error = own.error.filter(|_| work.is_enabled && pass.screening != Screening::Needs);
+        Some(Prediction { error, ..Prediction::new(instructions, None) })
     }
 
     /// The error of a predicted change in the subtarget cache's instructions, as a fraction of the
     /// change, if it is known for the policy and the costs of `setup`.
-    pub fn cache_change_error(&self, _setup: &Setup) -> Option<f64> {
-        None
+    pub fn cache_change_error(&self, setup: &Setup) -> Option<f64> {
+        let is_llvms = setup.cache_costs == Costs::default() && setup.key_format == KeyFormat::Llvm;
+        let known = CACHE_CHANGE_ERRORS.iter().find(|known| known.0 == setup.policy.name());
+        known.filter(|_| is_llvms).map(|known| known.1)
     }
 }
 
 impl Prediction {
+    fn new(instructions: f64, errors: Option<Errors>) -> Self {
+        Self {
+            instructions: instructions.round() as u64,
+            error: errors.map(|it| it.total),
+            change_error: errors.map(|it| it.large_change),
+            least_change_error: errors.map_or(0.0, |it| it.small_change),
+        }
+    }
+
     /// The sum of `parts`, with the worst of their errors, unless one of them is missing.
     pub fn total(parts: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
-        parts.into_iter().try_fold(Self::default(), |sum, part| {
+        let worse = |first: Option<f64>, second: Option<f64>| Some(first?.max(second?));
+        parts.into_iter().try_fold(Self::new(0.0, Some(Errors::default())), |sum, part| {
             part.map(|part| Self {
-                instructions: sum.instructions + part.instructions,
-                error: sum.error.max(part.error),
-                change_error: sum.change_error.max(part.change_error),
+                instructions: sum.instructions.saturating_add(part.instructions),
+                error: worse(sum.error, part.error),
+                change_error: worse(sum.change_error, part.change_error),
+                least_change_error: sum.least_change_error.max(part.least_change_error),
             })
         })
+    }
+
+    /// How many instructions the difference from `self` to `new` may be off by, if that is known.
+    pub fn error_of_change(self, new: Self) -> Option<f64> {
+        let fraction = self.change_error?.max(new.change_error?);
+        let least = |it: Self| it.least_change_error * it.instructions as f64;
+        let change = self.instructions.abs_diff(new.instructions) as f64;
+        Some((fraction * change).max(least(self)).max(least(new)))
     }
 }

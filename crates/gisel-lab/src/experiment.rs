@@ -20,6 +20,7 @@
 //! # Ok::<(), gisel_lab::Error>(())
 //! ```
 
+mod by_file;
 mod cache;
 mod change;
 mod comparison;
@@ -40,6 +41,7 @@ mod timing;
 mod walk;
 mod work;
 
+pub(crate) use by_file::work_by_file;
 pub use cache::CacheResult;
 pub use change::{Change, Estimate};
 pub(crate) use change::{geometric_mean, percent};

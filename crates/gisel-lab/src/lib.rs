@@ -3,6 +3,8 @@
 //! This crate is the command line, and the one dependency that a user's program needs: it
 //! re-exports the parts of the lab.
 
+mod back_tests;
+mod calibration;
 mod cli;
 mod commands;
 pub mod corpus;

@@ -44,11 +44,12 @@ impl Registry {
         let mut registry = Self {
             passes: PASSES.iter().map(PassName::build).collect(),
             policies: Policies::builtin(),
-            cost_model: CostModel::default(),
+            cost_model: CostModel::shipped(),
             strategies: Vec::new(),
             switches: Vec::new(),
         };
         registry.passes.iter_mut().for_each(lean::add_needs);
+        let registry = crate::back_tests::register(registry);
         let registry = Strategy::names().fold(registry, |registry, name| {
             registry.with_strategy(name, move |pass| {
                 pass.strategy = pass.strategy.with(name).expect("it is a strategy's name");

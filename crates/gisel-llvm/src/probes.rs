@@ -13,6 +13,8 @@ use crate::{Tool, run};
 pub enum Probe {
     /// A small `llc` that runs the combiners under a chosen strategy and counts their work.
     CombinerOracle,
+    /// A program that, under Callgrind, tells apart what a combiner's driver and rules execute.
+    CombinerProfiler,
     /// A library for `LD_PRELOAD` that traces subtarget queries.
     Subtarget,
     /// A program that prints the legalizer's answers over a grid of types and features.
@@ -35,12 +37,23 @@ const ORACLE_LIBRARIES: &[&str] =
     &["--link-static", "aarch64codegen", "aarch64asmparser", "mirparser", "irreader"];
 // Binding symbols lazily would add to the cost of a cache's first query.
 const SUBTARGET_FLAGS: &[&str] = &["-O2", "-DNDEBUG", "-shared", "-fPIC", "-ldl", "-Wl,-z,now"];
+const PROFILER_FLAGS: &[&str] = &[
+    "-O2",
+    "-DNDEBUG",
+    "-fno-access-control",
+    "-Wl,--gc-sections",
+    "-Wl,--strip-debug",
+    "-Wl,--wrap=_ZN4llvm8Combiner20combineMachineInstrsEv",
+    "-l:libz.so.1",
+    "-l:libzstd.so.1",
+];
 
 impl Probe {
     /// Its C++ source. With LLVM's version, this decides whether a built copy is current.
     pub fn source(self) -> &'static str {
         match self {
             Probe::CombinerOracle => include_str!("../probes/combiner-oracle.cpp"),
+            Probe::CombinerProfiler => include_str!("../probes/combiner-profiler.cpp"),
             Probe::Subtarget => include_str!("../probes/subtarget-probe.cpp"),
             Probe::Legality => include_str!("../probes/legality-probe.cpp"),
         }
@@ -50,6 +63,7 @@ impl Probe {
     pub fn build(self, output: &Path) -> Result<()> {
         let (flags, libraries) = match self {
             Probe::CombinerOracle => (ORACLE_FLAGS, ORACLE_LIBRARIES),
+            Probe::CombinerProfiler => (PROFILER_FLAGS, ORACLE_LIBRARIES),
             Probe::Subtarget => (SUBTARGET_FLAGS, &["--link-shared"][..]),
             Probe::Legality => (&[][..], &["--link-shared"][..]),
         };

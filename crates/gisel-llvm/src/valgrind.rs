@@ -7,6 +7,7 @@ use std::fs;
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use serde::{Deserialize, Serialize};
 
 use crate::process::follow;
 use crate::{Limits, Tool, run};
@@ -38,7 +39,7 @@ pub fn profile(command: &Command) -> Result<Profile> {
 pub struct Profile(String);
 
 /// Calls of a function.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Calls {
     /// How many there were.
@@ -69,6 +70,13 @@ impl Profile {
     }
 }
 
+/// A command that starts one of Valgrind's tools, to which options and a program are to be added.
+pub(crate) fn command(tool: &str) -> Result<Command> {
+    let mut valgrind = LIMITS.command(Tool::Valgrind.path()?)?;
+    valgrind.args([&format!("--tool={tool}"), "--quiet", "--vgdb=no"]);
+    Ok(valgrind)
+}
+
 fn count(tool: &str, option: &str, command: &Command) -> Result<u64> {
     summary(&observe(tool, option, command)?)
         .with_context(|| format!("{tool} wrote no count of instructions"))
@@ -76,8 +84,8 @@ fn count(tool: &str, option: &str, command: &Command) -> Result<u64> {
 
 fn observe(tool: &str, option: &str, command: &Command) -> Result<String> {
     let profile = tempfile::NamedTempFile::new()?;
-    let mut valgrind = LIMITS.command(Tool::Valgrind.path()?)?;
-    valgrind.args([&format!("--tool={tool}"), option, "--quiet", "--vgdb=no"]);
+    let mut valgrind = self::command(tool)?;
+    valgrind.arg(option);
     valgrind.arg(format!("--{tool}-out-file={}", profile.path().display()));
     follow(valgrind.arg(command.get_program()), command);
     run(&mut valgrind)?;

@@ -48,6 +48,7 @@ impl<T: Tally> Driver<'_, '_, T> {
 
     #[inline]
     fn erase_if_dead(&mut self, inst: Inst) -> bool {
+        self.count(|counters| counters.clean_up_tests += 1);
         let view = &mut self.rewriter.view;
         let is_dead = view.function.is_trivially_dead(inst);
         if is_dead {

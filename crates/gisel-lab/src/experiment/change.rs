@@ -111,8 +111,9 @@ impl Difference {
 
     fn of_pass(old: &PassResult, new: &PassResult, same_switches: bool) -> Option<Self> {
         if let Some((old, new)) = old.prediction.zip(new.prediction) {
-            let error = old.change_error.max(new.change_error);
-            return Some(Self::new([old.instructions, new.instructions], Some(error)));
+            let instructions = new.instructions as f64 - old.instructions as f64;
+            let difference = Self { instructions, error: old.error_of_change(new) };
+            return Some(if instructions == 0.0 { Self::NONE } else { difference });
         }
         // The same work costs the same, whatever that is.
         let same_work = old.counts == new.counts && old.combines_by_rule == new.combines_by_rule;

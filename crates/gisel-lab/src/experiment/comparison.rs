@@ -174,7 +174,7 @@ impl Figures {
             counts: program.counts(),
             live_instrs_out: program.live_instrs_out(),
             predicted_instructions: prediction.map(|it| it.instructions),
-            prediction_error: prediction.map(|it| it.error),
+            prediction_error: prediction.and_then(|it| it.error),
             text_bytes: program.text_bytes,
             passes: program.passes.clone(),
             cache: program.cache.clone(),

@@ -1,7 +1,7 @@
 //! The inputs of an experiment, not yet read.
 
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gisel_combiner::Stage;
@@ -72,6 +72,13 @@ impl Program {
         stages
     }
 
+    /// The same program, with only the MIR that `is_kept`.
+    pub(crate) fn only(&self, is_kept: impl Fn(&MirInput) -> bool) -> Self {
+        let mut part = self.clone();
+        part.units.iter_mut().for_each(|unit| unit.mir.retain(&is_kept));
+        part
+    }
+
     /// The instructions of the whole compile, if they were measured for every file.
     pub fn compile_instructions(&self) -> Option<u64> {
         let mut counts = self.units.iter().map(|unit| unit.recorded.as_ref()?.compile_instructions);
@@ -95,6 +102,11 @@ impl Text {
                 Source::new("the synthetic stream", stream.module(numbers.clone())).into()
             }
         })
+    }
+
+    /// Its file, if it can be read again from one.
+    pub fn path(&self) -> Option<&Path> {
+        if let Self::File(path) = self { Some(path) } else { None }
     }
 
     /// Roughly its length. A file that cannot be read is reported by [`Self::read`].

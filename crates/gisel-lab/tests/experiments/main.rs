@@ -4,6 +4,7 @@
 mod common;
 mod compare;
 mod corpus;
+mod cost_model;
 mod formats;
 mod rules;
 mod saved;

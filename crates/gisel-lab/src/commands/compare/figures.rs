@@ -80,8 +80,10 @@ pub(super) fn work(report: &Report<'_>, document: &mut Document) {
                 |it| Some(it.prediction?.instructions),
             ];
             let cells = figures.into_iter().flat_map(|figure| pair([old, new], figure));
-            let error =
-                old.prediction.zip(new.prediction).map(|(old, new)| old.error.max(new.error));
+            let error = old
+                .prediction
+                .zip(new.prediction)
+                .and_then(|(old, new)| Some(old.error?.max(new.error?)));
             let error = error.map(|it| format!("±{:.1}%", 100.0 * it)).unwrap_or_default();
             lines.push(
                 [report.label(row), new.pass.clone()]

@@ -91,6 +91,12 @@ fn basis(rows: &[Row]) -> String {
              error in percentage points that was found on programs left out of the fit.",
         ),
         (
+            rows.iter()
+                .any(|row| row.change.predicted_instructions.is_some_and(|it| it.error.is_none())),
+            "Where ±? stands, the figure is an estimate that no run of LLVM confirms: it prices work \
+             that LLVM 22 does not do, or rules that the fit hardly saw.",
+        ),
+        (
             predicted < combined,
             "Where the cost model is not calibrated for a side, there are counts alone, and no \
              predicted instructions.",

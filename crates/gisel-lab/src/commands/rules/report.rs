@@ -112,8 +112,10 @@ fn cells(row: &LedgerRow) -> Vec<String> {
         Verdict::Off => "off",
         Verdict::AlwaysOn => "always on",
     };
-    let predicted =
-        row.prediction.map(|it| format!("{} ±{:.0}%", grouped(it.instructions), 100.0 * it.error));
+    let predicted = row.prediction.map(|it| {
+        let error = it.error.map_or("?".into(), |error| format!("{}%", (100.0 * error).ceil()));
+        format!("{} ±{error}", grouped(it.instructions))
+    });
     let loss = row.without.filter(|_| row.firings > 0);
     let cells = [
         Some(row.rule.into()),
