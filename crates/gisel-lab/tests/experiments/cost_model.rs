@@ -114,7 +114,7 @@ fn prediction(registry: &Registry, config: &str) -> Option<Prediction> {
 #[test]
 fn a_rule_that_llvm_lacks_gives_counts_alone() {
     let registry = Registry::builtin().with_switch("mine", |setup| {
-        let rule = Rule::new("mine", &[Opcode::G_LOAD], |_, _| None);
+        let rule = Rule::new("mine", &[Opcode::Load], |_, _| None);
         setup.passes.iter_mut().for_each(|pass| pass.rules.push(rule.clone()));
     });
     assert!(prediction(&registry, "llvm").is_some());
