@@ -28,7 +28,8 @@ const MOST_GUESSED: f64 = 0.03;
 
 /// For a cache policy, the worst error of its predicted change from `keyed`, against the probe.
 /// These belong to the measured [`Costs`], which `calibrate` leaves alone.
-const CACHE_CHANGE_ERRORS: [(&str, f64); 3] = [("keyed", 0.0), ("two-level", 9.0), ("attr-map", 9.0)];
+const CACHE_CHANGE_ERRORS: [(&str, f64); 3] =
+    [("keyed", 0.0), ("two-level", 0.002), ("attr-map", 0.13)];
 
 /// The price of each kind of work, for the passes on which it was calibrated.
 ///
