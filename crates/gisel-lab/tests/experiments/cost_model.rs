@@ -61,13 +61,12 @@ fn what_rests_on_average_prices_claims_no_error() {
 fn skipping_opcodes_saves_their_visits_and_is_an_estimate() {
     let terms = [("queue", 100.0), ("visit_without_rules", 1000.0)];
     let desk = desk_with_prices(&terms, json!({"attempt": 0, "firing": 0}));
-    // Of the oracle's 6 visits, two are of a G_CONSTANT, which has no rule.
+    // Of the oracle's 6 visits, three are of G_CONSTANT or G_SHL, which have no rule at -O0.
     let compare = |switch| format!("compare a.mir -O0 --new {switch} --cost-model costs.json");
-    let without_rules = 2;
     for (switch, saving) in [("skip-table", 1000), ("skip-worklist", 1100)] {
         let row = &desk.json(&compare(switch))["rows"][0];
         let predicted = |side: &str| row[side]["predicted_instructions"].as_u64().unwrap();
-        assert!(predicted("old") - predicted("new") >= without_rules * saving - 100, "{row}");
+        assert_eq!(predicted("old") - predicted("new"), 3 * saving);
         assert_eq!(row["functions_changed"], 0);
         assert_says(&desk.text(&compare(switch)), "an estimate that no run of LLVM confirms");
     }
