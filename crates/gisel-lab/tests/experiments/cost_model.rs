@@ -62,11 +62,12 @@ fn skipping_opcodes_saves_their_visits_and_is_an_estimate() {
     let terms = [("queue", 100.0), ("visit_without_rules", 1000.0)];
     let desk = desk_with_prices(&terms, json!({"attempt": 0, "firing": 0}));
     // Of the oracle's 6 visits, three are of G_CONSTANT or G_SHL, which have no rule at -O0.
+    // Two of those are made by the rule, and so are still queued.
     let compare = |switch| format!("compare a.mir -O0 --new {switch} --cost-model costs.json");
-    for (switch, saving) in [("skip-table", 1000), ("skip-worklist", 1100)] {
+    for (switch, saving) in [("skip-table", 3000), ("skip-worklist", 3100)] {
         let row = &desk.json(&compare(switch))["rows"][0];
         let predicted = |side: &str| row[side]["predicted_instructions"].as_u64().unwrap();
-        assert_eq!(predicted("old") - predicted("new"), 3 * saving);
+        assert_eq!(predicted("old") - predicted("new"), saving);
         assert_eq!(row["functions_changed"], 0);
         assert_says(&desk.text(&compare(switch)), "an estimate that no run of LLVM confirms");
     }
