@@ -57,7 +57,9 @@ pub use view::View;
 
 /// All that a file of rules needs.
 pub mod prelude {
-    pub use gisel_mir::{ApInt, Flags, Float, Inst, Opcode, Operand, Predicate, Reg, Ty};
+    pub use gisel_mir::{
+        ApInt, Flags, Float, Inst, MaskPredicates, Opcode, Operand, Predicate, Reg, ShuffleMask, Ty,
+    };
 
     pub use crate::{
         KnownBits, Rewrite, Rewriter, Rule, View, erase_root, replace_root, replace_with, require,

@@ -48,6 +48,8 @@ enum Command {
     Demo(commands::demo::Args),
     /// Replay subtarget queries under cache policies
     Subtarget(Box<commands::subtarget::Args>),
+    /// Compare designs that scan with designs that remember
+    Study(commands::study::Args),
 }
 
 /// Runs the command that the process's arguments name, and returns its exit status.
@@ -82,6 +84,7 @@ fn run(cli: Cli, registry: &Registry) -> Result<()> {
         Command::Import(args) => commands::import::run(&args),
         Command::Noise(args) => commands::noise::run(&args),
         Command::Calibrate(args) => commands::calibrate::run(&args),
+        Command::Study(args) => commands::study::run(&args, registry),
         Command::Synth(args) => commands::synth::run(args),
         Command::Demo(args) => commands::demo::run(&args, registry),
         Command::Subtarget(args) => commands::subtarget::run(&args, &registry.policies),

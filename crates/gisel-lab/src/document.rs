@@ -8,7 +8,7 @@ mod plot;
 
 use std::path::{Path, PathBuf};
 
-pub(crate) use plot::{Bar, Plot, Point};
+pub(crate) use plot::{Bar, Line, Plot, Point};
 use serde::Serialize;
 
 use crate::error::Result;

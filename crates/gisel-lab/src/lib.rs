@@ -32,6 +32,7 @@ pub use gisel_aarch64 as aarch64;
 pub use gisel_combiner as combiner;
 pub use gisel_ir as ir;
 pub use gisel_mir as mir;
+pub use gisel_studies as studies;
 pub use gisel_subtarget as subtarget;
 pub use gisel_synth as synth;
 pub use mir_file::{FunctionEntry, MirFile, TargetOptions};

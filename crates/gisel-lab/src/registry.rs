@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use gisel_aarch64::{PASSES, PassName};
 use gisel_combiner::{Level, MakeRequeue, Pass, Requeue, Rule, Stage, Strategy};
+use gisel_studies::{AnyStudy, Study};
 use gisel_subtarget::{Policies, Policy};
 
 use crate::cost_model::CostModel;
@@ -34,6 +35,8 @@ pub struct Registry {
     pub policies: Policies,
     /// What prices the passes' work.
     pub cost_model: CostModel,
+    /// The studies.
+    pub studies: Vec<Arc<dyn AnyStudy>>,
     strategies: Vec<(&'static str, Edit<Pass>)>,
     switches: Vec<(&'static str, Edit<Setup>)>,
 }
@@ -45,6 +48,7 @@ impl Registry {
             passes: PASSES.iter().map(PassName::build).collect(),
             policies: Policies::builtin(),
             cost_model: CostModel::shipped(),
+            studies: gisel_studies::builtin(),
             strategies: Vec::new(),
             switches: Vec::new(),
         };
@@ -120,6 +124,13 @@ impl Registry {
         edit: impl Fn(&mut Pass) + Send + Sync + 'static,
     ) -> Self {
         self.strategies.push((name, Arc::new(edit)));
+        self
+    }
+
+    /// Adds a study, for `study` to run. Of two with one name, the later counts.
+    #[must_use]
+    pub fn with_study(mut self, study: impl Study) -> Self {
+        self.studies.push(Arc::new(study));
         self
     }
 

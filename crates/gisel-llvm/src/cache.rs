@@ -128,6 +128,12 @@ impl Cache {
         self.entry("subtarget-probe.so", &hash(probe.source()), |draft| probe.build(draft))
     }
 
+    /// The shuffle probe, built if need be.
+    pub fn shuffle_probe(&self) -> Result<PathBuf> {
+        let probe = Probe::Shuffle;
+        self.entry("shuffle-probe", &hash(probe.source()), |draft| probe.build(draft))
+    }
+
     /// The legality probe, built if need be.
     pub fn legality_probe(&self) -> Result<PathBuf> {
         let probe = Probe::Legality;

@@ -19,6 +19,8 @@ pub enum Probe {
     Subtarget,
     /// A program that prints the legalizer's answers over a grid of types and features.
     Legality,
+    /// A program that prints what `ShuffleVectorInst` says about masks.
+    Shuffle,
 }
 
 const ORACLE_FLAGS: &[&str] = &[
@@ -56,6 +58,7 @@ impl Probe {
             Probe::CombinerProfiler => include_str!("../probes/combiner-profiler.cpp"),
             Probe::Subtarget => include_str!("../probes/subtarget-probe.cpp"),
             Probe::Legality => include_str!("../probes/legality-probe.cpp"),
+            Probe::Shuffle => include_str!("../probes/shuffle-probe.cpp"),
         }
     }
 
@@ -65,6 +68,7 @@ impl Probe {
             Probe::CombinerOracle => (ORACLE_FLAGS, ORACLE_LIBRARIES),
             Probe::CombinerProfiler => (PROFILER_FLAGS, ORACLE_LIBRARIES),
             Probe::Subtarget => (SUBTARGET_FLAGS, &["--link-shared"][..]),
+            Probe::Shuffle => (&["-O1", "-fno-access-control"][..], &["--link-shared"][..]),
             Probe::Legality => (&[][..], &["--link-shared"][..]),
         };
         Tool::Lld.path()?;

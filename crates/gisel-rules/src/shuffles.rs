@@ -51,9 +51,7 @@ fn combine_shuffle_disjoint_mask(view: &View, shuffle: Inst) -> Option<Rewrite> 
     let [dst, v, w] = view.regs(shuffle);
     require(!view.is_undef(v) && !view.is_undef(w))?;
     let (mask, ty) = (view.mask(shuffle), view.ty(v));
-    let mut sides = mask.iter().flatten().map(|lane| lane / ty.lanes());
-    let side = sides.next()?;
-    require(sides.all(|other| other == side))?;
+    let side = ShuffleMask::new(mask, ty.lanes()).single_source()?;
     require(view.may_build(Opcode::ShuffleVector, &[view.ty(dst), ty]))?;
     let mask: Vec<_> = mask.iter().map(|lane| lane.map(|lane| lane % ty.lanes())).collect();
     replace_root(move |r| {

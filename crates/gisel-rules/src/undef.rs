@@ -78,7 +78,8 @@ fn propagate_undef_all_ops(view: &View, vector: Inst) -> Option<Rewrite> {
 
 /// `shuffle(x, y, <undef, ..., undef>)` → `undef`
 fn propagate_undef_shuffle_mask(view: &View, shuffle: Inst) -> Option<Rewrite> {
-    require(view.mask(shuffle).iter().all(Option::is_none))?;
+    let width = view.ty(view.src(shuffle, 0)).lanes();
+    require(ShuffleMask::new(view.mask(shuffle), width).is_poison())?;
     replace_with_undef()
 }
 

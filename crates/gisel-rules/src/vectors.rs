@@ -45,12 +45,9 @@ pub fn shuffle_to_concat(view: &View, shuffle: Inst) -> Option<Rewrite> {
     require(mask.len() as u32 >= 2 * width && (mask.len() as u32).is_multiple_of(width))?;
     let mut parts = Vec::new();
     for piece in mask.chunks(width as usize) {
-        let source = piece.iter().flatten().next().map(|lane| lane / width);
-        let is_in_place = |(lane, place): (&Option<u32>, u32)| {
-            lane.is_none() || *lane == source.map(|s| s * width + place)
-        };
-        require(piece.iter().zip(0..).all(is_in_place))?;
-        parts.push(source.map(|source| sources[source as usize]));
+        let piece = ShuffleMask::new(piece, width);
+        require(piece.is_identity() || piece.is_poison())?;
+        parts.push(piece.single_source().map(|source| sources[source as usize]));
     }
     replace_root(move |r| {
         let undef = parts.contains(&None).then(|| r.build_undef(source_ty));

@@ -11,6 +11,7 @@ mod reference;
 mod screen;
 mod speed;
 mod strategy;
+mod studies;
 mod synthetic;
 mod table;
 mod workspace;
@@ -49,6 +50,8 @@ enum Task {
     Corpus(corpus::Args),
     /// Record LLVM's output beside each test input
     Record(record::Args),
+    /// Compare the studies with LLVM
+    Studies(studies::Args),
 }
 
 fn main() -> ExitCode {
@@ -67,5 +70,6 @@ fn run(cli: Cli) -> Result<()> {
         Task::CacheCosts(args) => cache_costs::run(args),
         Task::Corpus(args) => corpus::run(args),
         Task::Record(args) => record::run(args),
+        Task::Studies(args) => studies::run(args),
     }
 }

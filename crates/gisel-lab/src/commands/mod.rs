@@ -8,6 +8,7 @@ pub(crate) mod explain;
 pub(crate) mod import;
 pub(crate) mod noise;
 pub(crate) mod rules;
+pub(crate) mod study;
 pub(crate) mod subtarget;
 pub(crate) mod synth;
 

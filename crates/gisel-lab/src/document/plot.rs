@@ -10,6 +10,15 @@ use crate::table::grouped;
 const BLUE: RGBColor = RGBColor(0x2f, 0x6f, 0xb5);
 const ORANGE: RGBColor = RGBColor(0xd9, 0x6c, 0x1e);
 const GRID: RGBColor = RGBColor(0xe4, 0xe8, 0xec);
+const LINE_COLORS: [RGBColor; 7] = [
+    ORANGE,
+    BLUE,
+    RGBColor(0x2a, 0x9d, 0x6f),
+    RGBColor(0xb0, 0x4a, 0x9c),
+    RGBColor(0x8c, 0x6d, 0x31),
+    RGBColor(0x7f, 0x8a, 0x94),
+    BLACK,
+];
 const BAR_PIXELS: u32 = 24;
 const LABEL_CHARACTERS: usize = 26;
 /// The least cost that a scatter plot tells apart, in percent.
@@ -20,6 +29,13 @@ pub(crate) enum Plot {
     Bars(String, Vec<Bar>),
     /// Rules by cost and benefit, on logarithmic axes. Earlier points get their names first.
     Scatter(String, Vec<Point>),
+    /// Lines on logarithmic axes, where the slope is the exponent of growth.
+    Growth { caption: String, axes: [String; 2], lines: Vec<Line> },
+}
+
+pub(crate) struct Line {
+    pub name: String,
+    pub points: Vec<(f64, f64)>,
 }
 
 pub(crate) struct Bar {
@@ -42,11 +58,12 @@ type Drawn = Result<(), DrawingAreaErrorKind<std::io::Error>>;
 
 impl Plot {
     pub(super) fn caption(&self) -> &str {
-        let (Self::Bars(caption, _) | Self::Scatter(caption, _)) = self;
+        let (Self::Bars(caption, _) | Self::Scatter(caption, _) | Self::Growth { caption, .. }) =
+            self;
         caption
     }
 
-    pub(super) fn svg(&self) -> String {
+    pub fn svg(&self) -> String {
         let mut svg = String::new();
         let area = |svg, size| SVGBackend::with_string(svg, size).into_drawing_area();
         let drawn = match self {
@@ -54,6 +71,9 @@ impl Plot {
                 draw_bars(&area(&mut svg, (540, BAR_PIXELS * bars.len() as u32 + 8)), bars)
             }
             Self::Scatter(_, points) => draw_scatter(&area(&mut svg, (1000, 460)), points),
+            Self::Growth { axes, lines, .. } => {
+                draw_growth(&area(&mut svg, (760, 460)), axes, lines)
+            }
         };
         drawn.expect("drawing into a string cannot fail");
         svg
@@ -144,6 +164,41 @@ fn draw_scatter(area: &Area<'_>, points: &[Point]) -> Drawn {
             area.draw_text(name, &font(HPos::Left).color(&color), (left, y))?;
             taken.push((left, right, y));
         }
+    }
+    Ok(())
+}
+
+fn draw_growth(area: &Area<'_>, [across, up]: &[String; 2], lines: &[Line]) -> Drawn {
+    // A logarithmic axis has no 0, so that takes the place of 1.
+    let points =
+        |line: &Line| -> Vec<_> { line.points.iter().map(|(x, y)| (*x, y.max(1.0))).collect() };
+    let (xs, ys): (Vec<_>, Vec<_>) = lines.iter().flat_map(points).unzip();
+    let extent = |values: Vec<f64>| {
+        let most = values.iter().copied().fold(1.0, f64::max);
+        (values.into_iter().fold(most, f64::min) / 1.3..most * 1.3).log_scale()
+    };
+    area.fill(&WHITE)?;
+    let (area, legend) = area.split_horizontally(620);
+    let mut chart = ChartBuilder::on(&area)
+        .margin(10)
+        .x_label_area_size(45)
+        .y_label_area_size(115)
+        .build_cartesian_2d(extent(xs), extent(ys))?;
+    let number = |value: &f64| grouped(value.round() as u64);
+    chart
+        .configure_mesh()
+        .max_light_lines(0)
+        .bold_line_style(GRID)
+        .label_style(("sans-serif", 15))
+        .x_label_formatter(&number)
+        .y_label_formatter(&number)
+        .x_desc(across)
+        .y_desc(up)
+        .draw()?;
+    for ((line, color), row) in lines.iter().zip(LINE_COLORS.iter().cycle()).zip(1..) {
+        chart.draw_series([PathElement::new(points(line), color.stroke_width(2))])?;
+        chart.draw_series(points(line).into_iter().map(|at| Circle::new(at, 3, color.filled())))?;
+        legend.draw_text(&one_line(&line.name), &font(HPos::Left).color(color), (6, 22 * row))?;
     }
     Ok(())
 }
