@@ -33,6 +33,13 @@ fn a_report_shows_faults_and_the_break_even_point() {
 }
 
 #[test]
+fn a_timing_has_a_control_and_a_verdict() {
+    let report = lab("study block-decoration --size 50 --time --json", &[]).stdout;
+    let timing = &serde_json::from_str::<Value>(&report).unwrap()["timings"][0];
+    assert!(timing["control"]["interval"].is_array() && timing["verdict"].is_string(), "{report}");
+}
+
+#[test]
 fn a_workload_is_written_as_ir() {
     assert!(lab("study block-decoration --size 3 --ll -", &[]).stdout.contains("[3 x %s1] }>"));
     assert!(lab("study spill-cost --ll -", &[]).stdout.contains("call void @callee()"));

@@ -1,6 +1,7 @@
 //! `gisel-lab study`: designs for one question, checked against each other and swept over sizes.
 
 mod report;
+mod timing;
 
 use std::path::PathBuf;
 
@@ -27,6 +28,10 @@ pub(crate) struct Args {
     /// The sizes to sweep [default: the study's own]
     #[arg(long, visible_alias = "size", value_name = "N,...", value_delimiter = ',')]
     sizes: Vec<usize>,
+
+    /// Also time each design against the first, at each size
+    #[arg(long, conflicts_with = "ll")]
+    time: bool,
 
     /// Also write the plot of work against size
     #[arg(long, value_name = "FILE")]
@@ -57,7 +62,7 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
             ir.ok_or_else(|| Error::Usage(format!("{} has no workload in LLVM IR", args.name)))?;
         return output::write_to(path, |out| out.write_all(ir.as_bytes()));
     }
-    let report = Report::new(study, description)?;
+    let report = Report::new(study, description, args.time)?;
     if let Some(path) = &args.svg {
         output::write_to(path, |out| out.write_all(report.plot().svg().as_bytes()))?;
     }

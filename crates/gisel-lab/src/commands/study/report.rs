@@ -5,6 +5,7 @@ use gisel_studies::{AnyStudy, CheckError, Counterexample, Curve, Description, Sa
 use rayon::prelude::*;
 use serde::Serialize;
 
+use super::timing::{self, Timing};
 use crate::document::{Document, Line, Plot};
 use crate::error::{Error, Result};
 use crate::table::grouped;
@@ -18,6 +19,8 @@ pub(super) struct Report {
     equivalence: Vec<Equivalence>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     break_even: Vec<Storing>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    timings: Vec<Timing>,
 }
 
 #[derive(Serialize)]
@@ -36,7 +39,7 @@ struct Storing {
 }
 
 impl Report {
-    pub fn new(study: &dyn AnyStudy, description: Description) -> Result<Self> {
+    pub fn new(study: &dyn AnyStudy, description: Description, is_timed: bool) -> Result<Self> {
         let check = |design: &'static str| match study.check(design) {
             Ok(cases) => Ok(Equivalence { design, passed: Some(cases), counterexample: None }),
             Err(CheckError::Differs(found)) => {
@@ -55,7 +58,8 @@ impl Report {
             }
         }
         let rows = study.sweep(&description.sizes);
-        Ok(Self { version: 1, study: description, rows, equivalence, break_even: storing })
+        let timings = timing::measure(study, if is_timed { &description.sizes } else { &[] });
+        Ok(Self { version: 1, study: description, rows, equivalence, break_even: storing, timings })
     }
 
     pub fn plot(&self) -> Plot {
@@ -74,6 +78,7 @@ impl Report {
         let mut document = Document::new(format!("Study {}", self.study.name));
         self.add_work(&mut document);
         self.add_break_even(&mut document);
+        timing::add_to(&mut document, self.study.size, &self.timings);
         self.add_equivalence(&mut document);
         document
     }
