@@ -239,11 +239,14 @@ struct File {
     const Target *T = TargetRegistry::lookupTarget(TT, Error);
     if (!T)
       die("need an AArch64 triple: " + Error);
+    std::optional<CodeGenOptLevel> Opt = CodeGenOpt::parseLevel(OptLevel);
+    if (!Opt)
+      die("bad -O level");
     TM.reset(T->createTargetMachine(
         TT, codegen::getCPUStr(), codegen::getFeaturesStr(),
         codegen::InitTargetOptionsFromCodeGenFlags(TT),
         codegen::getExplicitRelocModel(), codegen::getExplicitCodeModel(),
-        CodeGenOpt::parseLevel(OptLevel).value()));
+        *Opt));
   }
 
   // The process ends soon after, so nothing is freed.
