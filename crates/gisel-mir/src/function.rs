@@ -300,10 +300,11 @@ impl Function {
             .union(Traits::PINNED);
         let data = &self.insts[inst.index()];
         let is_read = |first: &Operand| first.reg().is_some_and(|reg| self.use_count(reg) > 0);
-        !data.traits.intersects(ALWAYS_KEPT)
-            && !(data.result_count > 0 && is_read(&self.operands[data.first_operand as usize]))
-            && !self.writes_something_needed(inst)
-            && !self.may_trap_or_synchronize(inst)
+        let is_live = data.traits.intersects(ALWAYS_KEPT)
+            || (data.result_count > 0 && is_read(&self.operands[data.first_operand as usize]))
+            || self.writes_something_needed(inst)
+            || self.may_trap_or_synchronize(inst);
+        !is_live
     }
 
     fn writes_something_needed(&self, inst: Inst) -> bool {
