@@ -64,9 +64,11 @@ pub(super) fn write_ir<'a>(
         writeln!(
             out,
             "  !{subprogram} = distinct !DISubprogram(name: \"f\", file: !1, \
+             type: !DISubroutineType(types: !{{null}}), \
              spFlags: DISPFlagDefinition, unit: !0, retainedNodes: !{variables})\n  \
              !{variables} = !{{!{variable}}}\n  \
-             !{variable} = !DILocalVariable(name: \"v\", scope: !{subprogram})"
+             !{variable} = !DILocalVariable(name: \"v\", scope: !{subprogram}, \
+             type: !DIBasicType(name: \"long\", size: 64, encoding: DW_ATE_signed))"
         )?;
     }
     writeln!(out, "...")
