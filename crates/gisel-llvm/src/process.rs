@@ -5,6 +5,7 @@ use std::fmt;
 use std::process::{Command, ExitStatus, Output};
 
 use anyhow::{Context, Result};
+use rustix::process::{Resource, getrlimit};
 
 use crate::Tool;
 
@@ -28,8 +29,12 @@ impl Limits {
     /// A command that runs `program` under these limits, and leaves no core dump.
     pub fn command(self, program: impl AsRef<OsStr>) -> Result<Command> {
         let mut command = Command::new(Tool::Prlimit.path()?);
-        command.arg(format!("--cpu={}", self.cpu_seconds));
-        command.arg(format!("--data={}", self.memory_mib << 20));
+        // A process cannot give a child more than it has itself.
+        let within = |resource, wanted: u64| {
+            getrlimit(resource).current.map_or(wanted, |own| own.min(wanted))
+        };
+        command.arg(format!("--cpu={}", within(Resource::Cpu, self.cpu_seconds)));
+        command.arg(format!("--data={}", within(Resource::Data, self.memory_mib << 20)));
         command.args(["--core=0", "--"]).arg(program);
         // Naming the frames of a crash takes LLVM seconds.
         command.env("LLVM_DISABLE_SYMBOLIZATION", "1");
@@ -75,7 +80,9 @@ impl Failure {
     /// Its first error message, or else how it ended.
     pub fn complaint(&self) -> String {
         let is_error = |line: &&str| {
-            ["error:", "LLVM ERROR:", "combiner-oracle:"].iter().any(|mark| line.contains(mark))
+            ["error:", "LLVM ERROR:", "combiner-oracle:", "valgrind:", "prlimit:"]
+                .iter()
+                .any(|mark| line.contains(mark))
         };
         match self.stderr.lines().find(is_error) {
             Some(line) => line.trim().to_owned(),

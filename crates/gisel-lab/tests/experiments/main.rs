@@ -6,6 +6,7 @@ mod compare;
 mod corpus;
 mod cost_model;
 mod formats;
+mod measured;
 mod rules;
 mod saved;
 

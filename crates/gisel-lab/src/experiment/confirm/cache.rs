@@ -1,7 +1,7 @@
 //! Measures cache policies with the subtarget probe.
 
 use gisel_llvm::cache::Cache;
-use gisel_llvm::{CacheDesign, ProbedRun, Tool};
+use gisel_llvm::{CacheDesign, ProbedRun, Tool, resumable};
 use serde::Serialize;
 
 use super::{Confirmation, ask_each};
@@ -9,6 +9,7 @@ use crate::corpus::llvm_pass;
 use crate::error::Result;
 use crate::experiment::cache::{read_trace, replay_under};
 use crate::experiment::{Program, Setup};
+use crate::source::Source;
 
 const DESIGNS: [(&str, CacheDesign); 4] = [
     ("keyed", CacheDesign::Stock),
@@ -57,11 +58,14 @@ pub(super) fn confirm(
         }
         let answers = ask_each(program, &inputs, cache, |unit, input, flags, mir| {
             let mut flags = flags.to_vec();
-            if unit.bitcode.is_none() {
-                flags.push(format!("-start-before={}", llvm_pass(input.stages[0]).llc_name()));
-            }
-            let run =
-                ProbedRun { cache, flags: &flags, input: unit.bitcode.as_deref().unwrap_or(mir) };
+            let file = match &unit.bitcode {
+                Some(bitcode) => bitcode.clone(),
+                None => {
+                    flags.push(format!("-start-before={}", llvm_pass(input.stages[0]).llc_name()));
+                    cache.keep("mir", &resumable(Source::read(mir)?.text(), |_| false).0)?
+                }
+            };
+            let run = ProbedRun { cache, flags: &flags, input: &file };
             let queries = read_trace(&run.trace()?)?;
             let predicted =
                 setups.map(|setup| setup.cache_costs.predict(&replay_under(setup, &queries)));
