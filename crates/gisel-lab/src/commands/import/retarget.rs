@@ -104,11 +104,11 @@ impl Flags {
         let (programs, arguments) = words.split_at(programs.count());
         let compiler = programs.last().and_then(|path| path.rsplit('/').next()).unwrap_or("");
         let options = options(arguments);
-        let targets = options.iter().filter_map(|option| match option {
+        let mut targets = options.iter().filter_map(|option| match option {
             [name, value] if name == "-target" || name == "-arch" => Some(&value[..]),
             _ => option[0].strip_prefix("--target="),
         });
-        let is_cross = is_aarch64(targets.last().unwrap_or(compiler));
+        let is_cross = is_aarch64(targets.next_back().unwrap_or(compiler));
 
         let mut flags = Self::default();
         if compiler.contains("++") {
@@ -142,10 +142,10 @@ impl Flags {
 
     /// Whether they compile `file` as C or C++, and not as a header or as assembly.
     pub fn compile_source(&self, file: &Path) -> bool {
-        let languages = options(&self.kept)
+        let mut languages = options(&self.kept)
             .into_iter()
             .filter_map(|option| Some(option.concat().strip_prefix("-x")?.to_owned()));
-        match languages.last().as_deref() {
+        match languages.next_back().as_deref() {
             None | Some("none") => is_source(file),
             Some(language) => language == "c" || language == "c++",
         }
@@ -153,9 +153,9 @@ impl Flags {
 
     /// The level at which Clang runs the back end.
     pub fn level(&self) -> u8 {
-        let levels =
+        let mut levels =
             options(&self.kept).into_iter().filter_map(|option| option[0].strip_prefix("-O"));
-        match levels.last() {
+        match levels.next_back() {
             None | Some("0") => 0,
             Some("" | "1" | "g") => 1,
             Some("2" | "s" | "z") => 2,
