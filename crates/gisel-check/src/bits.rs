@@ -18,7 +18,10 @@ pub(crate) use term::{Op, Term};
 pub(crate) enum Bits {
     Known(ApInt),
     /// Stands for every number that has `value` outside the bits of `undefined`.
-    Partly { value: ApInt, undefined: ApInt },
+    Partly {
+        value: ApInt,
+        undefined: ApInt,
+    },
     Term(Rc<Term>),
 }
 
@@ -94,7 +97,11 @@ impl Bits {
     /// The `width` bits from bit `low` up.
     pub fn field(&self, low: u32, width: u32) -> Self {
         debug_assert!(low + width <= self.width());
-        if width == self.width() { self.clone() } else { Self::apply(Op::Field(low), width, &[self]) }
+        if width == self.width() {
+            self.clone()
+        } else {
+            Self::apply(Op::Field(low), width, &[self])
+        }
     }
 
     /// `self` above `low`.

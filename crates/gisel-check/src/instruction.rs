@@ -116,6 +116,15 @@ impl Instruction {
         self.results.iter().chain(&self.inputs).any(|register| register.physical.is_some())
     }
 
+    /// Whether it matters where, or whether, it runs.
+    pub fn is_ordered(&self) -> bool {
+        use Opcode::*;
+        self.has_effect()
+            || self.traits.contains(Traits::LOADS)
+            || self.has_physical_operand()
+            || matches!(self.opcode, Udiv | Sdiv | Urem | Srem | Udivrem | Sdivrem)
+    }
+
     /// Whether it may do more than read memory and compute results.
     pub fn has_effect(&self) -> bool {
         let effects = Traits::CALL | Traits::STORES | Traits::SIDE_EFFECTS | Traits::TERMINATOR;
@@ -125,6 +134,10 @@ impl Instruction {
 }
 
 impl Detail {
+    pub fn constant(&self) -> Option<ApInt> {
+        if let Self::Constant(number) = self { Some(number.clone()) } else { None }
+    }
+
     fn new(function: &Function, operand: Operand) -> Self {
         match operand {
             Operand::Imm(number) => Self::Number(number),
@@ -137,7 +150,9 @@ impl Detail {
             Operand::Predicate(predicate) => Self::Predicate(predicate),
             Operand::Mask(id) => Self::Mask(function.mask(id).to_vec()),
             Operand::Stack(slot) => Self::Stack(slot),
-            Operand::Global(name, offset) => Self::Symbol(format!("@{}", function.text(name)), offset),
+            Operand::Global(name, offset) => {
+                Self::Symbol(format!("@{}", function.text(name)), offset)
+            }
             other => Self::Symbol(function.operand_text(other), 0),
         }
     }
@@ -149,7 +164,10 @@ fn ranges(node: &str, module: &Module<'_>) -> Option<Vec<[ApInt; 2]>> {
     let node = number.map_or(Some(node), |number| module.metadata(number))?;
     let bound = |text: &str| {
         let (ty, value) = text.trim().split_once(' ')?;
-        ApInt::parse(ty.strip_prefix('i')?.parse().ok().filter(|bits| (1..=128).contains(bits))?, value)
+        ApInt::parse(
+            ty.strip_prefix('i')?.parse().ok().filter(|bits| (1..=128).contains(bits))?,
+            value,
+        )
     };
     let bounds = node.trim().strip_prefix("!{")?.strip_suffix('}')?.split(',').map(bound);
     Some(bounds.collect::<Option<Vec<_>>>()?.as_chunks().0.to_vec())

@@ -30,7 +30,13 @@ pub enum Choices {
 
 impl Program {
     /// Runs at most `steps` instructions. `function` is any version of the one that was copied.
-    pub fn run(&self, function: &Function, inputs: &mut Inputs, choices: Choices, steps: usize) -> Trace {
+    pub fn run(
+        &self,
+        function: &Function,
+        inputs: &mut Inputs,
+        choices: Choices,
+        steps: usize,
+    ) -> Trace {
         let mut run = Run {
             program: self,
             machine: Machine::new(function, inputs, choices, self.is_little_endian),
@@ -40,7 +46,13 @@ impl Program {
             steps,
         };
         let Err(ending) = run.blocks();
-        Trace { events: run.machine.events, ending, touched: run.machine.touched, visited: run.visited, steps: steps - run.steps }
+        Trace {
+            events: run.machine.events,
+            ending,
+            touched: run.machine.touched,
+            visited: run.visited,
+            steps: steps - run.steps,
+        }
     }
 }
 
@@ -79,7 +91,11 @@ impl Run<'_> {
     }
 
     /// All phis read before any writes.
-    fn enter<'i>(&mut self, insts: impl Iterator<Item = &'i Instruction>, from: Option<Block>) -> Result<(), Ending> {
+    fn enter<'i>(
+        &mut self,
+        insts: impl Iterator<Item = &'i Instruction>,
+        from: Option<Block>,
+    ) -> Result<(), Ending> {
         let mut moves = Vec::new();
         for phi in insts.filter(|inst| inst.opcode.is_phi()) {
             let edge = phi.blocks().position(|block| Some(block) == from);
@@ -92,8 +108,12 @@ impl Run<'_> {
 
     /// Returns the block that `inst` jumps to.
     fn step(&mut self, inst: &Instruction) -> Result<Option<Block>, Ending> {
-        let is_exit = inst.traits.contains(Traits::BARRIER) && self.machine.function.successors(inst.block).is_empty();
-        let inputs = inst.inputs.iter().filter(|input| input.physical.as_deref() != Some("sp") || inst.opcode == Opcode::Copy);
+        let is_exit = inst.traits.contains(Traits::BARRIER)
+            && self.machine.function.successors(inst.block).is_empty();
+        let inputs = inst
+            .inputs
+            .iter()
+            .filter(|input| input.physical.as_deref() != Some("sp") || inst.opcode == Opcode::Copy);
         let inputs = inputs.map(|input| self.read(inst, input)).collect::<Option<Vec<_>>>();
         let inputs = inputs.ok_or_else(|| Ending::no_meaning(inst))?;
         let mut next = None;
@@ -102,11 +122,14 @@ impl Run<'_> {
             Opcode::Br => next = inst.blocks().next(),
             Opcode::Brcond => {
                 let taken = meaning::condition(&inputs[0].lanes[0], false);
-                self.machine.undefined_if(&(taken.poison | Bits::truth(taken.bits.known().is_none())));
+                self.machine
+                    .undefined_if(&(taken.poison | Bits::truth(taken.bits.known().is_none())));
                 next = inst.blocks().next().filter(|_| taken.bits.is_true());
             }
             Opcode::Brjt => next = self.jump(inst, &inputs[1]),
-            Opcode::Copy if inst.has_physical_operand() => self.write(&inst.results[0], inputs[0].clone()),
+            Opcode::Copy if inst.has_physical_operand() => {
+                self.write(&inst.results[0], inputs[0].clone())
+            }
             _ if is_exit || inst.opcode == Opcode::Trap => {
                 self.machine.leave(&inst.text, inputs);
                 return Err(Ending::Returned);
@@ -119,7 +142,9 @@ impl Run<'_> {
     fn jump(&mut self, inst: &Instruction, index: &Value) -> Option<Block> {
         let function = self.machine.function;
         let table = function.jump_table(function.operands(inst.id).get(1).copied()?);
-        let target = index.to_int().and_then(|index| table.get(usize::try_from(index.to_u64()?).ok()?).copied());
+        let target = index
+            .to_int()
+            .and_then(|index| table.get(usize::try_from(index.to_u64()?).ok()?).copied());
         self.machine.undefined_if(&Bits::truth(target.is_none()));
         target
     }
@@ -130,7 +155,8 @@ impl Run<'_> {
         } else if inst.traits.contains(Traits::CALL) {
             self.machine.observe(&inst.text, inputs, true);
             self.physical = PhysicalRegisters::default();
-        } else if matches!(inst.opcode, Opcode::Fence | Opcode::Prefetch | Opcode::Aarch64Prefetch) {
+        } else if matches!(inst.opcode, Opcode::Fence | Opcode::Prefetch | Opcode::Aarch64Prefetch)
+        {
             self.machine.observe(&inst.name, inputs, inst.opcode == Opcode::Fence);
         } else {
             return Err(Ending::no_meaning(inst));
@@ -140,12 +166,17 @@ impl Run<'_> {
 
     fn read(&mut self, inst: &Instruction, input: &Register) -> Option<Value> {
         if let Some(name) = &input.physical {
-            let copy = inst.results.first().filter(|result| inst.opcode == Opcode::Copy && result.physical.is_none());
+            let copy = inst
+                .results
+                .first()
+                .filter(|result| inst.opcode == Opcode::Copy && result.physical.is_none());
             return self.physical.read(name, copy, &mut self.machine);
         }
         // Each use of an undefined register may see other bits.
         match self.program.def(input.reg)?.opcode {
-            Opcode::ImplicitDef => Some(Value::of_type(self.machine.undefined(input.ty.bits()), input.ty)),
+            Opcode::ImplicitDef => {
+                Some(Value::of_type(self.machine.undefined(input.ty.bits()), input.ty))
+            }
             _ => self.values.get(input.reg.index())?.clone(),
         }
     }

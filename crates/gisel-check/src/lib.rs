@@ -1,13 +1,25 @@
-//! The meaning of generic machine IR.
+//! The meaning of generic machine IR, which shares no logic with any rule.
+//!
+//! A [`Program`] runs a whole function. A [`Checker`] follows a function's edits, and gives a
+//! [`Verdict`] on each. `docs/checking.md` states the semantics and its limits.
 
 mod bits;
+mod checker;
+mod edit;
 mod instruction;
 mod interpreter;
 mod meaning;
 mod program;
+mod prover;
 mod sample;
+mod slice;
+mod solver;
 mod value;
+mod verdict;
 
+pub use checker::Checker;
 pub use interpreter::{Choices, Ending, Event, Inputs, Trace};
 pub use program::Program;
+pub use prover::Prover;
 pub use value::Value;
+pub use verdict::{Fault, Reason, Verdict};

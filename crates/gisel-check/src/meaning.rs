@@ -44,7 +44,11 @@ pub(crate) trait World {
 pub(crate) type Results = SmallVec<[Value; 1]>;
 
 /// The results of `inst`, or `None` if it has no meaning here.
-pub(crate) fn execute(inst: &Instruction, inputs: &[Value], world: &mut dyn World) -> Option<Results> {
+pub(crate) fn execute(
+    inst: &Instruction,
+    inputs: &[Value],
+    world: &mut dyn World,
+) -> Option<Results> {
     let mut types = inst.results.iter().chain(&inst.inputs).map(|register| register.ty);
     if !types.all(is_supported) {
         return None;
@@ -106,15 +110,22 @@ impl Step<'_> {
                 (number.bits() == ty.bits()).then(|| number.clone().into())?
             }
             (Opcode::ImplicitDef, _) => Value::of_type(world.undefined(ty.bits()), ty),
-            (Opcode::Freeze, _) => inputs[0].lanes.iter().map(|it| frozen(it, world).into()).collect(),
-            (Opcode::FrameIndex, Some(Detail::Stack(slot))) => world.stack_address(*slot, width).into(),
+            (Opcode::Freeze, _) => {
+                inputs[0].lanes.iter().map(|it| frozen(it, world).into()).collect()
+            }
+            (Opcode::FrameIndex, Some(Detail::Stack(slot))) => {
+                world.stack_address(*slot, width).into()
+            }
             (Opcode::Vscale, Some(Detail::Constant(factor))) => {
                 let vscale = world.named("vscale", &[], 4).zext(width) + Bits::new(width, 1);
                 (vscale * Bits::from(factor.sext(width))).into()
             }
             (Opcode::Select, _) => self.select(),
             (_, Some(Detail::Symbol(name, offset))) if self.takes_address() => {
-                let name = name.strip_prefix("target-flags(").and_then(|it| it.split_once(") ")).map_or(&**name, |it| it.1);
+                let name = name
+                    .strip_prefix("target-flags(")
+                    .and_then(|it| it.split_once(") "))
+                    .map_or(&**name, |it| it.1);
                 let (name, more) = name.rsplit_once(" + ").unwrap_or((name, "0"));
                 let offset = Bits::new(width, offset.wrapping_add(more.parse().ok()?) as u64);
                 (self.world.symbol_address(name, width) + offset).into()
@@ -143,11 +154,15 @@ impl Step<'_> {
     }
 
     /// Applies `compute` to each lane, which is poison if an input's is. A scalar serves all lanes.
-    fn lanewise(&mut self, compute: fn(&mut LaneStep<'_>) -> Option<LaneResults>) -> Option<Results> {
+    fn lanewise(
+        &mut self,
+        compute: fn(&mut LaneStep<'_>) -> Option<LaneResults>,
+    ) -> Option<Results> {
         let ty = self.inst.results.first()?.ty;
         let mut results: Results = smallvec![Value::from_iter([]); self.inst.results.len()];
         for index in 0..ty.lanes() as usize {
-            let inputs: SmallVec<[_; 3]> = self.inputs.iter().map(|input| &input.lanes[index % input.lanes.len()]).collect();
+            let inputs: SmallVec<[_; 3]> =
+                self.inputs.iter().map(|input| &input.lanes[index % input.lanes.len()]).collect();
             let poison = inputs.iter().fold(Bits::truth(false), |any, lane| any | &lane.poison);
             let (inst, world, width) = (self.inst, &mut *self.world, ty.scalar_bits());
             let mut lane = LaneStep { inst, world, inputs, width, poison };

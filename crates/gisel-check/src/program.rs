@@ -3,7 +3,7 @@
 use std::rc::Rc;
 
 use gisel_ir::Module;
-use gisel_mir::{Block, Function, Inst, Reg};
+use gisel_mir::{Block, Fact, Function, Inst, Reg};
 
 use crate::instruction::Instruction;
 
@@ -38,7 +38,9 @@ impl Program {
             let inst = Rc::new(Instruction::new(function, module, id));
             program.set(id, Some(Place::new(function, inst)));
         }
-        function.blocks().for_each(|block| program.blocks[block.index()].first = function.first_inst(block));
+        function
+            .blocks()
+            .for_each(|block| program.blocks[block.index()].first = function.first_inst(block));
         program
     }
 
@@ -61,6 +63,22 @@ impl Program {
             *slot(&mut self.defs, result.reg.index()) = Some(id);
         }
         *slot(&mut self.places, id.index()) = place;
+    }
+
+    /// Takes over the order of instructions, where `facts` say that it has changed.
+    pub(crate) fn relink(&mut self, function: &Function, facts: &[Fact]) {
+        for fact in facts {
+            match *fact {
+                Fact::Block(block) => self.blocks[block.index()].first = function.first_inst(block),
+                Fact::Neighbours(id) => {
+                    if let Some(Some(place)) = self.places.get_mut(id.index()) {
+                        (place.previous, place.next) =
+                            (function.previous_inst(id), function.next_inst(id));
+                    }
+                }
+                _ => {}
+            }
+        }
     }
 
     /// `first`, and the instructions after it in its block.

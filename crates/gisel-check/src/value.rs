@@ -30,7 +30,8 @@ impl Lane {
 
     /// Whether `new` may not stand in for `self`.
     fn forbids(&self, new: &Self) -> Bits {
-        let is_poison = if self.poison.is_same(&new.poison) { &Bits::truth(false) } else { &new.poison };
+        let is_poison =
+            if self.poison.is_same(&new.poison) { &Bits::truth(false) } else { &new.poison };
         !self.poison.possibly() & (is_poison | self.bits.excludes(&new.bits))
     }
 }
@@ -81,7 +82,8 @@ impl Value {
         }
         let lane = |start: u32| {
             let (first, last) = (start / old_width, (start + width - 1) / old_width);
-            let sources = Self::from_iter(self.lanes[first as usize..=last as usize].iter().cloned());
+            let sources =
+                Self::from_iter(self.lanes[first as usize..=last as usize].iter().cloned());
             let skipped = start - first * old_width;
             let low = if first_is_lowest { skipped } else { sources.width() - skipped - width };
             sources.packed(first_is_lowest).map(|bits| bits.field(low, width))

@@ -69,4 +69,10 @@ impl Function {
             Ok(())
         }
     }
+
+    /// Checks the operands of `inst` alone, which takes no look at the rest of the function.
+    pub fn verify_inst(&self, inst: Inst) -> Result<(), VerifyError> {
+        let checked = signature::check(self, inst).and_then(|()| shapes::check(self, inst));
+        checked.map_err(|message| VerifyError { inst, message })
+    }
 }

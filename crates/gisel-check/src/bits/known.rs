@@ -85,7 +85,8 @@ mod tests {
         let pairs = (0..8).flat_map(|value| (0..8).map(move |undefined| (value, undefined)));
         pairs.filter(|(value, undefined)| value & undefined == 0).map(|(value, undefined)| {
             let members = (0..8).filter(|number| number & !undefined == value);
-            let bits = Bits::undefined(WIDTH) & Bits::new(WIDTH, undefined) | Bits::new(WIDTH, value);
+            let bits =
+                Bits::undefined(WIDTH) & Bits::new(WIDTH, undefined) | Bits::new(WIDTH, value);
             (bits, members.map(|number| ApInt::new(WIDTH, number)).collect())
         })
     }
@@ -96,7 +97,8 @@ mod tests {
         let same_width = [Add, Sub, Mul, Udiv, Srem, BitAnd, BitOr, BitXor, Shl, Lshr, Ashr];
         let others = [(Eq, 1), (Ult, 1), (Concat, 6), (Sext, 5), (Field(1), 2)];
         for (op, width) in same_width.map(|op| (op, WIDTH)).into_iter().chain(others) {
-            for ((a, all_a), (b, all_b)) in sets().flat_map(|a| sets().map(move |b| (a.clone(), b))) {
+            for ((a, all_a), (b, all_b)) in sets().flat_map(|a| sets().map(move |b| (a.clone(), b)))
+            {
                 let (value, undefined) = parts(&compute(op, width, &[&a, &b]));
                 for (x, y) in all_a.iter().flat_map(|x| all_b.iter().map(move |y| (x, y))) {
                     assert_eq!(exactly(op, width, x, y) & !&undefined, value, "{op:?} {x} {y}");

@@ -33,7 +33,10 @@ pub(crate) enum Op {
     Sext,
     /// A variable or, with arguments, a function of which nothing is known. A formula must hold
     /// for every value of one that `is_bound`.
-    Unknown { id: u32, is_bound: bool },
+    Unknown {
+        id: u32,
+        is_bound: bool,
+    },
 }
 
 pub(crate) struct Term {

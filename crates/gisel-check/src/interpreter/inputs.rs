@@ -74,7 +74,13 @@ impl Inputs {
         self.wishes.get(&destination?)
     }
 
-    pub(super) fn register(&mut self, period: u32, name: &str, ty: Ty, destination: Option<Reg>) -> Value {
+    pub(super) fn register(
+        &mut self,
+        period: u32,
+        name: &str,
+        ty: Ty,
+        destination: Option<Reg>,
+    ) -> Value {
         let key = (period, registers::whole(name).0);
         if let Some(value) = self.registers.get(&key) {
             return value.clone();
@@ -92,19 +98,30 @@ impl Inputs {
     }
 
     /// Draws those of the `bytes` bytes at `address` that are still open.
-    pub(super) fn draw_memory(&mut self, period: u32, address: u64, bytes: u32, destination: Option<Reg>) {
+    pub(super) fn draw_memory(
+        &mut self,
+        period: u32,
+        address: u64,
+        bytes: u32,
+        destination: Option<Reg>,
+    ) {
         let keys = (0..u64::from(bytes)).map(|offset| (period, address.wrapping_add(offset)));
         if keys.clone().all(|key| self.memory.contains_key(&key)) {
             return;
         }
         let wish = self.wish(destination).and_then(Value::to_int);
-        let drawn = Bits::from(wish.unwrap_or_else(|| self.sampler.number(8 * bytes)).zext(8 * bytes));
+        let drawn =
+            Bits::from(wish.unwrap_or_else(|| self.sampler.number(8 * bytes)).zext(8 * bytes));
         let bytes = keys.zip(drawn.split(8)).map(|(key, byte)| {
             let byte = byte.known().map_or(0, ApInt::low_word) as u8;
             Bits::new(8, (*self.memory.entry(key).or_insert(byte)).into())
         });
         let bytes: Vec<_> = bytes.collect();
-        self.note(period, format!("{} bytes at {address:#x}, lowest first,", bytes.len()), &Bits::join(&bytes).into());
+        self.note(
+            period,
+            format!("{} bytes at {address:#x}, lowest first,", bytes.len()),
+            &Bits::join(&bytes).into(),
+        );
     }
 
     pub(super) fn byte(&mut self, period: u32, address: u64) -> Bits {

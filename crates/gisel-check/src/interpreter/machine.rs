@@ -28,11 +28,20 @@ pub(super) struct Machine<'a> {
 }
 
 impl<'a> Machine<'a> {
-    pub fn new(function: &'a Function, inputs: &'a mut Inputs, choices: Choices, is_little_endian: bool) -> Self {
+    pub fn new(
+        function: &'a Function,
+        inputs: &'a mut Inputs,
+        choices: Choices,
+        is_little_endian: bool,
+    ) -> Self {
         Self {
             function,
             inputs,
-            chooser: if let Choices::One(seed) = choices { Some(Sampler::new(seed, &[])) } else { None },
+            chooser: if let Choices::One(seed) = choices {
+                Some(Sampler::new(seed, &[]))
+            } else {
+                None
+            },
             is_little_endian,
             period: 0,
             written: BTreeMap::new(),
@@ -63,7 +72,8 @@ impl<'a> Machine<'a> {
         let start = address.known().map_or(0, |address| address.low_word());
         // Null, an undefined address, or one that wraps.
         self.is_undefined |= start == 0 || start.checked_add(bytes.into()).is_none();
-        let addresses: Vec<_> = (0..bytes.into()).map(|offset| start.wrapping_add(offset)).collect();
+        let addresses: Vec<_> =
+            (0..bytes.into()).map(|offset| start.wrapping_add(offset)).collect();
         let outside: Vec<_> = addresses.iter().filter(|at| !self.is_in_frame(**at)).collect();
         self.touched.extend(outside);
         addresses
@@ -92,7 +102,8 @@ impl World for Machine<'_> {
     }
 
     fn stack_address(&mut self, slot: StackSlot, width: u32) -> Bits {
-        let (object, name) = (self.function.stack_object(slot), self.function.operand_text(Operand::Stack(slot)));
+        let (object, name) =
+            (self.function.stack_object(slot), self.function.operand_text(Operand::Stack(slot)));
         let address = self.inputs.address(&name, object.size, object.align);
         if !object.is_fixed {
             self.frame.insert(address, address.saturating_add(object.size));

@@ -31,7 +31,12 @@ impl PhysicalRegisters {
     }
 
     /// The value of `$name`, with the type of the register that it is copied to.
-    pub fn read(&self, name: &str, copy: Option<&Register>, machine: &mut Machine<'_>) -> Option<Value> {
+    pub fn read(
+        &self,
+        name: &str,
+        copy: Option<&Register>,
+        machine: &mut Machine<'_>,
+    ) -> Option<Value> {
         let (whole, bits) = whole(name);
         let ty = copy.map_or(gisel_mir::Ty::scalar(bits), |copy| copy.ty);
         let value = match self.0.get(&whole) {

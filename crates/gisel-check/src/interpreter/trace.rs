@@ -72,8 +72,10 @@ impl Event {
             return Some(format!("`{what}` becomes `{}`", new.what));
         }
         let mut values = self.values.iter().zip(&new.values).zip(1..);
-        if let Some(((old, new), place)) = values.find(|((old, new), _)| old.forbids(new).is_true()) {
-            let which = if self.values.len() > 1 { format!(" as value {place}") } else { String::new() };
+        if let Some(((old, new), place)) = values.find(|((old, new), _)| old.forbids(new).is_true())
+        {
+            let which =
+                if self.values.len() > 1 { format!(" as value {place}") } else { String::new() };
             return Some(format!("`{what}` gets {new}{which}, and got {old}"));
         }
         self.written.iter().chain(&new.written).find_map(|(address, byte)| {
@@ -82,7 +84,8 @@ impl Event {
                 None => inputs.byte(if byte.is_in_frame { 0 } else { self.period }, *address),
             });
             let differs = old.excludes(&new).is_true();
-            differs.then(|| format!("at `{what}`, the byte at {address:#x} is {new}, and was {old}"))
+            differs
+                .then(|| format!("at `{what}`, the byte at {address:#x} is {new}, and was {old}"))
         })
     }
 }

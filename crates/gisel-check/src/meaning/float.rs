@@ -26,7 +26,10 @@ impl<'a> Float<'a> {
     }
 
     fn infinity(self) -> Bits {
-        ApInt::all_ones(self.bits.width() - 1).shl(self.fraction_bits).zext(self.bits.width()).into()
+        ApInt::all_ones(self.bits.width() - 1)
+            .shl(self.fraction_bits)
+            .zext(self.bits.width())
+            .into()
     }
 
     fn is_nan(self) -> Bits {
@@ -71,7 +74,10 @@ impl<'a> Float<'a> {
 pub(super) fn breaks_flags(flags: Flags, bits: &Bits) -> Bits {
     let float = Float::new(bits);
     let nan = float.filter(|_| flags.contains(Flags::NNAN)).map(Float::is_nan);
-    Bits::any(nan.into_iter().chain(float.filter(|_| flags.contains(Flags::NINF)).map(Float::is_infinite)))
+    Bits::any(
+        nan.into_iter()
+            .chain(float.filter(|_| flags.contains(Flags::NINF)).map(Float::is_infinite)),
+    )
 }
 
 pub(super) fn execute(step: &mut Step<'_>) -> Option<Results> {
@@ -79,7 +85,9 @@ pub(super) fn execute(step: &mut Step<'_>) -> Option<Results> {
         let (opcode, flags) = (lane.inst.opcode, lane.inst.flags);
         let mut result = bitwise(lane).or_else(|| extreme(lane)).or_else(|| computed(lane))?;
         if !matches!(opcode, Sitofp | Uitofp) {
-            lane.poison_if(Bits::any(lane.inputs.iter().map(|input| breaks_flags(flags, &input.bits))));
+            lane.poison_if(Bits::any(
+                lane.inputs.iter().map(|input| breaks_flags(flags, &input.bits)),
+            ));
         }
         if !matches!(opcode, Fcmp | IsFpclass) && !soft_float::gives_integer(opcode) {
             lane.poison_if(breaks_flags(flags, &result));
@@ -137,7 +145,8 @@ fn extreme(lane: &mut LaneStep<'_>) -> Option<Bits> {
         _ => return None,
     };
     let (a, b) = (Float::new(lane.input(0)?)?, Float::new(lane.input(1)?)?);
-    let (mut takes_a, mut is_nan) = (a.rank().ult(&b.rank()) ^ Bits::truth(!is_minimum), a.is_nan() & b.is_nan());
+    let (mut takes_a, mut is_nan) =
+        (a.rank().ult(&b.rank()) ^ Bits::truth(!is_minimum), a.is_nan() & b.is_nan());
     let signals = a.is_signaling() | b.is_signaling();
     match opcode {
         Fminimum | Fmaximum => is_nan = a.is_nan() | b.is_nan(),
@@ -156,7 +165,8 @@ fn extreme(lane: &mut LaneStep<'_>) -> Option<Bits> {
 fn computed(lane: &mut LaneStep<'_>) -> Option<Bits> {
     let (opcode, width) = (lane.inst.opcode, lane.width);
     let inputs: SmallVec<[&Bits; 3]> = lane.inputs.iter().map(|input| &input.bits).collect();
-    let numbers = inputs.iter().map(|bits| bits.known().cloned().unwrap_or(ApInt::zero(bits.width())));
+    let numbers =
+        inputs.iter().map(|bits| bits.known().cloned().unwrap_or(ApInt::zero(bits.width())));
     // The bit on top says that a conversion is out of range.
     let outcome = soft_float::compute(opcode, &numbers.collect::<SmallVec<[_; 3]>>(), width)?;
     let outcome = match inputs.iter().find(|bits| bits.known().is_none()) {

@@ -16,7 +16,10 @@ pub(super) fn execute(step: &mut Step<'_>) -> Option<Results> {
             .or_else(|| shift(lane, a, b))
             .or_else(|| comparison(lane, a, b))
             .or_else(|| count(lane, a));
-        single.map(|bits| smallvec![bits]).or_else(|| division(lane, a, b)).or_else(|| overflow(lane, a, b))
+        single
+            .map(|bits| smallvec![bits])
+            .or_else(|| division(lane, a, b))
+            .or_else(|| overflow(lane, a, b))
     })
 }
 
@@ -44,7 +47,8 @@ fn does_not_fit(number: &Bits, width: u32, is_signed: bool) -> Bits {
 /// The nearest number of `width` bits to the signed `number`.
 fn saturated(number: &Bits, width: u32, is_signed: bool) -> Bits {
     let least = if is_signed { Bits::sign_bit(width) } else { Bits::zero(width) };
-    does_not_fit(number, width, is_signed).pick(&number.sign().pick(&least, &!&least), &number.zext(width))
+    does_not_fit(number, width, is_signed)
+        .pick(&number.sign().pick(&least, &!&least), &number.zext(width))
 }
 
 /// The operations that a reduction repeats.
@@ -89,7 +93,9 @@ fn arithmetic(lane: &mut LaneStep<'_>, a: &Bits, b: &Bits) -> Option<Bits> {
         Umull | Smull => a.extend(width, signed) * b.extend(width, signed),
         Uavgfloor | Savgfloor => exact(Add, a, b, signed).field(1, width),
         Uavgceil | Savgceil => (exact(Add, a, b, signed) + Bits::new(width + 2, 1)).field(1, width),
-        Uaddsat | Saddsat | Usubsat | Ssubsat => saturated(&exact(opcode, a, b, signed), width, signed),
+        Uaddsat | Saddsat | Usubsat | Ssubsat => {
+            saturated(&exact(opcode, a, b, signed), width, signed)
+        }
         Bsp => (a & b) | (!a & lane.input(2)?),
         _ => combine(opcode, a, b)?,
     })
@@ -137,7 +143,11 @@ fn shift(lane: &mut LaneStep<'_>, a: &Bits, b: &Bits) -> Option<Bits> {
             let (by, result) = (b.zext(width), a.shl(&b.zext(width)));
             let loses_bits = |signed| right(&result, &by, signed).differs(a);
             if opcode != Shl {
-                let most = if signed { a.sign().sext(width) ^ !Bits::sign_bit(width) } else { Bits::ones(width) };
+                let most = if signed {
+                    a.sign().sext(width) ^ !Bits::sign_bit(width)
+                } else {
+                    Bits::ones(width)
+                };
                 return Some(loses_bits(signed).pick(&most, &result));
             }
             lane.promise(Flags::NUW, || loses_bits(false));
@@ -221,7 +231,10 @@ fn ones(bits: &Bits) -> Bits {
     match bits.known() {
         Some(number) => ApInt::new(width, number.count_ones().into()).into(),
         None if half == 0 => bits.clone(),
-        None => ones(&bits.field(0, half)).zext(width) + ones(&bits.field(half, bits.width() - half)).zext(width),
+        None => {
+            ones(&bits.field(0, half)).zext(width)
+                + ones(&bits.field(half, bits.width() - half)).zext(width)
+        }
     }
 }
 
@@ -239,7 +252,11 @@ fn division(lane: &mut LaneStep<'_>, a: &Bits, b: &Bits) -> Option<LaneResults> 
         (a.udiv(b), a.urem(b))
     };
     lane.promise(Flags::EXACT, || !remainder.is(0));
-    Some(if matches!(opcode, Urem | Srem) { smallvec![remainder] } else { smallvec![quotient, remainder] })
+    Some(if matches!(opcode, Urem | Srem) {
+        smallvec![remainder]
+    } else {
+        smallvec![quotient, remainder]
+    })
 }
 
 fn overflow(lane: &mut LaneStep<'_>, a: &Bits, b: &Bits) -> Option<LaneResults> {

@@ -49,7 +49,9 @@ fn layout(ty: Ty, access: &MemOperand) -> Option<Ty> {
     match stored.bits() {
         bits if bits == ty.bits() => Some(ty),
         bits if bits > ty.bits() => (!ty.is_vector()).then_some(Ty::scalar(bits)),
-        bits => bits.is_multiple_of(ty.lanes()).then(|| Ty::vector(ty.lanes(), Ty::scalar(bits / ty.lanes()))),
+        bits => bits
+            .is_multiple_of(ty.lanes())
+            .then(|| Ty::vector(ty.lanes(), Ty::scalar(bits / ty.lanes()))),
     }
 }
 
@@ -58,7 +60,11 @@ fn announce(step: &mut Step<'_>, access: &MemOperand, kind: &str, values: Vec<Va
     if !access.is_unordered() {
         let is_barrier = access.ordering.is_some_and(|order| order != AtomicOrdering::Unordered);
         let manner = if is_barrier { "an atomic" } else { "a volatile" };
-        step.world.observe(&format!("{manner} {kind} of {} bytes", access.ty.bits().div_ceil(8)), values, is_barrier);
+        step.world.observe(
+            &format!("{manner} {kind} of {} bytes", access.ty.bits().div_ceil(8)),
+            values,
+            is_barrier,
+        );
     }
 }
 
@@ -75,18 +81,32 @@ fn load(step: &mut Step<'_>, pointer: &Value) -> Option<Value> {
             Zextload | IndexedZextload => lane.bits.zext(ty.scalar_bits()),
             _ => any_extended(&lane.bits, ty.scalar_bits(), step.world),
         };
-        let ranges = inst.ranges.iter().filter(|[low, high]| [low.bits(), high.bits()] == [lane.bits.width(); 2]);
-        let inside: Vec<_> = ranges.map(|[low, high]| (&lane.bits - Bits::from(low.clone())).ult(&(high - low).into())).collect();
+        let ranges = inst
+            .ranges
+            .iter()
+            .filter(|[low, high]| [low.bits(), high.bits()] == [lane.bits.width(); 2]);
+        let inside: Vec<_> = ranges
+            .map(|[low, high]| (&lane.bits - Bits::from(low.clone())).ult(&(high - low).into()))
+            .collect();
         Lane { bits, poison: Bits::truth(!inside.is_empty()) & !Bits::any(inside) }
     };
-    Some(Value::from(data).regrouped(stored.scalar_bits(), is_little).lanes.iter().map(extended).collect())
+    Some(
+        Value::from(data)
+            .regrouped(stored.scalar_bits(), is_little)
+            .lanes
+            .iter()
+            .map(extended)
+            .collect(),
+    )
 }
 
 fn store(step: &mut Step<'_>, value: &Value, pointer: &Value) -> Option<()> {
     let (access, is_little) = (step.inst.accesses.first()?, step.world.is_little_endian());
     let (stored, address) = (layout(step.inst.inputs[0].ty, access)?, address(step, pointer));
-    let lanes = value.lanes.iter().map(|lane| frozen(lane, step.world).zext(stored.scalar_bits()).into());
-    let data = Value::from_iter(lanes).packed(is_little).bits.zext(stored.bits().next_multiple_of(8));
+    let lanes =
+        value.lanes.iter().map(|lane| frozen(lane, step.world).zext(stored.scalar_bits()).into());
+    let data =
+        Value::from_iter(lanes).packed(is_little).bits.zext(stored.bits().next_multiple_of(8));
     announce(step, access, "store", vec![pointer.clone(), data.clone().into()]);
     step.world.write(&address, if is_little { data } else { data.reversed(8) });
     Some(())
@@ -104,11 +124,14 @@ fn block_move(step: &mut Step<'_>) -> Option<()> {
     let to = address(step, &inputs[0]);
     let data = match inst.opcode {
         Bzero => Bits::zero(8 * bytes),
-        Memset => Bits::join(&vec![frozen(&inputs[1].lanes[0], step.world).zext(8); bytes as usize]),
+        Memset => {
+            Bits::join(&vec![frozen(&inputs[1].lanes[0], step.world).zext(8); bytes as usize])
+        }
         _ => {
             let from = address(step, &inputs[1]);
             if inst.opcode != Memmove {
-                let is_near = (&to - &from).is_below(bytes.into()) | (&from - &to).is_below(bytes.into());
+                let is_near =
+                    (&to - &from).is_below(bytes.into()) | (&from - &to).is_below(bytes.into());
                 step.world.undefined_if(&(is_near & to.differs(&from)));
             }
             step.world.read(&from, bytes, access)

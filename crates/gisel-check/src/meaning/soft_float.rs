@@ -52,7 +52,8 @@ where
 }
 
 fn arithmetic<F: Float>(opcode: Opcode, inputs: &[ApInt]) -> Option<F> {
-    let [a, b, c] = [0, 1, 2].map(|index| F::from_bits(inputs.get(index).map_or(0, ApInt::low_u128)));
+    let [a, b, c] =
+        [0, 1, 2].map(|index| F::from_bits(inputs.get(index).map_or(0, ApInt::low_u128)));
     let result = match opcode {
         Fadd => a + b,
         Fsub => a - b,

@@ -12,7 +12,9 @@ pub(super) fn execute(step: &mut Step<'_>) -> Option<Results> {
     let (ty, first) = (step.inst.results.first()?.ty, step.inputs.first()?);
     if step.inst.opcode == UnmergeValues {
         let lanes = first.regrouped(ty.scalar_bits(), true).lanes;
-        return Some(lanes.chunks(ty.lanes() as usize).map(|part| part.iter().cloned().collect()).collect());
+        return Some(
+            lanes.chunks(ty.lanes() as usize).map(|part| part.iter().cloned().collect()).collect(),
+        );
     }
     let value = rearrange(step).or_else(|| reduce(step)).or_else(|| widening_sum(step))?;
     (value.width() == ty.bits()).then(|| smallvec![value])
@@ -36,7 +38,10 @@ fn rearrange(step: &mut Step<'_>) -> Option<Value> {
         InsertSubvector => overwritten(&inputs[0], &inputs[1], number as usize)?,
         Extract => {
             let bits = inputs[0].regrouped(1, true).lanes;
-            Value::from_iter(bits.get(number as usize..)?.get(..ty.bits() as usize)?.iter().cloned()).regrouped(width, true)
+            Value::from_iter(
+                bits.get(number as usize..)?.get(..ty.bits() as usize)?.iter().cloned(),
+            )
+            .regrouped(width, true)
         }
         Insert => {
             let [whole, part] = [0, 1].map(|index| inputs[index].regrouped(1, true));
@@ -51,7 +56,8 @@ fn rearrange(step: &mut Step<'_>) -> Option<Value> {
         }
         InsertVectorElt => {
             let (element, index) = (resized(inputs[1].lanes[0].clone()), &inputs[2].lanes[0]);
-            let lanes = (0..).zip(first).map(|(at, lane)| Lane::pick(&index.bits.is(at), &element, lane));
+            let lanes =
+                (0..).zip(first).map(|(at, lane)| Lane::pick(&index.bits.is(at), &element, lane));
             lanes.map(|lane| lane.poisoned_if(&is_outside(index, count))).collect()
         }
         ShuffleVector => {
@@ -115,10 +121,13 @@ fn widening_sum(step: &Step<'_>) -> Option<Value> {
         poison: Bits::any(lanes.iter().map(|lane| &lane.poison)),
     };
     Some(match opcode {
-        Uaddlp | Saddlp => widened(&inputs[0], width, opcode == Saddlp).chunks(2).map(sum).collect(),
+        Uaddlp | Saddlp => {
+            widened(&inputs[0], width, opcode == Saddlp).chunks(2).map(sum).collect()
+        }
         // The sum has twice the bits of a lane, and the rest of the register is cleared.
         Uaddlv | Saddlv => {
-            let total = sum(&widened(&inputs[0], 2 * inputs[0].lanes[0].bits.width(), opcode == Saddlv));
+            let total =
+                sum(&widened(&inputs[0], 2 * inputs[0].lanes[0].bits.width(), opcode == Saddlv));
             Value::from(total.map(|bits| bits.zext(step.ty().bits()))).regrouped(width, true)
         }
         Udot | Sdot | Usdot => {

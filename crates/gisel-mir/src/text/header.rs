@@ -1,6 +1,6 @@
 //! The YAML keys of a function, other than its body.
 
-use crate::{Inst, Reg, StackSlot};
+use crate::{Block, Function, Inst, Operand, Reg, StackSlot};
 
 /// The keys that the lab reads, and the text of all of them.
 #[derive(Clone, Default)]
@@ -29,4 +29,18 @@ pub(crate) enum Hole {
     Alignment(StackSlot),
     /// The `offset` of a call in its block.
     Position(Inst),
+}
+
+impl Function {
+    /// The entries of the jump table that `table` names, or none if it names none.
+    pub fn jump_table(&self, table: Operand) -> Vec<Block> {
+        let name = self.operand_text(table);
+        let lines = self.header.text.lines().skip_while(|line| !line.starts_with("jumpTable:"));
+        let text: String = lines.skip(1).take_while(|line| line.starts_with(' ')).collect();
+        let index = name.strip_prefix("%jump-table.").and_then(|index| index.parse().ok());
+        let entry = index.and_then(|index| text.split("blocks:").skip(1).nth(index));
+        let number = |text: &str| text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();
+        let numbers = entry.unwrap_or("").split("%bb.").skip(1).filter_map(number);
+        numbers.filter(|number| *number < self.blocks.len()).map(Block::new).collect()
+    }
 }

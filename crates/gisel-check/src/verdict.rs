@@ -1,0 +1,68 @@
+//! What a check finds.
+
+use std::fmt;
+
+/// Whether a rewrite is sound.
+#[derive(Clone, Debug)]
+pub enum Verdict {
+    /// It refines the function for all inputs.
+    Proved,
+    /// It refined the function for all inputs that were tried.
+    Tested,
+    /// Nothing can be said.
+    NotChecked(Reason),
+    /// A run of the whole function shows that it is wrong.
+    Unsound(Box<Fault>),
+}
+
+/// Why a rewrite was not checked.
+#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+#[non_exhaustive]
+pub enum Reason {
+    /// It may well be unsound.
+    #[error("wrong for some values of its inputs, but no run of the function was found to show it")]
+    Suspect,
+    /// It changes an instruction whose meaning is not known.
+    #[error("{0} has no meaning here")]
+    NoMeaning(String),
+    /// It changes a result that fast-math flags leave open.
+    #[error("fast-math flags allow another result")]
+    FastMath,
+    /// It involves a type that has no meaning.
+    #[error("a scalable vector, or a register without a type")]
+    Type,
+    /// It is past the limits of a slice.
+    #[error("too many instructions, or too wide a type")]
+    TooLarge,
+    /// The tests said nothing.
+    #[error("every test gave poison or undefined behaviour before the rewrite")]
+    Vacuous,
+}
+
+/// The evidence that a rewrite is unsound.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Fault {
+    /// The instructions that it changed or erased.
+    pub before: Vec<String>,
+    /// The instructions that it changed or made.
+    pub after: Vec<String>,
+    /// Each input of the function, and its value. There are none if the result is not valid MIR.
+    pub inputs: Vec<(String, String)>,
+    /// What goes wrong.
+    pub difference: String,
+}
+
+impl fmt::Display for Fault {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let inputs: Vec<_> =
+            self.inputs.iter().map(|(what, value)| format!("{what} = {value}")).collect();
+        for (heading, lines) in
+            [("before", &self.before), ("after", &self.after), ("inputs", &inputs)]
+        {
+            writeln!(f, "  {heading}:{}", if lines.is_empty() { " none" } else { "" })?;
+            lines.iter().try_for_each(|line| writeln!(f, "    {line}"))?;
+        }
+        writeln!(f, "  {}", self.difference)
+    }
+}
