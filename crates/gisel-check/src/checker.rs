@@ -45,7 +45,7 @@ impl<'a> Checker<'a> {
         let edit = Edit::new([&self.before, &self.after], &touched, root);
         let verdict = match invalidity(&edit, function) {
             Some(message) => {
-                fault(&edit, Vec::new(), format!("the result is not valid: {message}"))
+                fault(&edit, None, format!("the result is not valid: {message}"))
             }
             None => self.judge(&edit, function),
         };
@@ -170,7 +170,7 @@ impl<'a> Checker<'a> {
                         .drawn()
                         .iter()
                         .map(|(what, value)| (what.clone(), value.to_string()));
-                    return Some(fault(edit, drawn.collect(), difference));
+                    return Some(fault(edit, Some(drawn.collect()), difference));
                 }
             }
             spent += old.steps;
@@ -205,8 +205,9 @@ fn invalidity(edit: &Edit<'_>, function: &Function) -> Option<String> {
     })
 }
 
-fn fault(edit: &Edit<'_>, inputs: Vec<(String, String)>, difference: String) -> Verdict {
+fn fault(edit: &Edit<'_>, inputs: Option<Vec<(String, String)>>, difference: String) -> Verdict {
     let [before, after] =
         [0, 1].map(|side| edit.changed_in(side).map(|inst| inst.text.clone()).collect());
-    Verdict::Unsound(Box::new(Fault { before, after, inputs, difference }))
+    let (is_valid, inputs) = (inputs.is_some(), inputs.unwrap_or_default());
+    Verdict::Unsound(Box::new(Fault { before, after, inputs, is_valid, difference }))
 }

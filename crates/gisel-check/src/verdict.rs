@@ -2,6 +2,8 @@
 
 use std::fmt;
 
+use gisel_mir::Function;
+
 /// Whether a rewrite is sound.
 #[derive(Clone, Debug)]
 pub enum Verdict {
@@ -13,6 +15,20 @@ pub enum Verdict {
     NotChecked(Reason),
     /// A run of the whole function shows that it is wrong.
     Unsound(Box<Fault>),
+}
+
+impl Verdict {
+    /// The verdict on whatever made `function`, if the verifier refuses it.
+    pub fn of_invalid(function: &Function) -> Option<Self> {
+        let error = function.verify().err()?;
+        Some(Self::Unsound(Box::new(Fault {
+            before: Vec::new(),
+            after: vec![function.inst_text(error.inst())],
+            inputs: Vec::new(),
+            is_valid: false,
+            difference: format!("the result is not valid: {error}"),
+        })))
+    }
 }
 
 /// Why a rewrite was not checked.
@@ -40,7 +56,7 @@ pub enum Reason {
 }
 
 /// The evidence that a rewrite is unsound.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
 pub struct Fault {
     /// The instructions that it changed or erased.
@@ -49,6 +65,8 @@ pub struct Fault {
     pub after: Vec<String>,
     /// Each input of the function, and its value. There are none if the result is not valid MIR.
     pub inputs: Vec<(String, String)>,
+    /// Whether the result is valid MIR.
+    pub is_valid: bool,
     /// What goes wrong.
     pub difference: String,
 }

@@ -36,6 +36,8 @@ enum Command {
     Rules(Box<commands::rules::Args>),
     /// Name each combine that a strategy missed, and say why
     Explain(Box<commands::explain::Args>),
+    /// Prove or test that each rewrite is sound
+    Check(Box<commands::check::Args>),
     /// Turn a real build into a corpus, with LLVM 22
     Import(commands::import::Args),
     /// Say whether two sets of timings really differ
@@ -81,6 +83,7 @@ fn run(cli: Cli, registry: &Registry) -> Result<()> {
         Command::Compare(args) => commands::compare::run(&args, registry),
         Command::Rules(args) => commands::rules::run(&args, registry),
         Command::Explain(args) => commands::explain::run(&args, registry),
+        Command::Check(args) => commands::check::run(&args, registry),
         Command::Import(args) => commands::import::run(&args),
         Command::Noise(args) => commands::noise::run(&args),
         Command::Calibrate(args) => commands::calibrate::run(&args),

@@ -23,6 +23,9 @@ pub enum Error {
     /// A rule set does not settle.
     #[error("{0}")]
     Loop(String),
+    /// A rewrite changes what a function means.
+    #[error("{0}")]
+    Unsound(String),
     /// A strategy has missed a combine.
     #[error("{0}")]
     Miss(String),
@@ -48,7 +51,7 @@ impl Error {
             _ if self.is_closed_pipe() => return ExitCode::SUCCESS,
             Self::Input(_) | Self::Tool(_) | Self::Output { .. } => 1,
             Self::Usage(_) => 2,
-            Self::Loop(_) | Self::Miss(_) => 3,
+            Self::Loop(_) | Self::Miss(_) | Self::Unsound(_) => 3,
         };
         tell("error", self);
         ExitCode::from(status)

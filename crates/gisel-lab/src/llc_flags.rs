@@ -13,7 +13,7 @@ use crate::experiment::Selection;
 use crate::{Registry, TargetOptions};
 
 /// The commands that take these flags.
-const COMMANDS: [&str; 4] = ["combine", "compare", "explain", "rules"];
+const COMMANDS: [&str; 5] = ["check", "combine", "compare", "explain", "rules"];
 
 /// Which passes run, and for what target.
 #[derive(clap::Args)]
@@ -170,6 +170,15 @@ impl LlcFlags {
             level: self.level,
             target: TargetOptions { optimizes: self.level != Some(0), ..self.target.options() },
         }
+    }
+
+    /// The flags that `llc` needs to do the same, apart from triple and passes, each after a space.
+    pub fn spelled(&self) -> String {
+        let target = [("mcpu", self.target.mcpu.clone()), ("mattr", self.target.mattr.join(","))];
+        let target = target.into_iter().filter(|flag| !flag.1.is_empty());
+        let flags = target.map(|(name, value)| format!("{name}={value}")).chain(self.level.map(|level| format!("O{level}")));
+        let quoted = |flag| shlex::try_quote(&format!("-{flag}")).map(|it| format!(" {it}")).ok();
+        flags.chain(self.rule_list.iter().cloned()).filter_map(quoted).collect()
     }
 
     /// Whether they choose a level or passes.

@@ -12,6 +12,7 @@
 //! The cases are the same on every run. `PROPTEST_CASES` sets their number, and
 //! `PROPTEST_RNG_SEED` chooses others.
 
+mod refinement;
 mod same_output;
 
 use std::cell::{Cell, RefCell};
@@ -28,6 +29,7 @@ use proptest::test_runner::{RngSeed, TestRunner};
 
 use crate::{MirFile, TargetOptions, reduce};
 
+pub use refinement::refinement;
 pub use same_output::same_output;
 
 /// A small input on which a property fails, and how it fails.

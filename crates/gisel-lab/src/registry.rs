@@ -59,7 +59,7 @@ impl Registry {
                 pass.strategy = pass.strategy.with(name).expect("it is a strategy's name");
             })
         });
-        registry
+        crate::fixes::register(registry)
             .with_strategy("lean", lean::apply)
             .with_strategy("tracked", crate::fixed_point::track)
     }

@@ -1,6 +1,7 @@
 //! One module per command, each with its `Args` and its `run`.
 
 pub(crate) mod calibrate;
+pub(crate) mod check;
 pub(crate) mod combine;
 pub(crate) mod compare;
 pub(crate) mod demo;

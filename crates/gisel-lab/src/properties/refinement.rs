@@ -1,0 +1,49 @@
+//! The property that a pass does not change what a function means.
+
+use gisel_check::{Prover, Verdict};
+use gisel_combiner::{Context, Pass, Stage};
+use gisel_mir::Function;
+use gisel_synth::functions::{FunctionStream, Profile};
+use proptest::prelude::*;
+
+use super::{Counterexample, for_all};
+use crate::{MirFile, TargetOptions, reduce, soundness};
+
+/// No rewrite that `pass` makes in a synthetic function is unsound, so the output refines the input.
+///
+/// LLVM 22 has faults of its own, which the switch `fix-all` takes away. `z3` is used if it is on
+/// the `PATH`. A function on which the rules do not settle is left to [`fixed_point`](super::fixed_point).
+///
+/// ```no_run
+/// use gisel_lab::combiner::Stage;
+/// use gisel_lab::{Registry, properties};
+///
+/// properties::refinement(&Registry::builtin().pass(Stage::PreLegalizer, "fix-all,tracked")?)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
+pub fn refinement(pass: &Pass) -> Result<(), Counterexample> {
+    let optimizes = pass.stage != Stage::Unoptimized;
+    let mut stream = FunctionStream::new(if optimizes { Profile::O2 } else { Profile::O0 }, 0);
+    (stream.size, stream.idiom_percent) = (Some(30), 60);
+    stream.legalized = pass.stage == Stage::PostLegalizer;
+    let options = TargetOptions { optimizes, ..TargetOptions::default() };
+    let prover = Prover::with_solver();
+    let fault = |function: &Function, context: Context<'_>| {
+        let all = soundness::check(pass, &mut function.clone(), context, &prover).ok()?;
+        all.into_iter().find_map(|checked| match checked.verdict {
+            Verdict::Unsound(fault) => Some((checked.rule, fault)),
+            _ => None,
+        })
+    };
+    for_all(any::<u64>().no_shrink(), |&number| {
+        let text = stream.module(number / 2..number / 2 + 1);
+        let file = MirFile::read(&text, &options).expect("synthetic MIR is valid");
+        let entry = &file.functions()[0];
+        let function = file.parse(entry).expect("synthetic MIR is valid");
+        let Some((rule, evidence)) = file.with_context(entry, |it| fault(&function, it)) else {
+            return Ok(());
+        };
+        let small = reduce::file(&file, entry, &function, |f, it| fault(f, it).is_some_and(|it| it.0 == rule));
+        Err(format!("{rule} is unsound\n{evidence}It recurs in:\n{}", small.as_ref().unwrap_or(&text)))
+    })
+}
