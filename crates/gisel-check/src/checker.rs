@@ -5,12 +5,13 @@ use std::rc::Rc;
 
 use gisel_ir::Module;
 use gisel_mir::{Fact, Flags, Function, Inst};
+use rustc_hash::FxHashMap;
 
 use crate::edit::Edit;
 use crate::instruction::{Detail, Instruction};
 use crate::program::{Place, Program};
 use crate::slice::Slice;
-use crate::{Choices, Fault, Inputs, Prover, Reason, Verdict};
+use crate::{Choices, Ending, Fault, Inputs, Prover, Reason, Value, Verdict};
 
 /// Ever larger slices, as depth and whether renamed users are taken in. Known bits look 6 deep.
 const SLICES: [(u32, bool); 5] = [(0, false), (2, false), (4, false), (8, false), (40, true)];
@@ -18,6 +19,8 @@ const SLICES: [(u32, bool); 5] = [(0, false), (2, false), (4, false), (8, false)
 /// The search for a run that shows a fault ends after this many runs, or steps in all.
 const MAX_RUNS: u64 = 256;
 const MAX_STEPS: usize = 60_000;
+/// Where a slice cannot be judged, this many runs of the whole function count as a test.
+const MIN_RUNS: u64 = 16;
 
 /// Judges the rewrites of one function, in their order.
 pub struct Checker<'a> {
@@ -44,9 +47,7 @@ impl<'a> Checker<'a> {
         let touched = self.follow(function, facts);
         let edit = Edit::new([&self.before, &self.after], &touched, root);
         let verdict = match invalidity(&edit, function) {
-            Some(message) => {
-                fault(&edit, None, format!("the result is not valid: {message}"))
-            }
+            Some(message) => fault(&edit, None, format!("the result is not valid: {message}")),
             None => self.judge(&edit, function),
         };
         self.settle(function, facts, &touched);
@@ -123,62 +124,57 @@ impl<'a> Checker<'a> {
             if !is_wide && refuted.as_ref().is_some_and(|smaller| smaller.size() == slice.size()) {
                 continue;
             }
-            match self.prover.decide(&slice) {
-                Ok(Verdict::NotChecked(Reason::Suspect)) => refuted = Some(slice),
-                Ok(verdict) if refuted.is_none() || !matches!(verdict, Verdict::NotChecked(_)) => {
-                    return verdict;
+            match self.prover.decide(&slice).unwrap_or_else(Verdict::NotChecked) {
+                Verdict::NotChecked(Reason::Suspect) => refuted = Some(slice),
+                Verdict::NotChecked(_) if refuted.is_some() => break,
+                Verdict::NotChecked(reason) => {
+                    return match self.search(edit, function, &slice) {
+                        Ok(runs) if runs >= MIN_RUNS => Verdict::Tested,
+                        Ok(_) => Verdict::NotChecked(reason),
+                        Err(verdict) => verdict,
+                    };
                 }
-                Err(reason) if refuted.is_none() => return Verdict::NotChecked(reason),
-                _ => break,
+                verdict => return verdict,
             }
         }
         let slice = refuted.expect("the first slice is always tried");
-        let fast_math = Flags::REASSOC | Flags::CONTRACT | Flags::ARCP | Flags::AFN;
-        if slice.rewritten().any(|inst| inst.flags.intersects(fast_math)) {
-            return Verdict::NotChecked(Reason::FastMath);
-        }
-        self.search(edit, function, &slice).unwrap_or(Verdict::NotChecked(Reason::Suspect))
+        let excuse = slice.without_meaning().map_or(Reason::Suspect, Reason::NoMeaning);
+        self.search(edit, function, &slice).err().unwrap_or(Verdict::NotChecked(excuse))
     }
 
-    /// Looks for inputs of the whole function on which the edit shows from outside.
-    fn search(&self, edit: &Edit<'_>, function: &Function, slice: &Slice<'_>) -> Option<Verdict> {
+    /// Looks for inputs of the whole function on which the edit shows from outside. Otherwise,
+    /// returns how many runs went through the edit and agreed to the end.
+    fn search(&self, edit: &Edit<'_>, function: &Function, slice: &Slice<'_>) -> Result<u64, Verdict> {
+        let fast_math = Flags::REASSOC | Flags::CONTRACT | Flags::ARCP | Flags::AFN;
+        if slice.rewritten().any(|inst| inst.flags.intersects(fast_math)) {
+            return Err(Verdict::NotChecked(Reason::FastMath));
+        }
         let objections = self.prover.objections(slice);
-        let constants: Vec<_> = self
-            .before
-            .insts()
-            .flat_map(|inst| &inst.details)
-            .filter_map(Detail::constant)
-            .collect();
-        let (limit, mut spent) = (2 * function.inst_count() + 1000, 0);
+        let details = self.before.insts().flat_map(|inst| &inst.details);
+        let constants: Vec<_> = details.filter_map(Detail::constant).collect();
+        let (limit, mut spent, mut agreed) = (2 * function.inst_count() + 1000, 0, 0);
         for seed in 0..MAX_RUNS {
             let mut inputs = Inputs::new(seed, &constants);
             // Poison from outside comes last, as it makes the weaker case.
             inputs.may_be_poison = seed >= MAX_RUNS / 2 || spent >= MAX_STEPS / 2;
-            let usable: Vec<_> = objections
-                .iter()
-                .filter(|it| inputs.may_be_poison || !it.values().any(|value| value.has_poison()))
-                .collect();
-            inputs.wishes = usable
-                .get(seed as usize % (usable.len() + 1))
-                .map(|it| (*it).clone())
-                .unwrap_or_default();
+            let is_usable = |wishes: &&FxHashMap<_, Value>| inputs.may_be_poison || !wishes.values().any(Value::has_poison);
+            let usable: Vec<_> = objections.iter().filter(is_usable).collect();
+            inputs.wishes = usable.get(seed as usize % (usable.len() + 1)).map(|it| (*it).clone()).unwrap_or_default();
             let old = self.before.run(function, &mut inputs, Choices::All, limit);
             if old.is_defined() && slice.rewritten().any(|inst| old.visited[inst.block.index()]) {
                 let new = self.after.run(function, &mut inputs, Choices::One(seed), 2 * limit);
                 if let Some(difference) = old.forbids(&new, &mut inputs) {
-                    let drawn = inputs
-                        .drawn()
-                        .iter()
-                        .map(|(what, value)| (what.clone(), value.to_string()));
-                    return Some(fault(edit, Some(drawn.collect()), difference));
+                    let drawn = inputs.drawn().iter().map(|(what, value)| (what.clone(), value.to_string()));
+                    return Err(fault(edit, Some(drawn.collect()), difference));
                 }
+                agreed += u64::from(old.ending == Ending::Returned && new.ending == Ending::Returned);
             }
             spent += old.steps;
             if spent > MAX_STEPS {
                 break;
             }
         }
-        None
+        Ok(agreed)
     }
 }
 

@@ -116,6 +116,12 @@ impl Instruction {
         self.results.iter().chain(&self.inputs).any(|register| register.physical.is_some())
     }
 
+    /// Whether its results follow from its inputs and from memory.
+    pub fn is_evaluable(&self) -> bool {
+        let is_load = matches!(self.opcode, Opcode::Load | Opcode::Sextload | Opcode::Zextload);
+        (is_load || !self.has_effect()) && !self.has_physical_operand()
+    }
+
     /// Whether it matters where, or whether, it runs.
     pub fn is_ordered(&self) -> bool {
         use Opcode::*;

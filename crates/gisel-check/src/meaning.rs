@@ -117,7 +117,7 @@ impl Step<'_> {
                 world.stack_address(*slot, width).into()
             }
             (Opcode::Vscale, Some(Detail::Constant(factor))) => {
-                let vscale = world.named("vscale", &[], 4).zext(width) + Bits::new(width, 1);
+                let vscale = world.named("(vscale - 1)", &[], 4).zext(width) + Bits::new(width, 1);
                 (vscale * Bits::from(factor.sext(width))).into()
             }
             (Opcode::Select, _) => self.select(),

@@ -8,6 +8,7 @@ mod effects;
 mod evaluation;
 mod unknowns;
 
+use std::cell::OnceCell;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
 
@@ -34,6 +35,8 @@ pub(crate) struct Slice<'a> {
     /// What the rest of the function read, and what it reads now.
     outputs: Vec<[Register; 2]>,
     windows: BTreeMap<Block, Window>,
+    /// An erased instruction whose result had to be taken as free.
+    without_meaning: OnceCell<String>,
 }
 
 /// The stretch of a block in which the order of instructions is at stake, in each version.
@@ -65,12 +68,17 @@ impl<'a> Slice<'a> {
             rewritten,
             members,
             outputs: Vec::new(),
-            windows: BTreeMap::new(),
+            without_meaning: OnceCell::new(), windows: BTreeMap::new(),
         };
         slice.find_outputs();
         slice.extend_upwards(depth);
         slice.find_windows();
         slice
+    }
+
+    /// The opcode for whose lack of meaning the claim may have failed.
+    pub fn without_meaning(&self) -> Option<String> {
+        self.without_meaning.get().cloned()
     }
 
     pub fn size(&self) -> usize {
@@ -136,8 +144,7 @@ impl<'a> Slice<'a> {
                 matches!(def.opcode, Opcode::Constant | Opcode::Fconstant | Opcode::ImplicitDef);
             let has_room = level < depth && self.members.len() < self.rewritten.len() + MAX_CONTEXT;
             if (is_free || has_room)
-                && !def.has_effect()
-                && !def.has_physical_operand()
+                && def.is_evaluable()
                 && self.members.insert(def.id)
             {
                 queue.extend(
@@ -165,9 +172,13 @@ impl<'a> Slice<'a> {
     }
 
     fn window(&self, block: Block) -> Window {
+        let is_dead_copy = |inst: &Instruction| {
+            inst.opcode == Opcode::Copy && inst.results[0].physical.is_none() && self.function.is_erased(inst.id)
+        };
+        let is_placed = |inst: &Instruction| inst.is_ordered() && !inst.is_marker() && !is_dead_copy(inst);
         // The window lies between two instructions that both versions have in the same place.
         let is_involved = |inst: &Instruction| {
-            inst.block == block && inst.is_ordered() && self.members.contains(&inst.id)
+            inst.block == block && is_placed(inst) && self.members.contains(&inst.id)
         };
         let is_anchor = |inst: &&Rc<Instruction>| {
             !self.edit.changed.contains(&inst.id) && !inst.is_marker() && !inst.is_ordered()
@@ -199,7 +210,7 @@ impl<'a> Slice<'a> {
             let all = version
                 .from(start.or(version.blocks[block.index()].first))
                 .take_while(|inst| Some(inst.id) != end);
-            all.filter(|inst| inst.is_ordered() && !inst.is_marker()).cloned().collect::<Vec<_>>()
+            all.filter(|inst| is_placed(inst)).cloned().collect::<Vec<_>>()
         });
         let is_idle = |old: Option<&Rc<Instruction>>, new: Option<&Rc<Instruction>>| {
             old.zip(new).is_some_and(|(old, new)| {

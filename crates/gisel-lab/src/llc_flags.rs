@@ -176,7 +176,9 @@ impl LlcFlags {
     pub fn spelled(&self) -> String {
         let target = [("mcpu", self.target.mcpu.clone()), ("mattr", self.target.mattr.join(","))];
         let target = target.into_iter().filter(|flag| !flag.1.is_empty());
-        let flags = target.map(|(name, value)| format!("{name}={value}")).chain(self.level.map(|level| format!("O{level}")));
+        let flags = target
+            .map(|(name, value)| format!("{name}={value}"))
+            .chain(self.level.map(|level| format!("O{level}")));
         let quoted = |flag| shlex::try_quote(&format!("-{flag}")).map(|it| format!(" {it}")).ok();
         flags.chain(self.rule_list.iter().cloned()).filter_map(quoted).collect()
     }

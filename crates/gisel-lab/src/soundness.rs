@@ -29,7 +29,12 @@ impl Checked {
 /// Combines `function` with `pass`, and returns a verdict for each rewrite, in order.
 ///
 /// It stops at a rewrite that [is fatal](Checked::is_fatal).
-pub fn check(pass: &Pass, function: &mut Function, context: Context<'_>, prover: &Prover) -> Result<Vec<Checked>, Unsettled> {
+pub fn check(
+    pass: &Pass,
+    function: &mut Function,
+    context: Context<'_>,
+    prover: &Prover,
+) -> Result<Vec<Checked>, Unsettled> {
     if !function.is_combinable() {
         return Ok(Vec::new());
     }
@@ -38,11 +43,17 @@ pub fn check(pass: &Pass, function: &mut Function, context: Context<'_>, prover:
     pass.run_watched(function, context, None, &mut [&mut watcher])?;
     let Watcher { mut checker, mut all, .. } = watcher;
     if !all.last().is_some_and(Checked::is_fatal) {
-        let facts = if pass.epilogue.is_some() { checker.differences(function) } else { Vec::new() };
+        let facts =
+            if pass.epilogue.is_some() { checker.differences(function) } else { Vec::new() };
         if !facts.is_empty() {
-            all.push(Checked { rule: "(epilogue)", verdict: checker.check(function, &facts, None) });
+            all.push(Checked {
+                rule: "(epilogue)",
+                verdict: checker.check(function, &facts, None),
+            });
         }
-        all.extend(Verdict::of_invalid(function).map(|verdict| Checked { rule: "(some rule)", verdict }));
+        all.extend(
+            Verdict::of_invalid(function).map(|verdict| Checked { rule: "(some rule)", verdict }),
+        );
     }
     Ok(all)
 }
@@ -59,12 +70,18 @@ impl Requeue for Watcher<'_> {
         match step.cause() {
             Cause::Combine(firing, root) => {
                 let rule = self.pass.rules.rule(firing.rule).name();
-                self.all.push(Checked { rule, verdict: self.checker.check(function, facts, Some(root)) });
+                self.all.push(Checked {
+                    rule,
+                    verdict: self.checker.check(function, facts, Some(root)),
+                });
             }
             Cause::Sweep => self.checker.accept(function, facts),
             // It counts as no rewrite, unless it did harm.
             _ => {
-                let checked = Checked { rule: "(abandoned match)", verdict: self.checker.check(function, facts, None) };
+                let checked = Checked {
+                    rule: "(abandoned match)",
+                    verdict: self.checker.check(function, facts, None),
+                };
                 self.all.extend(Some(checked).filter(Checked::is_unsound));
             }
         }

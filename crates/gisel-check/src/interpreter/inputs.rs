@@ -92,7 +92,7 @@ impl Inputs {
             };
             (0..ty.lanes()).map(lane).collect()
         });
-        self.note(period, format!("${name}"), &value);
+        self.note(period, if name.starts_with('(') { name.into() } else { format!("${name}") }, &value);
         self.registers.insert(key, value.clone());
         value
     }
@@ -119,7 +119,7 @@ impl Inputs {
         let bytes: Vec<_> = bytes.collect();
         self.note(
             period,
-            format!("{} bytes at {address:#x}, lowest first,", bytes.len()),
+            format!("the {} bytes at {address:#x} (little-endian)", bytes.len()),
             &Bits::join(&bytes).into(),
         );
     }

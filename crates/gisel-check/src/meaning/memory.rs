@@ -37,9 +37,10 @@ fn indexed(step: &Step<'_>, base: &Value, offset: &Value) -> (Value, Value) {
     (if step.inst.number() != 0 { moved.clone() } else { base.clone() }, moved)
 }
 
-fn address(step: &mut Step<'_>, pointer: &Value) -> Bits {
+/// No object reaches the end of the address space.
+fn address(step: &mut Step<'_>, pointer: &Value, bytes: u32) -> Bits {
     let Lane { bits, poison } = &pointer.lanes[0];
-    step.world.undefined_if(poison);
+    step.world.undefined_if(&(poison | (!bits).is_below(bytes.into())));
     bits.zext(64)
 }
 
@@ -71,7 +72,7 @@ fn announce(step: &mut Step<'_>, access: &MemOperand, kind: &str, values: Vec<Va
 fn load(step: &mut Step<'_>, pointer: &Value) -> Option<Value> {
     let (inst, ty, is_little) = (step.inst, step.ty(), step.world.is_little_endian());
     let access = inst.accesses.first()?;
-    let (stored, address) = (layout(ty, access)?, address(step, pointer));
+    let (stored, address) = (layout(ty, access)?, address(step, pointer, access.ty.bits().div_ceil(8)));
     announce(step, access, "load", vec![pointer.clone()]);
     let data = step.world.read(&address, stored.bits().div_ceil(8), access);
     let data = if is_little { data } else { data.reversed(8) }.zext(stored.bits());
@@ -102,11 +103,12 @@ fn load(step: &mut Step<'_>, pointer: &Value) -> Option<Value> {
 
 fn store(step: &mut Step<'_>, value: &Value, pointer: &Value) -> Option<()> {
     let (access, is_little) = (step.inst.accesses.first()?, step.world.is_little_endian());
-    let (stored, address) = (layout(step.inst.inputs[0].ty, access)?, address(step, pointer));
+    let (stored, address) = (layout(step.inst.inputs[0].ty, access)?, address(step, pointer, access.ty.bits().div_ceil(8)));
     let lanes =
         value.lanes.iter().map(|lane| frozen(lane, step.world).zext(stored.scalar_bits()).into());
     let data =
-        Value::from_iter(lanes).packed(is_little).bits.zext(stored.bits().next_multiple_of(8));
+        Value::from_iter(lanes).packed(is_little).bits;
+    let data = any_extended(&data, stored.bits().next_multiple_of(8), step.world);
     announce(step, access, "store", vec![pointer.clone(), data.clone().into()]);
     step.world.write(&address, if is_little { data } else { data.reversed(8) });
     Some(())
@@ -121,14 +123,14 @@ fn block_move(step: &mut Step<'_>) -> Option<()> {
     if bytes == 0 {
         return Some(());
     }
-    let to = address(step, &inputs[0]);
+    let to = address(step, &inputs[0], bytes);
     let data = match inst.opcode {
         Bzero => Bits::zero(8 * bytes),
         Memset => {
             Bits::join(&vec![frozen(&inputs[1].lanes[0], step.world).zext(8); bytes as usize])
         }
         _ => {
-            let from = address(step, &inputs[1]);
+            let from = address(step, &inputs[1], bytes);
             if inst.opcode != Memmove {
                 let is_near =
                     (&to - &from).is_below(bytes.into()) | (&from - &to).is_below(bytes.into());

@@ -68,9 +68,14 @@ struct Job<'a> {
 pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
     let selection = args.llc.selection();
     let stages = selection.stages_at(selection.level.unwrap_or(2));
-    let setup = Setup::new(&Config::of_strategies(&args.strategy), &args.llc.configure(registry)?, &stages)?;
+    let setup = Setup::new(
+        &Config::of_strategies(&args.strategy),
+        &args.llc.configure(registry)?,
+        &stages,
+    )?;
     let source = Source::read(&args.input)?;
-    let file = MirFile::read(source.text(), &selection.target).map_err(|error| source.error(&error))?;
+    let file =
+        MirFile::read(source.text(), &selection.target).map_err(|error| source.error(&error))?;
     file.warnings().iter().for_each(|warning| warn(format_args!("{}: {warning}", source.name())));
 
     let passes = stages.iter().map(|stage| setup.pass(*stage)).collect();
@@ -78,7 +83,8 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
     let job = Job { args, passes, prover, source: &source, file: &file };
     let results: Vec<_> = file.functions().par_iter().map(|entry| job.check_entry(entry)).collect();
 
-    let (mut report, mut loops, mut first) = (Report::new(job.prover.has_solver()), Vec::new(), None);
+    let (mut report, mut loops, mut first) =
+        (Report::new(job.prover.has_solver()), Vec::new(), None);
     for (entry, result) in file.functions().iter().zip(results) {
         match result {
             Ok(all) => {
@@ -117,7 +123,13 @@ impl Job<'_> {
         let mut all = Vec::new();
         for pass in &self.passes {
             let checked = soundness::check(pass, function, context, &self.prover);
-            all.extend(checked.map_err(|cycle| Error::Loop(format!("{} does not settle on {}: {cycle}", pass.name, function.name())))?);
+            all.extend(checked.map_err(|cycle| {
+                Error::Loop(format!(
+                    "{} does not settle on {}: {cycle}",
+                    pass.name,
+                    function.name()
+                ))
+            })?);
             if all.last().is_some_and(Checked::is_fatal) {
                 break;
             }

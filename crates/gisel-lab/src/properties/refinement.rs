@@ -43,7 +43,12 @@ pub fn refinement(pass: &Pass) -> Result<(), Counterexample> {
         let Some((rule, evidence)) = file.with_context(entry, |it| fault(&function, it)) else {
             return Ok(());
         };
-        let small = reduce::file(&file, entry, &function, |f, it| fault(f, it).is_some_and(|it| it.0 == rule));
-        Err(format!("{rule} is unsound\n{evidence}It recurs in:\n{}", small.as_ref().unwrap_or(&text)))
+        let small = reduce::file(&file, entry, &function, |f, it| {
+            fault(f, it).is_some_and(|it| it.0 == rule)
+        });
+        Err(format!(
+            "{rule} is unsound\n{evidence}It recurs in:\n{}",
+            small.as_ref().unwrap_or(&text)
+        ))
     })
 }

@@ -65,10 +65,14 @@ impl Report {
             } += 1;
         }
         match verdict {
-            Verdict::Unsound(fault) => self.faults.push(Finding { rule, function: function.into(), fault: *fault }),
+            Verdict::Unsound(fault) => {
+                self.faults.push(Finding { rule, function: function.into(), fault: *fault })
+            }
             Verdict::NotChecked(reason) => {
                 let entry = self.reasons.entry(reason.to_string()).or_default().entry(rule);
-                entry.or_insert_with(|| Unchecked { rewrites: 0, first_function: function.into() }).rewrites += 1;
+                entry
+                    .or_insert_with(|| Unchecked { rewrites: 0, first_function: function.into() })
+                    .rewrites += 1;
             }
             Verdict::Proved | Verdict::Tested => {}
         }
@@ -78,17 +82,28 @@ impl Report {
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         for (rule, counts) in &self.rules {
-            if let Some(Finding { function, fault, .. }) = self.faults.iter().find(|it| it.rule == *rule) {
-                let first = if counts.unsound > 1 { format!(" (the first of {})", counts.unsound) } else { String::new() };
+            if let Some(Finding { function, fault, .. }) =
+                self.faults.iter().find(|it| it.rule == *rule)
+            {
+                let first = if counts.unsound > 1 {
+                    format!(" (the first of {})", counts.unsound)
+                } else {
+                    String::new()
+                };
                 writeln!(f, "{rule} is unsound in {function}{first}\n{fault}")?;
             }
         }
         let row = |(rule, counts): (&&str, &Counts)| {
-            let numbers = [counts.rewrites, counts.proved, counts.tested, counts.not_checked, counts.unsound];
+            let numbers =
+                [counts.rewrites, counts.proved, counts.tested, counts.not_checked, counts.unsound];
             std::iter::once(rule.to_string()).chain(numbers.map(table::grouped)).collect()
         };
         let header = ["rule", "rewrites", "proved", "tested", "not checked", "unsound"];
-        f.write_str(&table::render(&header, 1, self.rules.iter().chain([(&"all", &self.total)]).map(row)))?;
+        f.write_str(&table::render(
+            &header,
+            1,
+            self.rules.iter().chain([(&"all", &self.total)]).map(row),
+        ))?;
         for (reason, rules) in &self.reasons {
             writeln!(f, "\nNot checked: {reason}")?;
             for (rule, Unchecked { rewrites, first_function }) in rules {
@@ -96,7 +111,10 @@ impl fmt::Display for Report {
             }
         }
         if self.solver.is_none() {
-            writeln!(f, "\nThe interpreter ran alone, without z3. A rewrite is proved only if both sides are the same formula.")?;
+            writeln!(
+                f,
+                "\nThe interpreter ran alone, without z3. A rewrite is proved only if both sides are the same formula."
+            )?;
         }
         Ok(())
     }

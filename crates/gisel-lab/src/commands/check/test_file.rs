@@ -14,16 +14,26 @@ use crate::{FunctionEntry, MirFile, output, reduce};
 
 pub(super) fn write(job: &Job<'_>, entry: &FunctionEntry, rule: &str, path: &Path) -> Result<()> {
     let function = job.file.parse(entry).map_err(|error| job.source.error(&error))?;
-    let recurs = |function: &Function, context: Context<'_>| fault(job, rule, &mut function.clone(), context).is_some();
+    let recurs = |function: &Function, context: Context<'_>| {
+        fault(job, rule, &mut function.clone(), context).is_some()
+    };
     let small = reduce::file(job.file, entry, &function, recurs);
     match small.and_then(|small| test(job, entry.name(), rule, &small)) {
         Some(test) => output::write_to(path, |out| out.write_all(test.as_bytes()))?,
-        None => warn(format_args!("{} cannot be reduced: the fault does not recur in its text", entry.name())),
+        None => warn(format_args!(
+            "{} cannot be reduced: the fault does not recur in its text",
+            entry.name()
+        )),
     }
     Ok(())
 }
 
-fn fault(job: &Job<'_>, rule: &str, function: &mut Function, context: Context<'_>) -> Option<Fault> {
+fn fault(
+    job: &Job<'_>,
+    rule: &str,
+    function: &mut Function,
+    context: Context<'_>,
+) -> Option<Fault> {
     job.check(function, context).ok()?.into_iter().find_map(|checked| match checked.verdict {
         Verdict::Unsound(fault) if checked.rule == rule => Some(*fault),
         _ => None,
@@ -46,7 +56,13 @@ fn test(job: &Job<'_>, name: &str, rule: &str, small: &str) -> Option<String> {
         passes.join(","),
         checks(&function)
     );
-    Some(heading.lines().map(|line| format!("# {line}").trim_end().to_owned() + "\n").collect::<String>() + small)
+    Some(
+        heading
+            .lines()
+            .map(|line| format!("# {line}").trim_end().to_owned() + "\n")
+            .collect::<String>()
+            + small,
+    )
 }
 
 /// A line for each instruction, with FileCheck's variables for numbered registers.
