@@ -34,7 +34,7 @@ fn build(
         word.split_once(':').map_or((word, 32), |(word, bits)| (word, bits.parse().unwrap()));
     let result = function.create_reg(Ty::scalar(bits));
     let (mut opcode, mut flags, mut operands) =
-        (Opcode::Constant, Flags::empty(), vec![Operand::def(result)]);
+        (Opcode::Constant, Flags::empty(), Vec::new());
     if let Some(head) = word.strip_prefix('(') {
         let mut parts = head.split('.');
         opcode = Opcode::from_name(&format!("G_{}", parts.next()?)).unwrap();
@@ -48,7 +48,7 @@ fn build(
     } else {
         operands.push(Operand::Int(function.intern_int(ApInt::parse(bits, word).unwrap())));
     }
-    let inst = function.insert(function.point_before(exit), opcode, &operands);
+    let inst = function.insert(function.point_before(exit), opcode, &[result], &operands);
     function.set_flags(inst, flags);
     Some(result)
 }
