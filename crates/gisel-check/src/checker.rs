@@ -144,11 +144,18 @@ impl<'a> Checker<'a> {
 
     /// Looks for inputs of the whole function on which the edit shows from outside. Otherwise,
     /// returns how many runs went through the edit and agreed to the end.
-    fn search(&self, edit: &Edit<'_>, function: &Function, slice: &Slice<'_>) -> Result<u64, Verdict> {
+    fn search(
+        &self,
+        edit: &Edit<'_>,
+        function: &Function,
+        slice: &Slice<'_>,
+    ) -> Result<u64, Verdict> {
         let fast_math = Flags::REASSOC | Flags::CONTRACT | Flags::ARCP | Flags::AFN;
         if slice.rewritten().any(|inst| inst.flags.intersects(fast_math)) {
             return Err(Verdict::NotChecked(Reason::FastMath));
         }
+        let changed = edit.changed.iter().flat_map(|id| edit.versions.map(|it| it.get(*id)));
+        let blocks: BTreeSet<_> = changed.flatten().map(|inst| inst.block).collect();
         let objections = self.prover.objections(slice);
         let details = self.before.insts().flat_map(|inst| &inst.details);
         let constants: Vec<_> = details.filter_map(Detail::constant).collect();
@@ -157,17 +164,26 @@ impl<'a> Checker<'a> {
             let mut inputs = Inputs::new(seed, &constants);
             // Poison from outside comes last, as it makes the weaker case.
             inputs.may_be_poison = seed >= MAX_RUNS / 2 || spent >= MAX_STEPS / 2;
-            let is_usable = |wishes: &&FxHashMap<_, Value>| inputs.may_be_poison || !wishes.values().any(Value::has_poison);
+            let is_usable = |wishes: &&FxHashMap<_, Value>| {
+                inputs.may_be_poison || !wishes.values().any(Value::has_poison)
+            };
             let usable: Vec<_> = objections.iter().filter(is_usable).collect();
-            inputs.wishes = usable.get(seed as usize % (usable.len() + 1)).map(|it| (*it).clone()).unwrap_or_default();
+            inputs.wishes = usable
+                .get(seed as usize % (usable.len() + 1))
+                .map(|it| (*it).clone())
+                .unwrap_or_default();
             let old = self.before.run(function, &mut inputs, Choices::All, limit);
-            if old.is_defined() && slice.rewritten().any(|inst| old.visited[inst.block.index()]) {
+            if old.is_defined() && blocks.iter().any(|block| old.visited[block.index()]) {
                 let new = self.after.run(function, &mut inputs, Choices::One(seed), 2 * limit);
                 if let Some(difference) = old.forbids(&new, &mut inputs) {
-                    let drawn = inputs.drawn().iter().map(|(what, value)| (what.clone(), value.to_string()));
+                    let drawn = inputs
+                        .drawn()
+                        .iter()
+                        .map(|(what, value)| (what.clone(), value.to_string()));
                     return Err(fault(edit, Some(drawn.collect()), difference));
                 }
-                agreed += u64::from(old.ending == Ending::Returned && new.ending == Ending::Returned);
+                agreed +=
+                    u64::from(old.ending == Ending::Returned && new.ending == Ending::Returned);
             }
             spent += old.steps;
             if spent > MAX_STEPS {

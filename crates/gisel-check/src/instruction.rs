@@ -104,6 +104,14 @@ impl Instruction {
         format!("{} {:?}", self.name, self.details)
     }
 
+    /// What a trace calls it, which must not depend on the names of virtual registers.
+    pub fn label(&self) -> &str {
+        match self.inputs.iter().all(|input| input.physical.is_some()) {
+            true => self.text.split(", debug-location").next().unwrap_or(&self.text),
+            false => &self.name,
+        }
+    }
+
     /// Whether it only informs the compiler, a debugger or an unwinder.
     pub fn is_marker(&self) -> bool {
         self.traits.contains(Traits::DEBUG)

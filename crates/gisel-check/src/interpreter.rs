@@ -108,6 +108,7 @@ impl Run<'_> {
 
     /// Returns the block that `inst` jumps to.
     fn step(&mut self, inst: &Instruction) -> Result<Option<Block>, Ending> {
+        self.machine.destination = inst.results.first().map(|result| result.reg);
         let is_exit = inst.traits.contains(Traits::BARRIER)
             && self.machine.function.successors(inst.block).is_empty();
         let inputs = inst
@@ -117,7 +118,6 @@ impl Run<'_> {
         let inputs = inputs.map(|input| self.read(inst, input)).collect::<Option<Vec<_>>>();
         let inputs = inputs.ok_or_else(|| Ending::no_meaning(inst))?;
         let mut next = None;
-        self.machine.destination = inst.results.first().map(|result| result.reg);
         match inst.opcode {
             Opcode::Br => next = inst.blocks().next(),
             Opcode::Brcond => {
@@ -131,7 +131,7 @@ impl Run<'_> {
                 self.write(&inst.results[0], inputs[0].clone())
             }
             _ if is_exit || inst.opcode == Opcode::Trap => {
-                self.machine.leave(&inst.text, inputs);
+                self.machine.leave(inst.label(), inputs);
                 return Err(Ending::Returned);
             }
             _ => self.compute(inst, inputs)?,
@@ -153,7 +153,7 @@ impl Run<'_> {
         if let Some(results) = meaning::execute(inst, &inputs, &mut self.machine) {
             inst.results.iter().zip(results).for_each(|(result, value)| self.write(result, value));
         } else if inst.traits.contains(Traits::CALL) {
-            self.machine.observe(&inst.text, inputs, true);
+            self.machine.observe(inst.label(), inputs, true);
             self.physical = PhysicalRegisters::default();
         } else if matches!(inst.opcode, Opcode::Fence | Opcode::Prefetch | Opcode::Aarch64Prefetch)
         {

@@ -68,7 +68,8 @@ impl<'a> Slice<'a> {
             rewritten,
             members,
             outputs: Vec::new(),
-            without_meaning: OnceCell::new(), windows: BTreeMap::new(),
+            without_meaning: OnceCell::new(),
+            windows: BTreeMap::new(),
         };
         slice.find_outputs();
         slice.extend_upwards(depth);
@@ -143,10 +144,7 @@ impl<'a> Slice<'a> {
             let is_free =
                 matches!(def.opcode, Opcode::Constant | Opcode::Fconstant | Opcode::ImplicitDef);
             let has_room = level < depth && self.members.len() < self.rewritten.len() + MAX_CONTEXT;
-            if (is_free || has_room)
-                && def.is_evaluable()
-                && self.members.insert(def.id)
-            {
+            if (is_free || has_room) && def.is_evaluable() && self.members.insert(def.id) {
                 queue.extend(
                     self.versions_of(def.id)
                         .flat_map(|it| &it.inputs)
@@ -173,9 +171,12 @@ impl<'a> Slice<'a> {
 
     fn window(&self, block: Block) -> Window {
         let is_dead_copy = |inst: &Instruction| {
-            inst.opcode == Opcode::Copy && inst.results[0].physical.is_none() && self.function.is_erased(inst.id)
+            inst.opcode == Opcode::Copy
+                && inst.results[0].physical.is_none()
+                && self.function.is_erased(inst.id)
         };
-        let is_placed = |inst: &Instruction| inst.is_ordered() && !inst.is_marker() && !is_dead_copy(inst);
+        let is_placed =
+            |inst: &Instruction| inst.is_ordered() && !inst.is_marker() && !is_dead_copy(inst);
         // The window lies between two instructions that both versions have in the same place.
         let is_involved = |inst: &Instruction| {
             inst.block == block && is_placed(inst) && self.members.contains(&inst.id)

@@ -11,8 +11,7 @@ body: |
     %x:_(s32) = COPY $w0
     %y:_(s32) = COPY $w1
     %z:_(s32) = COPY $w2
-    $x0 = COPY %x
-    RET_ReallyLR implicit $x0
+    RET_ReallyLR implicit %x
 ";
 
 const PREDICATES: [Predicate; 9] = {
@@ -33,8 +32,7 @@ fn build(
     let (word, bits) =
         word.split_once(':').map_or((word, 32), |(word, bits)| (word, bits.parse().unwrap()));
     let result = function.create_reg(Ty::scalar(bits));
-    let (mut opcode, mut flags, mut operands) =
-        (Opcode::Constant, Flags::empty(), Vec::new());
+    let (mut opcode, mut flags, mut operands) = (Opcode::Constant, Flags::empty(), Vec::new());
     if let Some(head) = word.strip_prefix('(') {
         let mut parts = head.split('.');
         opcode = Opcode::from_name(&format!("G_{}", parts.next()?)).unwrap();
@@ -59,7 +57,7 @@ fn verdict(prover: &Prover, pattern: &str, result: &str) -> Verdict {
     let exit = function.insts().nth(3).unwrap();
     let built = |function: &mut Function, text: &str| {
         let reg = build(function, exit, &mut text.replace(')', " )").split_whitespace()).unwrap();
-        function.set_reg(exit, 1, reg);
+        function.set_reg(exit, 0, reg);
         function.def(reg)
     };
     let root = built(&mut function, pattern);

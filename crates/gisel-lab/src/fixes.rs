@@ -5,22 +5,35 @@ use crate::experiment::Setup;
 
 /// Each switch, and the rules that it turns off.
 const FIXES: &[(&str, &[&str])] = &[
-("fix-big-endian-load", &["sext_inreg_of_load"]),
-("fix-dot-product", &["ext_addv_to_udot_addv"]),
-("fix-exact-remainder", &["urem_by_const", "srem_by_const"]),
-("fix-long-sum", &["ext_uaddv_to_uaddlv"]),
-("fix-narrow-pointer", &["p2i_to_i2p"]),
-("fix-overlapping-loads", &["load_or_combine"]),
-("fix-pairwise-add", &["extractvecelt_pairwise_add"]),
-("fix-saturating-shift", &["shift_of_shifted_logic_chain"]),
-("fix-shift-lanes", &["shifts_too_big"]),
-("fix-shift-poison", &["freeze_of_non_undef_non_poison", "push_freeze_to_prevent_poison_from_propagating"]),
-("fix-sum-flags", &["ZeroMinusAPlusB", "APlusZeroMinusB", "AMinusBPlusCMinusA", "AMinusBPlusBMinusC", "APlusBMinusAplusC", "APlusBMinusCPlusA"]),
-("fix-truncate-order", &["combine_use_vector_truncate"]),
-("fix-unmerge-cast", &["unmerge_merge"]),
-("fix-vector-carry", &["match_addos"]),
-("fix-volatile-undef", &["erase_undef_store"]),
-("fix-vscale-flags", &["sub_of_vscale"]),
+    ("fix-big-endian-load", &["sext_inreg_of_load"]),
+    ("fix-dot-product", &["ext_addv_to_udot_addv"]),
+    ("fix-exact-remainder", &["urem_by_const", "srem_by_const"]),
+    ("fix-long-sum", &["ext_uaddv_to_uaddlv"]),
+    ("fix-narrow-pointer", &["p2i_to_i2p"]),
+    ("fix-overlapping-loads", &["load_or_combine"]),
+    ("fix-pairwise-add", &["extractvecelt_pairwise_add"]),
+    ("fix-saturating-shift", &["shift_of_shifted_logic_chain"]),
+    ("fix-shift-lanes", &["shifts_too_big"]),
+    (
+        "fix-shift-poison",
+        &["freeze_of_non_undef_non_poison", "push_freeze_to_prevent_poison_from_propagating"],
+    ),
+    (
+        "fix-sum-flags",
+        &[
+            "ZeroMinusAPlusB",
+            "APlusZeroMinusB",
+            "AMinusBPlusCMinusA",
+            "AMinusBPlusBMinusC",
+            "APlusBMinusAplusC",
+            "APlusBMinusCPlusA",
+        ],
+    ),
+    ("fix-truncate-order", &["combine_use_vector_truncate"]),
+    ("fix-unmerge-cast", &["unmerge_merge"]),
+    ("fix-vector-carry", &["match_addos"]),
+    ("fix-volatile-undef", &["erase_undef_store"]),
+    ("fix-vscale-flags", &["sub_of_vscale"]),
 ];
 
 /// Adds the switches, and `fix-all`.

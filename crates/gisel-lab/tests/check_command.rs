@@ -20,7 +20,10 @@ fn each_fault_of_llvm_is_found_and_its_switch_removes_it() {
         let text = fs::read_to_string(format!("tests/faults/{name}.mir")).unwrap();
         let flags = text.lines().next().unwrap().strip_prefix("# RUN: ").unwrap();
         for (strategy, status) in [("llvm".into(), 3), (format!("fix-{name}"), 0)] {
-            let outcome = lab(&format!("check --no-solver {flags} --strategy {strategy}"), &[("in.mir", &text)]);
+            let outcome = lab(
+                &format!("check --no-solver {flags} --strategy {strategy}"),
+                &[("in.mir", &text)],
+            );
             assert_eq!(outcome.status, status, "{name}: {}{}", outcome.stdout, outcome.stderr);
             assert_eq!(outcome.stdout.contains("  inputs:"), status == 3, "{name}");
         }
@@ -30,7 +33,14 @@ fn each_fault_of_llvm_is_found_and_its_switch_removes_it() {
 #[test]
 fn the_report_has_the_rule_the_instructions_and_the_inputs() {
     let outcome = lab("check --no-solver", &[("in.mir", SUM_FLAGS)]);
-    for part in ["APlusBMinusCPlusA is unsound in f", "nuw G_ADD", "nuw G_SUB", "$x1 = ", "gets poison", "without z3"] {
+    for part in [
+        "APlusBMinusCPlusA is unsound in f",
+        "nuw G_ADD",
+        "nuw G_SUB",
+        "$x1 = ",
+        "gets poison",
+        "without z3",
+    ] {
         assert!(outcome.stdout.contains(part), "{part}: {}", outcome.stdout);
     }
     let json = lab("check --no-solver --json", &[("in.mir", SUM_FLAGS)]).stdout;
@@ -41,13 +51,17 @@ fn the_report_has_the_rule_the_instructions_and_the_inputs() {
 #[test]
 fn the_reduced_test_shows_the_fault_again() {
     let directory = tempfile::tempdir().unwrap();
-    let padded = SUM_FLAGS.replace("    RET", "    %m:_(s64) = G_MUL %a, %b\n    $x1 = COPY %m\n    RET");
+    let padded =
+        SUM_FLAGS.replace("    RET", "    %m:_(s64) = G_MUL %a, %b\n    $x1 = COPY %m\n    RET");
     fs::write(directory.path().join("in.mir"), padded).unwrap();
     let run = |arguments| lab_in(directory.path(), arguments, Stdio::null()).status;
     assert_eq!(run("check --no-solver in.mir --reduce small.mir"), 3);
     assert_eq!(run("check --no-solver small.mir"), 3);
     let small = fs::read_to_string(directory.path().join("small.mir")).unwrap();
-    assert!(small.starts_with("# RUN: llc ") && small.contains("# CHECK: ") && !small.contains("G_MUL"), "{small}");
+    assert!(
+        small.starts_with("# RUN: llc ") && small.contains("# CHECK: ") && !small.contains("G_MUL"),
+        "{small}"
+    );
 }
 
 fn only(rule: Rule) -> gisel_lab::combiner::Pass {

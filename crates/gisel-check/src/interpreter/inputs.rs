@@ -92,7 +92,11 @@ impl Inputs {
             };
             (0..ty.lanes()).map(lane).collect()
         });
-        self.note(period, if name.starts_with('(') { name.into() } else { format!("${name}") }, &value);
+        self.note(
+            period,
+            if name.starts_with('(') { name.into() } else { format!("${name}") },
+            &value,
+        );
         self.registers.insert(key, value.clone());
         value
     }

@@ -72,7 +72,8 @@ fn announce(step: &mut Step<'_>, access: &MemOperand, kind: &str, values: Vec<Va
 fn load(step: &mut Step<'_>, pointer: &Value) -> Option<Value> {
     let (inst, ty, is_little) = (step.inst, step.ty(), step.world.is_little_endian());
     let access = inst.accesses.first()?;
-    let (stored, address) = (layout(ty, access)?, address(step, pointer, access.ty.bits().div_ceil(8)));
+    let (stored, address) =
+        (layout(ty, access)?, address(step, pointer, access.ty.bits().div_ceil(8)));
     announce(step, access, "load", vec![pointer.clone()]);
     let data = step.world.read(&address, stored.bits().div_ceil(8), access);
     let data = if is_little { data } else { data.reversed(8) }.zext(stored.bits());
@@ -103,11 +104,13 @@ fn load(step: &mut Step<'_>, pointer: &Value) -> Option<Value> {
 
 fn store(step: &mut Step<'_>, value: &Value, pointer: &Value) -> Option<()> {
     let (access, is_little) = (step.inst.accesses.first()?, step.world.is_little_endian());
-    let (stored, address) = (layout(step.inst.inputs[0].ty, access)?, address(step, pointer, access.ty.bits().div_ceil(8)));
+    let (stored, address) = (
+        layout(step.inst.inputs[0].ty, access)?,
+        address(step, pointer, access.ty.bits().div_ceil(8)),
+    );
     let lanes =
         value.lanes.iter().map(|lane| frozen(lane, step.world).zext(stored.scalar_bits()).into());
-    let data =
-        Value::from_iter(lanes).packed(is_little).bits;
+    let data = Value::from_iter(lanes).packed(is_little).bits;
     let data = any_extended(&data, stored.bits().next_multiple_of(8), step.world);
     announce(step, access, "store", vec![pointer.clone(), data.clone().into()]);
     step.world.write(&address, if is_little { data } else { data.reversed(8) });

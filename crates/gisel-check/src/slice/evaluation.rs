@@ -71,7 +71,10 @@ impl<'a> Evaluation<'a> {
             self.nesting += 1;
             if self.nesting > MAX_NESTING {
                 return Err(Reason::TooLarge);
-            } else if def.is_ordered() && !def.has_physical_operand() && slice.windows.contains_key(&def.block) {
+            } else if def.is_ordered()
+                && !def.has_physical_operand()
+                && slice.windows.contains_key(&def.block)
+            {
                 self.run_window(def.block, frame)?;
             } else if def.opcode.is_phi() {
                 self.phi(def, frame)?;
@@ -185,7 +188,7 @@ impl<'a> Evaluation<'a> {
             None if is_rewritten && !is_erased => {
                 return Err(Reason::NoMeaning(inst.name.to_string()));
             }
- None if is_rewritten => _ = site.slice.without_meaning.set(inst.name.to_string()),
+            None if is_rewritten => _ = site.slice.without_meaning.set(inst.name.to_string()),
             _ => {}
         }
         let is_undefined = site.is_undefined;
