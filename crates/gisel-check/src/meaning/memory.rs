@@ -76,7 +76,11 @@ fn load(step: &mut Step<'_>, pointer: &Value) -> Option<Value> {
         (layout(ty, access)?, address(step, pointer, access.ty.bits().div_ceil(8)));
     announce(step, access, "load", vec![pointer.clone()]);
     let data = step.world.read(&address, stored.bits().div_ceil(8), access);
-    let data = if is_little { data } else { data.reversed(8) }.zext(stored.bits());
+    let data = if is_little { data } else { data.reversed(8) };
+    // Compiled code takes the rest of the last byte to be zero.
+    let is_padded_badly = data.zext(stored.bits()).zext(data.width()).differs(&data);
+    let is_padded_badly = is_padded_badly & Bits::truth(data.width() > stored.bits());
+    let data = data.zext(stored.bits());
     let extended = |lane: &Lane| {
         let bits = match inst.opcode {
             Sextload | IndexedSextload => lane.bits.sext(ty.scalar_bits()),
@@ -90,7 +94,10 @@ fn load(step: &mut Step<'_>, pointer: &Value) -> Option<Value> {
         let inside: Vec<_> = ranges
             .map(|[low, high]| (&lane.bits - Bits::from(low.clone())).ult(&(high - low).into()))
             .collect();
-        Lane { bits, poison: Bits::truth(!inside.is_empty()) & !Bits::any(inside) }
+        Lane {
+            bits,
+            poison: (Bits::truth(!inside.is_empty()) & !Bits::any(inside)) | &is_padded_badly,
+        }
     };
     Some(
         Value::from(data)

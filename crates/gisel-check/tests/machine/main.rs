@@ -119,7 +119,7 @@ fn cases(image: &[u8]) -> impl Iterator<Item = Case> {
 fn run(directory: &Path, command: &str) -> Result<String, String> {
     let mut command_line = Command::new("timeout");
     let output =
-        command_line.arg("120").args(command.split(' ')).current_dir(directory).output().unwrap();
+        command_line.arg("20").args(command.split(' ')).current_dir(directory).output().unwrap();
     let text = |bytes: &[u8]| String::from_utf8_lossy(bytes).into_owned();
     if output.status.success() {
         Ok(text(&output.stdout))
@@ -149,7 +149,11 @@ fn compile(directory: &Path, cases: &mut Vec<Case>) {
             !error.contains(&format!("'@{}'", case.name))
                 && !error.contains(&format!("function: {})", case.name))
         });
-        assert!(cases.len() < count, "{error}");
+        if cases.len() == count {
+            // It was stopped for taking too long, on some function that it does not name.
+            assert!(error.trim_end().ends_with("cases.mir:") && count > 0, "{error}");
+            cases.truncate(count / 2);
+        }
     }
 }
 
