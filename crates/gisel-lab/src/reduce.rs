@@ -1,6 +1,6 @@
 //! Shrinks a function for as long as it still shows a fault, such as a loop or a missed combine.
 //!
-//! [`function`] works in memory. [`file`] goes on to make a `.mir` file that stands alone.
+//! [`function`] works in memory. [`file()`] goes on to make a `.mir` file that stands alone.
 //!
 //! ```
 //! use gisel_lab::mir::{Function, Opcode};

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use gisel_ir::InputError;
 
+use super::cursor::is_name_byte;
 use super::yaml::{self, Item, Key};
 use super::{Cursor, Parser, Result, spelling};
 use crate::text::header::Hole;
@@ -146,7 +147,12 @@ impl<'a> Parser<'a> {
         let name = item.get("name").map(|name| name.unquoted()).unwrap_or_default();
         let reference = match &*name {
             _ if is_fixed => format!("fixed-stack.{id}"),
-            "" => format!("stack.{id}"),
+            // The name is optional in a reference, and one that is no word could not be read back.
+            name if name.is_empty()
+                || !name.bytes().all(|byte| is_name_byte(byte) || byte == b'.') =>
+            {
+                format!("stack.{id}")
+            }
             name => format!("stack.{id}.{name}"),
         };
         let object = StackObject {
