@@ -195,6 +195,8 @@ impl<'a> Evaluation<'a> {
         if let Some(effects) = site.effects {
             effects.is_undefined = &effects.is_undefined | &is_undefined;
         }
+        // The window answers for the new version's undefined behaviour, so its values need not.
+        let is_undefined = is_undefined & Bits::truth(!is_in_window || self.side == 0);
         for (result, value) in inst.results.iter().zip(results.into_iter().flatten()) {
             self.values.insert(
                 (result.reg, frame),
