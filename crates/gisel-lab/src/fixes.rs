@@ -8,10 +8,13 @@ const FIXES: &[(&str, &[&str])] = &[
     ("fix-big-endian-load", &["sext_inreg_of_load"]),
     ("fix-dot-product", &["ext_addv_to_udot_addv"]),
     ("fix-exact-remainder", &["urem_by_const", "srem_by_const"]),
+    ("fix-exact-shift", &["shift_immed_chain"]),
     ("fix-long-sum", &["ext_uaddv_to_uaddlv"]),
+    ("fix-nan-payload", &["select_to_minmax"]),
     ("fix-narrow-pointer", &["p2i_to_i2p"]),
     ("fix-overlapping-loads", &["load_or_combine"]),
     ("fix-pairwise-add", &["extractvecelt_pairwise_add"]),
+    ("fix-poison-index", &["combine_extracted_vector_load"]),
     ("fix-saturating-shift", &["shift_of_shifted_logic_chain"]),
     ("fix-shift-lanes", &["shifts_too_big"]),
     (
