@@ -70,11 +70,9 @@ impl Registry {
 }
 
 fn run(cli: Cli, registry: &Registry) -> Result<()> {
-    let mut registry = registry.clone();
-    if let Some(path) = &cli.cost_model {
-        registry.cost_model = CostModel::load(path)?;
-    }
-    let registry = &registry;
+    let own_costs = cli.cost_model.as_deref().map(CostModel::load).transpose()?;
+    let repriced = own_costs.map(|model| registry.clone().with_cost_model(model));
+    let registry = repriced.as_ref().unwrap_or(registry);
     let threads = cli.jobs.map_or(0, NonZeroUsize::get);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
     let pool = pool.map_err(|error| Error::Usage(format!("cannot start threads: {error}")))?;

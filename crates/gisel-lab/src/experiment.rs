@@ -13,7 +13,7 @@
 //! let programs = Selection::default().programs(&["synth:o0,functions=5"])?;
 //! let setup = |config: &str| Setup::new(&config.parse()?, &registry, &Program::stages(&programs));
 //! let setups = [&setup("fixed-point")?, &setup("single-round")?];
-//! let mut sides = measure(&programs, &setups, &registry.cost_model)?;
+//! let mut sides = measure(&programs, &setups, registry.cost_model())?;
 //!
 //! let rows = Comparison::new(sides.remove(0), sides.remove(0))?.rows();
 //! assert!(rows[0].new.counts.visits < rows[0].old.counts.visits);

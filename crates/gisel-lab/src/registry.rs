@@ -1,6 +1,6 @@
 //! Everything that a configuration can name.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use gisel_aarch64::{PASSES, PassName};
 use gisel_combiner::{Level, MakeRequeue, Pass, Requeue, Rule, Stage, Strategy};
@@ -33,8 +33,8 @@ pub struct Registry {
     pub passes: Vec<Pass>,
     /// The cache policies.
     pub policies: Policies,
-    /// What prices the passes' work.
-    pub cost_model: CostModel,
+    /// The shipped one is read when it is first wanted.
+    cost_model: OnceLock<CostModel>,
     /// The studies.
     pub studies: Vec<Arc<dyn AnyStudy>>,
     strategies: Vec<(&'static str, Edit<Pass>)>,
@@ -47,7 +47,7 @@ impl Registry {
         let mut registry = Self {
             passes: PASSES.iter().map(PassName::build).collect(),
             policies: Policies::builtin(),
-            cost_model: CostModel::shipped(),
+            cost_model: OnceLock::new(),
             studies: gisel_studies::builtin(),
             strategies: Vec::new(),
             switches: Vec::new(),
@@ -149,6 +149,17 @@ impl Registry {
     /// `my_rule,tracked`, as the [properties](crate::properties) take it.
     pub fn pass(&self, stage: Stage, config: &str) -> Result<Pass> {
         Ok(Setup::new(&config.parse()?, self, &[stage])?.pass(stage).clone())
+    }
+
+    /// Replaces what prices the passes' work.
+    #[must_use]
+    pub fn with_cost_model(self, model: CostModel) -> Self {
+        Self { cost_model: model.into(), ..self }
+    }
+
+    /// What prices the passes' work.
+    pub fn cost_model(&self) -> &CostModel {
+        self.cost_model.get_or_init(CostModel::shipped)
     }
 
     /// The names of the strategies.

@@ -156,17 +156,24 @@ const LATER_NAMES: [(&str, Opcode); 2] =
 
 /// The opcode and traits of an instruction that is spelled `name`.
 pub(crate) fn look_up(name: &str) -> (Opcode, Traits) {
-    static BY_NAME: LazyLock<FxHashMap<&str, (Opcode, Traits)>> = LazyLock::new(|| {
-        let interpreted = Opcode::ALL.iter().map(|&op| (op.name(), (op, op.traits())));
-        let mut by_name = FxHashMap::with_capacity_and_hasher(7000, Default::default());
-        by_name.extend(interpreted);
-        by_name.extend(LATER_NAMES.map(|(name, op)| (name, (op, op.traits()))));
-        for group in include_str!("opcode/opaque.txt").split("\n[").skip(1) {
-            let (traits, names) = group.split_once(']').expect("a group has a heading");
-            let traits = bitflags::parser::from_str(traits).expect("a heading names traits");
-            by_name.extend(names.split_ascii_whitespace().map(|n| (n, (Opcode::Opaque, traits))));
-        }
-        by_name
+    type Table = LazyLock<FxHashMap<&'static str, (Opcode, Traits)>>;
+    static COMMON: Table = LazyLock::new(|| {
+        let interpreted = Opcode::ALL.iter().map(|&op| (op.name(), op)).chain(LATER_NAMES);
+        let interpreted = interpreted.map(|(name, op)| (name, (op, op.traits())));
+        interpreted.chain(opaque_opcodes(include_str!("opcode/opaque.txt"))).collect()
     });
-    BY_NAME.get(name).copied().unwrap_or((Opcode::Opaque, Traits::SIDE_EFFECTS))
+    // Indexing these thousands would take longer than combining a small file.
+    static SELECTED: Table =
+        LazyLock::new(|| opaque_opcodes(include_str!("opcode/selected.txt")).collect());
+    let found = COMMON.get(name).or_else(|| SELECTED.get(name));
+    found.copied().unwrap_or((Opcode::Opaque, Traits::SIDE_EFFECTS))
+}
+
+/// Reads groups of names, each under a heading `[traits]`.
+fn opaque_opcodes(text: &str) -> impl Iterator<Item = (&str, (Opcode, Traits))> {
+    text.split("\n[").skip(1).flat_map(|group| {
+        let (traits, names) = group.split_once(']').expect("a group has a heading");
+        let traits = bitflags::parser::from_str(traits).expect("a heading names traits");
+        names.split_ascii_whitespace().map(move |name| (name, (Opcode::Opaque, traits)))
+    })
 }

@@ -99,7 +99,7 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
         [Side::new(&args.old, &registry, &stages)?, Side::new(&args.new, &registry, &stages)?];
     side::avoid_loops(&mut sides, &stages)?;
 
-    let [old, new] = side::measure(&sides, &programs, &registry.cost_model, args.size)?;
+    let [old, new] = side::measure(&sides, &programs, registry.cost_model(), args.size)?;
     let comparison = Comparison::new(old, new)?;
     let mut grown = comparison.grew_most(args.diffs.unwrap_or(GROWN_FUNCTIONS));
     if let (Some(_), [Side::Live(old), Side::Live(new)]) = (args.diffs, &sides) {

@@ -74,7 +74,7 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
     if setup.is_at_basic() && stages.contains(&Stage::PreLegalizer) {
         setup.avoid_loops();
     }
-    let mut ledger = Ledger::measure(&programs, &setup, &registry.cost_model)?;
+    let mut ledger = Ledger::measure(&programs, &setup, registry.cost_model())?;
     for rows in ledger.rows.chunk_by_mut(|first, second| first.pass == second.pass) {
         rows.sort_by(|first, second| args.sort.compare(first, second));
     }

@@ -108,7 +108,7 @@ fn prediction(registry: &Registry, config: &str) -> Option<Prediction> {
     let programs = Selection::default().programs(&["synth:o0,functions=5"]).unwrap();
     let setup =
         Setup::new(&config.parse().unwrap(), registry, &Program::stages(&programs)).unwrap();
-    measure(&programs, &[&setup], &registry.cost_model).unwrap()[0].programs[0].prediction()
+    measure(&programs, &[&setup], registry.cost_model()).unwrap()[0].programs[0].prediction()
 }
 
 #[test]

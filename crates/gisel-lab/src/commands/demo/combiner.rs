@@ -37,7 +37,7 @@ impl Experiment {
             setup.avoid_loops();
             setups.push(setup);
         }
-        let sides = measure(&programs, &setups.iter().collect::<Vec<_>>(), &registry.cost_model)?;
+        let sides = measure(&programs, &setups.iter().collect::<Vec<_>>(), registry.cost_model())?;
         let mut rows = Vec::new();
         for stream in 0..STREAMS.len() {
             for (strategy, side) in STRATEGIES.into_iter().zip(&sides) {
