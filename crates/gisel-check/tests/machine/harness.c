@@ -1,11 +1,16 @@
-// Calls each function of `cases` with its registers and the same memory. It prints the registers
-// that can hold a result, and then the memory, in hexadecimal.
+// Calls each function of `cases` with its registers and the same memory. It
+// prints the registers that can hold a result, and then the memory, in
+// hexadecimal.
 
 #include <stdint.h>
 #include <stdio.h>
 #include <sys/mman.h>
 
-enum { ARENA = 0x20000000, ARENA_BYTES = 4096, REGISTER_BYTES = 8 * 8 + 8 * 16 };
+enum {
+  ARENA = 0x20000000,
+  ARENA_BYTES = 4096,
+  REGISTER_BYTES = 8 * 8 + 8 * 16
+};
 
 struct Case {
   uint8_t registers[REGISTER_BYTES];
