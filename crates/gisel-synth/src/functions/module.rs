@@ -29,11 +29,18 @@ const SHARED_METADATA: &str = r#"
   !0 = distinct !DICompileUnit(language: DW_LANG_C11, file: !1, emissionKind: FullDebug)
   !1 = !DIFile(filename: "synth.c", directory: ".")
   !2 = !{i32 2, !"Debug Info Version", i32 3}
+  !4 = !DISubroutineType(types: !5)
+  !5 = !{null}
+  !8 = !DIBasicType(name: "long", size: 64, encoding: DW_ATE_signed)
 "#;
 
 /// The metadata of each function with debug information, in order.
 pub(super) fn debug_scopes() -> impl Iterator<Item = DebugScope> {
-    (3..).step_by(3).map(|subprogram| DebugScope { subprogram, variable: subprogram + 2 })
+    // The shared types are first reached from the first function, and so are numbered within it.
+    let first = DebugScope { subprogram: 3, variable: 7 };
+    let others =
+        (9..).step_by(3).map(|subprogram| DebugScope { subprogram, variable: subprogram + 2 });
+    std::iter::once(first).chain(others)
 }
 
 pub(super) fn write_ir<'a>(
@@ -60,15 +67,13 @@ pub(super) fn write_ir<'a>(
         out.write_all(SHARED_METADATA.as_bytes())?;
     }
     for DebugScope { subprogram, variable } in debug_scopes().take(with_debug_info) {
-        let variables = subprogram + 1;
+        let variables = variable - 1;
         writeln!(
             out,
-            "  !{subprogram} = distinct !DISubprogram(name: \"f\", file: !1, \
-             type: !DISubroutineType(types: !{{null}}), \
+            "  !{subprogram} = distinct !DISubprogram(name: \"f\", file: !1, type: !4, \
              spFlags: DISPFlagDefinition, unit: !0, retainedNodes: !{variables})\n  \
              !{variables} = !{{!{variable}}}\n  \
-             !{variable} = !DILocalVariable(name: \"v\", scope: !{subprogram}, \
-             type: !DIBasicType(name: \"long\", size: 64, encoding: DW_ATE_signed))"
+             !{variable} = !DILocalVariable(name: \"v\", scope: !{subprogram}, type: !8)"
         )?;
     }
     writeln!(out, "...")
