@@ -4,15 +4,23 @@ use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 
 use crate::cost_model::CostModel;
 use crate::error::{Error, Result};
 use crate::{Registry, commands, llc_flags};
 
+const EXAMPLES: &str = "\
+Examples:
+  gisel-lab demo
+  gisel-lab import build/compile_commands.json -o corpus
+  gisel-lab compare corpus --old fixed-point --new single-round
+
+Each command has examples of its own, under `gisel-lab COMMAND --help`.";
+
 /// Try an LLVM back-end compile-time idea in seconds.
 #[derive(Parser)]
-#[command(name = "gisel-lab", version)]
+#[command(name = "gisel-lab", version, after_help = EXAMPLES)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -52,6 +60,8 @@ enum Command {
     Subtarget(Box<commands::subtarget::Args>),
     /// Compare designs that scan with designs that remember
     Study(commands::study::Args),
+    /// Print a shell's completion script
+    Completions(commands::completions::Args),
 }
 
 /// Runs the command that the process's arguments name, and returns its exit status.
@@ -89,5 +99,40 @@ fn run(cli: Cli, registry: &Registry) -> Result<()> {
         Command::Synth(args) => commands::synth::run(args),
         Command::Demo(args) => commands::demo::run(&args, registry),
         Command::Subtarget(args) => commands::subtarget::run(&args, &registry.policies),
+        Command::Completions(args) => commands::completions::run(&args, Cli::command()),
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// Reads a line as a shell would, up to a redirection.
+    fn parse(line: &str) -> std::result::Result<Cli, clap::Error> {
+        let words = shlex::split(line).unwrap().into_iter().take_while(|word| word != ">");
+        Cli::try_parse_from(llc_flags::respell(words.map(Into::into)))
+    }
+
+    #[test]
+    fn every_command_has_examples_that_parse() {
+        let lab = Cli::command();
+        for command in lab.get_subcommands().chain([&lab]) {
+            let name = command.get_name();
+            let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
+            let examples = help.lines().filter(|line| line.starts_with("  gisel-lab "));
+            let examples: Vec<_> = examples.flat_map(|line| line.split(" | ")).collect();
+            assert!(examples.iter().any(|line| line.contains(name)), "{name} has no example");
+            for example in examples {
+                parse(example).unwrap_or_else(|error| panic!("{example}\n{error}"));
+            }
+        }
+    }
+
+    #[test]
+    fn options_may_precede_a_command_that_takes_the_flags_of_llc() {
+        for options in ["-j 2", "--jobs=2", "--cost-model costs.json", "--cost-model demo"] {
+            let cli = parse(&format!("gisel-lab {options} compare -run-pass=none -mcpu apple-m1"));
+            assert!(matches!(cli.unwrap().command, Command::Compare(_)), "{options}");
+        }
+    }
 }

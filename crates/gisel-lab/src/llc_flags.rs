@@ -14,6 +14,8 @@ use crate::{Registry, TargetOptions};
 
 /// The commands that take these flags.
 const COMMANDS: [&str; 5] = ["check", "combine", "compare", "explain", "rules"];
+/// The options that can precede a command, with their value as the next word.
+const GLOBAL_OPTIONS: [&str; 3] = ["-j", "--jobs", "--cost-model"];
 
 /// Which passes run, and for what target.
 #[derive(clap::Args)]
@@ -123,18 +125,20 @@ pub(crate) fn disable_flag(pass: &str, rules: &str) -> String {
 }
 
 /// Rewrites `llc`'s spelling of the arguments of [`COMMANDS`] into the one that clap reads.
-pub(crate) fn respell(arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
-    let mut arguments = arguments;
+pub(crate) fn respell(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsString> {
     let mut respelled: Vec<_> = arguments.next().into_iter().collect();
-    // Only `--jobs` and its number can precede the command.
-    let is_command =
-        |word: &OsString| word.as_encoded_bytes().first().is_some_and(u8::is_ascii_alphabetic);
+    while let Some(word) = arguments.next() {
+        respelled.push(word.clone());
+        if GLOBAL_OPTIONS.iter().any(|option| word == *option) {
+            respelled.extend(arguments.next());
+        } else if COMMANDS.iter().any(|command| word == *command) {
+            break;
+        } else if !word.as_encoded_bytes().starts_with(b"-") {
+            respelled.extend(&mut arguments);
+        }
+    }
     while let Some(argument) = arguments.next() {
-        let takes_them = respelled[1..]
-            .iter()
-            .find(|word| is_command(word))
-            .is_some_and(|word| COMMANDS.iter().any(|command| word == command));
-        let flag = argument.to_str().filter(|text| takes_them && text.starts_with('-'));
+        let flag = argument.to_str().filter(|text| text.starts_with('-'));
         let Some(flag) =
             flag.map(|text| text.trim_start_matches('-')).filter(|flag| !flag.is_empty())
         else {

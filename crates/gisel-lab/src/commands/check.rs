@@ -18,8 +18,13 @@ use crate::source::Source;
 use crate::{FunctionEntry, MirFile, Registry, output, table};
 use report::Report;
 
+const EXAMPLES: &str = "\
+Examples:
+  gisel-lab check f.mir
+  gisel-lab check f.mir -run-pass=aarch64-postlegalizer-combiner --reduce test.mir";
+
 #[derive(clap::Args)]
-#[command(args_override_self = true)]
+#[command(after_help = EXAMPLES, args_override_self = true)]
 pub(crate) struct Args {
     /// A .mir file, or - for standard input
     #[arg(default_value = "-", value_name = "FILE")]

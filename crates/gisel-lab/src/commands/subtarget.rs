@@ -19,7 +19,14 @@ use crate::error::{Error, Result, warn};
 use crate::source::Source;
 use crate::{experiment, output};
 
+const EXAMPLES: &str = "\
+Examples:
+  gisel-lab subtarget --synth o3 --policy keyed,two-level,best
+  gisel-lab subtarget module.ll --mcpu neoverse-n1 --queries-per-function 25
+  gisel-lab subtarget a.trace b.trace --json";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// Traces, .ll files or .mir files; - is standard input
     #[arg(value_name = "INPUT", required_unless_present_any = ["synth", "print_costs"])]

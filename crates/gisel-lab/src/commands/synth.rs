@@ -9,7 +9,13 @@ use crate::error::{Error, Result};
 use crate::output;
 use crate::source::Source;
 
+const EXAMPLES: &str = "\
+Examples:
+  gisel-lab synth --profile o2 --functions 50 --seed 7 -o f.mir
+  gisel-lab synth --profile o2 --idioms shifts --idiom-percent 50 | gisel-lab check";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// The code to imitate: o0 or o2
     #[arg(long, default_value_t)]

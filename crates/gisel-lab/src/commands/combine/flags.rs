@@ -16,7 +16,8 @@ Flags take one dash or two, as llc's do. Each pass also has two lists of rule na
   -aarch64prelegalizercombiner-disable-rule=61-63
   -aarch64o0prelegalizercombiner-only-enable-rule=copy_prop,mul_to_shl
 
-Example:
+Examples:
+  gisel-lab combine -run-pass=aarch64-prelegalizer-combiner in.mir -o out.mir
   gisel-lab combine -O0 -run-pass=aarch64-O0-prelegalizer-combiner --count --report work.json in.mir";
 
 #[derive(clap::Args)]

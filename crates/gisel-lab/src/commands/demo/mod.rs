@@ -11,7 +11,13 @@ use crate::Registry;
 use crate::error::Result;
 use crate::output;
 
+const EXAMPLES: &str = "\
+Examples:
+  gisel-lab demo
+  gisel-lab demo --json > demo.json";
+
 #[derive(clap::Args)]
+#[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
     /// Print JSON
     #[arg(long)]
