@@ -25,12 +25,16 @@ pub struct Counters {
     pub opcode_tests: u64,
     /// The work that the pass's [`Requeue`](crate::Requeue) policy reports.
     pub requeue_work: u64,
-    /// Instructions that the driver went over to fill the worklist.
+    /// Blocks that the driver went over to fill the worklist.
+    pub walked_blocks: u64,
+    /// Instructions that it went over in them.
     pub walked: u64,
     /// Those of them that it tested for being dead.
     pub sweep_tests: u64,
     /// Instructions that it tested for being dead after a combine.
     pub clean_up_tests: u64,
+    /// Instructions that it offered to the worklist after a combine, which may have held them.
+    pub clean_up_pushes: u64,
     /// Dead instructions that were erased as a round began.
     pub swept: u64,
     /// Dead instructions that were erased after a combine.
@@ -86,9 +90,11 @@ impl Counters {
         self.screen_tests += other.screen_tests;
         self.requeue_work += other.requeue_work;
         self.opcode_tests += other.opcode_tests;
+        self.walked_blocks += other.walked_blocks;
         self.walked += other.walked;
         self.sweep_tests += other.sweep_tests;
         self.clean_up_tests += other.clean_up_tests;
+        self.clean_up_pushes += other.clean_up_pushes;
         self.swept += other.swept;
         self.erased_after_combine += other.erased_after_combine;
         self.late_functions += other.late_functions;

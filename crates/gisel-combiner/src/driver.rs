@@ -111,6 +111,7 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
         let sweeps = strategy.sweeps && (self.round == 1 || strategy.level == Level::Basic);
         self.rewriter.observer.deferred.clear();
         self.rewriter.observer.lost_uses.clear();
+        self.count(|counters| counters.walked_blocks += post_order.len() as u64);
         for block in post_order {
             let mut next = self.rewriter.function.last_inst(*block);
             while let Some(inst) = next {

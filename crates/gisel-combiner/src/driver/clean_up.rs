@@ -30,20 +30,26 @@ impl<T: Tally> Driver<'_, '_, T> {
                 let view = &self.rewriter.view;
                 view.results(inst)
                     .for_each(|result| view.users(result).for_each(|user| users.push(user)));
-                users.iter().for_each(|user| self.push(*user));
+                users.iter().for_each(|user| self.requeue(*user));
             }
-            self.push(inst);
+            self.requeue(inst);
         }
         while let Some(reg) = self.rewriter.observer.lost_uses.pop() {
             let Some(def) = self.rewriter.function.def(reg) else { continue };
             if !self.erase_if_dead(def) && follows_up {
                 // Many rules want a value with a single user.
                 if let Some(user) = self.rewriter.only_user(reg) {
-                    self.push(user);
+                    self.requeue(user);
                 }
-                self.push(def);
+                self.requeue(def);
             }
         }
+    }
+
+    #[inline(always)]
+    fn requeue(&mut self, inst: Inst) {
+        self.count(|counters| counters.clean_up_pushes += 1);
+        self.push(inst);
     }
 
     #[inline]
