@@ -5,6 +5,7 @@ mod conformance;
 mod corpus;
 mod differ;
 mod end_to_end;
+mod growth;
 mod job;
 mod record;
 mod reference;
@@ -44,6 +45,8 @@ enum Task {
     EndToEnd(end_to_end::Args),
     /// Time the lab beside LLVM
     Speed(speed::Args),
+    /// Measure time and memory on inputs of two sizes
+    Growth(growth::Args),
     /// Measure subtarget cache designs inside clang, beside the lab's prediction
     CacheCosts(cache_costs::Args),
     /// Compile real programs to the MIR that each pass reads
@@ -67,6 +70,7 @@ fn run(cli: Cli) -> Result<()> {
         Task::Differ(args) => differ::run(args),
         Task::EndToEnd(args) => end_to_end::run(args),
         Task::Speed(args) => speed::run(args),
+        Task::Growth(args) => growth::run(args),
         Task::CacheCosts(args) => cache_costs::run(args),
         Task::Corpus(args) => corpus::run(args),
         Task::Record(args) => record::run(args),
