@@ -84,16 +84,12 @@ fn search(divisor: &ApInt, greatest: &ApInt, least_shift: u32) -> (ApInt, u32) {
     let divide = |value: ApInt| value.udivrem(&divisor).expect("the divisor is not zero");
     let hardest = &greatest - divide(&greatest + &one).1;
 
-    let mut p = bits + least_shift;
-    let mut excess = &divisor - divide(one.shl(p)).1;
-    while (&excess * &hardest).active_bits() > p {
-        p += 1;
-        excess = excess.shl(1);
-        if excess.ucmp(&divisor).is_gt() {
-            excess = excess - &divisor;
-        }
-    }
-    (divide(one.shl(p) + excess).0, p - bits)
+    let excess = |shift| &divisor - divide(one.shl(bits + shift)).1;
+    // Once a shift serves, so do all greater ones. The divisor's length always does.
+    let shifts = Vec::from_iter(least_shift..divisor.active_bits());
+    let fails = |&shift: &u32| (excess(shift) * &hardest).active_bits() > bits + shift;
+    let shift = least_shift + shifts.partition_point(fails) as u32;
+    (divide(one.shl(bits + shift) + excess(shift)).0, shift)
 }
 
 #[cfg(test)]
@@ -122,6 +118,18 @@ mod tests {
         let random = (0..512).map(move |index| rng.random::<u64>() >> (index % 64));
         let edges = (1..64).flat_map(|k| [(1 << k) - 1, 1 << k, (1 << k) + 1, u64::MAX << k]);
         random.chain(edges).chain([u64::MAX]).filter(|sample| *sample > 1)
+    }
+
+    /// A search that tried each shift in turn would take minutes here.
+    #[test]
+    fn a_long_divisor_is_no_slower_than_a_few_divisions() {
+        let bits = 65_535;
+        let (divisor, magic) = (ApInt::signed(bits, -7), unsigned(&ApInt::signed(bits, -7), 0));
+        let quotient = |x: &ApInt| {
+            (x.zext(2 * bits) * magic.factor.zext(2 * bits)).lshr(bits + magic.post_shift)
+        };
+        assert!(!magic.is_wide && magic.pre_shift == 0);
+        assert!(quotient(&divisor).is_one() && quotient(&ApInt::signed(bits, -8)).is_zero());
     }
 
     #[test]
