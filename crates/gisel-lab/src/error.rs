@@ -19,7 +19,7 @@ pub enum Error {
     Usage(String),
     /// A child program is missing or has failed.
     #[error("{0:#}")]
-    Tool(#[from] anyhow::Error),
+    Tool(anyhow::Error),
     /// A rule set does not settle.
     #[error("{0}")]
     Loop(String),
@@ -37,6 +37,13 @@ pub enum Error {
         /// What went wrong.
         source: io::Error,
     },
+}
+
+// Not `#[from]`, which would make it the source too, and so show its message twice.
+impl From<anyhow::Error> for Error {
+    fn from(error: anyhow::Error) -> Self {
+        Self::Tool(error)
+    }
 }
 
 impl Error {

@@ -2,6 +2,7 @@
 
 use std::fs::File;
 use std::io::{self, Read};
+use std::os::fd::AsFd;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
@@ -34,7 +35,8 @@ impl Source {
     pub(crate) fn read(path: &Path) -> Result<Self> {
         let from_stdin = path == Path::new("-");
         let name = if from_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
-        let text = if from_stdin { read_text(io::stdin(), 0) } else { read_file(path) };
+        let file = if from_stdin { standard_input() } else { File::open(path) };
+        let text = file.and_then(read_text);
         let text = text.map_err(|error| Error::Input(format!("cannot read {name}: {error}")))?;
         Ok(Self { name, text })
     }
@@ -65,20 +67,20 @@ impl Source {
     }
 }
 
-fn read_file(path: &Path) -> io::Result<String> {
-    let file = File::open(path)?;
-    let size = file.metadata()?.len();
-    read_text(file, size)
+/// As a file, so that its size is known if it was redirected from one.
+fn standard_input() -> io::Result<File> {
+    Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
 }
 
-fn read_text(reader: impl Read, expected_size: u64) -> io::Result<String> {
+fn read_text(file: File) -> io::Result<String> {
+    let expected_size = file.metadata()?.len();
     let too_large = || io::Error::other("it is over the limit of 4 GiB");
     if expected_size > MAX_FILE_BYTES {
         return Err(too_large());
     }
     let mut bytes = Vec::new();
     bytes.try_reserve_exact(expected_size as usize)?;
-    if reader.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
+    if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
         return Err(too_large());
     }
     if BITCODE_MAGICS.iter().any(|magic| bytes.starts_with(magic)) {

@@ -3,7 +3,7 @@
 use std::env;
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::process::CommandExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
@@ -20,11 +20,13 @@ fn main() -> ExitCode {
         eprintln!("{message}");
         return ExitCode::FAILURE;
     }
-    let tests: [(&str, fn()); 6] = [
+    let tests: [(&str, fn()); 8] = [
         ("a_host_build_is_retargeted", a_host_build_is_retargeted),
         ("failures_and_fallbacks_are_listed", failures_and_fallbacks_are_listed),
         ("only_what_changed_is_redone", only_what_changed_is_redone),
         ("a_full_disk_loses_nothing", a_full_disk_loses_nothing),
+        ("a_limit_on_files_loses_nothing", a_limit_on_files_loses_nothing),
+        ("a_killed_import_resumes", a_killed_import_resumes),
         ("a_missing_tool_names_its_package", a_missing_tool_names_its_package),
         ("ir_must_be_for_aarch64", ir_must_be_for_aarch64),
     ];
@@ -60,6 +62,12 @@ fn stand_in(tool: &str, arguments: &[String]) -> Result<(), String> {
     } else if tool == "llc-22" && text.contains("large") && desk.join("full").exists() {
         output.into_iter().for_each(|path| fs::write(path, "half").unwrap());
         return Err("LLVM ERROR: IO failure on output stream: No space left on device".into());
+    } else if tool == "llc-22"
+        && text.contains("large")
+        && let Ok(script) = fs::read_to_string(desk.join("signal"))
+    {
+        output.into_iter().for_each(|path| fs::write(path, "half").unwrap());
+        return Err(Command::new("/bin/sh").args(["-c", &script]).exec().to_string());
     } else if tool == "llc-22" && text.contains("scalable") {
         eprintln!("warning: Instruction selection used fallback path for wide");
     }
@@ -103,8 +111,15 @@ impl Desk {
         lab.current_dir(&self.0).env("PATH", self.path("bin")).env("DESK", self.0.path());
         let output = lab.env("GISEL_LAB_CACHE", self.path("cache")).output().unwrap();
         let printed = String::from_utf8([output.stdout, output.stderr].concat()).unwrap();
-        assert_eq!(output.status.code(), Some(status), "{printed}");
+        let signal = output.status.signal().map(|signal| 128 + signal);
+        assert_eq!(output.status.code().or(signal), Some(status), "{printed}");
         (printed, fs::read_to_string(self.path("log")).unwrap())
+    }
+
+    /// The number of half-written files in the corpus.
+    fn drafts(&self) -> usize {
+        let files = walkdir::WalkDir::new(self.path("corpus")).into_iter().flatten();
+        files.filter(|file| fs::read(file.path()).is_ok_and(|bytes| bytes == b"half")).count()
     }
 
     /// Each file of the manifest with its level, and the text of its last MIR.
@@ -178,13 +193,36 @@ fn a_full_disk_loses_nothing() {
     desk.write("full", "");
     let (printed, _) = desk.import("--no-trace a.c b.c", 1);
     assert_says(&printed, "the same command resumes it");
-    assert_says(&printed, "No space left on device");
+    assert_eq!(printed.matches("No space left on device").count(), 1, "{printed}");
     assert_eq!(desk.files(), ["a.c -O0 one"]);
 
     fs::remove_file(desk.path("full")).unwrap();
     let (_, log) = desk.import("--no-trace a.c b.c", 0);
     assert!(log.lines().all(|line| line.starts_with("llc-22 large")), "{log}");
     assert_eq!(desk.files(), ["a.c -O0 one", "a.c -O2 one", "b.c -O2 large"]);
+}
+
+fn a_limit_on_files_loses_nothing() {
+    let desk = Desk::with(&[("a.c", "one"), ("b.c", "two")]);
+    desk.import("--no-trace a.c b.c", 0);
+    desk.write("b.c", "large");
+    desk.write("signal", "kill -XFSZ $$");
+    assert_says(&desk.import("--no-trace a.c b.c", 1).0, "the same command resumes it");
+    assert_eq!(desk.files(), ["a.c -O2 one", "b.c -O2 two"]);
+    assert_eq!(desk.drafts(), 0);
+}
+
+fn a_killed_import_resumes() {
+    let desk = Desk::with(&[("a.c", "one"), ("b.c", "large"), ("signal", "kill -KILL $PPID")]);
+    desk.import("--no-trace a.c -O0", 0);
+    desk.import("--no-trace a.c b.c", 128 + 9);
+    assert_eq!(desk.files(), ["a.c -O0 one"]);
+
+    fs::remove_file(desk.path("signal")).unwrap();
+    let (_, log) = desk.import("--no-trace a.c b.c", 0);
+    assert!(log.lines().all(|line| line.starts_with("llc-22 large")), "{log}");
+    assert_eq!(desk.files(), ["a.c -O0 one", "a.c -O2 one", "b.c -O2 large"]);
+    assert_eq!(desk.drafts(), 0);
 }
 
 fn a_missing_tool_names_its_package() {

@@ -2,7 +2,8 @@
 
 mod common;
 
-use std::fs;
+use std::fs::{self, File};
+use std::io::Seek;
 use std::process::{Command, Stdio};
 
 use common::{lab, lab_in};
@@ -80,10 +81,46 @@ fn a_file_that_seems_empty_does_not_pass_in_silence() {
 #[test]
 fn paths_may_have_blanks_and_any_letters() {
     let directory = tempfile::tempdir().unwrap();
-    let [input, output] = ["größe 1.mir", "größe 2.mir"].map(|name| directory.path().join(name));
-    let text = function("", "G_TRAP");
-    fs::write(&input, &text).unwrap();
-    let mut command = Command::new(env!("CARGO_BIN_EXE_gisel-lab"));
-    assert!(command.arg("combine").arg(input).arg("-o").arg(&output).status().unwrap().success());
-    assert_eq!(fs::read_to_string(output).unwrap(), read_back(&text));
+    let odd = directory.path().join("größe 项目");
+    fs::create_dir(&odd).unwrap();
+    for line in [
+        "synth --functions 1 --size 10 -o @f.mir",
+        "combine @f.mir -o @out.mir --report @report.json --trace @visits",
+        "check @out.mir --no-solver -o @verdicts",
+        "explain @out.mir --html @misses.html",
+        "rules @out.mir",
+        "compare @out.mir --save @saved.json --lit-json @lit",
+        "compare @out.mir --old @saved.json",
+        "noise @lit/old.json @lit/new.json --metric visits",
+        "study spill-cost --sizes 2 --ll @module.ll",
+        "subtarget @module.ll @out.mir",
+    ] {
+        let path = |word: &str| word.replace('@', &format!("{}/ä ", odd.display()));
+        let mut command = Command::new(env!("CARGO_BIN_EXE_gisel-lab"));
+        let output = command.args(line.split(' ').map(path)).output().unwrap();
+        assert!(output.status.success(), "{line}: {}", String::from_utf8_lossy(&output.stderr));
+    }
+    assert_eq!(fs::read_dir(odd).unwrap().count(), 9);
+}
+
+#[test]
+fn a_file_over_the_limit_is_refused_unread() {
+    let directory = tempfile::tempdir().unwrap();
+    let path = directory.path().join("huge");
+    File::create(&path).unwrap().set_len((4 << 30) + 1).unwrap();
+    for arguments in ["combine huge", "combine", "subtarget -", "noise huge"] {
+        let mut stdin = File::open(&path).unwrap();
+        let outcome = lab_in(directory.path(), arguments, stdin.try_clone().unwrap().into());
+        assert_eq!((outcome.status, stdin.stream_position().unwrap()), (1, 0));
+        assert!(outcome.stderr.contains("over the limit of 4 GiB"), "{}", outcome.stderr);
+    }
+}
+
+#[test]
+fn each_shell_gets_its_completions() {
+    for shell in ["bash", "elvish", "fish", "powershell", "zsh"] {
+        let outcome = lab(&format!("completions {shell}"), &[]);
+        assert_eq!((outcome.status, outcome.stderr.as_str()), (0, ""));
+        assert!(outcome.stdout.contains("queries-per-function"), "{shell}");
+    }
 }

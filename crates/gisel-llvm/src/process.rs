@@ -2,10 +2,11 @@
 
 use std::ffi::OsStr;
 use std::fmt;
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus, Output};
 
 use anyhow::{Context, Result};
-use rustix::process::{Resource, getrlimit};
+use rustix::process::{Resource, Signal, getrlimit};
 
 use crate::Tool;
 
@@ -73,8 +74,15 @@ pub struct Failure {
 impl Failure {
     /// Whether the disk is to blame, and not the program's input.
     pub fn is_the_disks(&self) -> bool {
-        let faults = ["No space left on device", "Disk quota exceeded", "Read-only file system"];
-        faults.iter().any(|fault| self.stderr.contains(fault))
+        let faults = [
+            "No space left on device",
+            "Disk quota exceeded",
+            "Read-only file system",
+            "File too large",
+            "File size limit exceeded",
+        ];
+        self.status.signal() == Some(Signal::XFSZ.as_raw())
+            || faults.iter().any(|fault| self.stderr.contains(fault))
     }
 
     /// Its first error message, or else how it ended.

@@ -36,8 +36,8 @@ pub(super) fn read(args: &Args) -> Result<Inputs> {
         let name = input.display();
         input.metadata().map_err(|error| Error::Input(format!("cannot read {name}: {error}")))?;
         let database = if input.is_dir() { input.join(database::FILE_NAME) } else { input.clone() };
-        let commands = if database.is_file() && database.extension().is_some_and(|it| it == "json")
-        {
+        let is_json = database.extension().is_some_and(|it| it.eq_ignore_ascii_case("json"));
+        let commands = if is_json && database.is_file() {
             built(&database, &mut inputs.skipped)?
         } else if input.is_dir() {
             files_in(input)?.iter().map(|file| plain(file)).collect()
