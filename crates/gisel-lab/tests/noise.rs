@@ -128,8 +128,16 @@ fn a_sheet_is_read_as_spreadsheets_save_it() {
     let clean = report("noise t", &[("t", "program,old,new\nx,1,2\nx,1.5,3.1\n")]);
     let saved = "\u{feff}\"New\", Program ,OLD,note\r\n2,x,1,\r\n,,,\r\n\"3.1\",x, 1.5 ,rerun";
     assert_eq!(report("noise t", &[("t", saved)]), clean);
+    for delimiter in [";", "\t"] {
+        assert_eq!(report("noise t", &[("t", &saved.replace(',', delimiter))]), clean);
+    }
+    let mistyped = report("noise t", &[("t", "program,old,new\nx,1,2\nX.,1,2\n")]);
+    assert!(mistyped["notes"][0].as_str().unwrap().starts_with("`X.` and `x` are taken for two"));
     for (sheet, place, cause) in [
-        ("program;old;new\nx;1;2\n", "t:1:1", "commas"),
+        ("Timings\nprogram,old,new\nx,1,2\n", "t:1:1", "first row"),
+        ("program;old;new\nx;1;2,5\n", "t:2:5", "1234.5"),
+        ("program,old,new\nx,1,2\n,1,2\n", "t:3:1", "no program"),
+        ("program,old,new\nx,1,2\nTotal,1,2\n", "t:3:1", "remove the row"),
         ("program,old,new\r\nx,1,5,2\r\n", "t:2:1", "decimal comma"),
         ("program,old,new\nx,1,2s\n", "t:2:5", "unit"),
         ("program,old,new\nx,0,2\n", "t:2:3", "above zero"),

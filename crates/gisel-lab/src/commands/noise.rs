@@ -3,7 +3,7 @@
 mod lit;
 mod sheet;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use serde::Serialize;
@@ -67,6 +67,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     if programs.is_empty() {
         return Err(Error::Input("no program has both an old and a new time".into()));
     }
+    notes.extend(lookalikes(&programs));
     let (names, samples): (Vec<_>, Vec<_>) = programs.into_iter().unzip();
     let row = |(program, samples): (String, &Samples)| {
         let change = Difference::of(std::slice::from_ref(samples));
@@ -140,6 +141,16 @@ fn join_twins(programs: &mut Programs, twins: &str) -> Result<()> {
     }
     programs.insert(names.join(" = "), joined);
     Ok(())
+}
+
+/// A note for each name that differs from another only in case, blanks or punctuation.
+fn lookalikes(programs: &Programs) -> impl Iterator<Item = String> {
+    let mut by_letters = HashMap::new();
+    programs.keys().filter_map(move |name| {
+        let letters = name.to_lowercase().replace(|c: char| !c.is_alphanumeric(), "");
+        let other = by_letters.insert(letters, name)?;
+        Some(format!("`{other}` and `{name}` are taken for two programs; --twins joins them."))
+    })
 }
 
 impl Report {

@@ -8,6 +8,10 @@ use crate::error::Result;
 use crate::source::Source;
 
 const COLUMNS: [&str; 3] = ["program", "old", "new"];
+/// Whichever separates the names of the columns separates all cells.
+const DELIMITERS: [u8; 3] = *b",;\t";
+/// The names of rows that are computed from the others.
+const SUMMARIES: [&str; 6] = ["total", "sum", "mean", "average", "geomean", "geometric mean"];
 
 pub(super) fn read(sources: &[Source]) -> Result<Programs> {
     let mut programs = Programs::new();
@@ -18,20 +22,17 @@ pub(super) fn read(sources: &[Source]) -> Result<Programs> {
 }
 
 fn add_rows(programs: &mut Programs, text: &str) -> std::result::Result<(), InputError> {
-    let mut reader = ReaderBuilder::new()
-        .has_headers(false)
-        .flexible(true)
-        .trim(Trim::All)
-        .from_reader(text.as_bytes());
-    let records =
-        reader.records().map(|record| record.expect("text in memory is read without fail"));
-    let mut records = records.filter(|record| record.iter().any(|cell| !cell.is_empty()));
-    let header = records.next().unwrap_or_default();
-    let position = |name| header.iter().position(|cell| cell.eq_ignore_ascii_case(name));
-    let [Some(program), Some(old), Some(new)] = COLUMNS.map(position) else {
-        let message =
-            "the first row must name the columns program, old and new, with commas between them";
-        return Err(fault(text, &header, "", message));
+    let with_header = |delimiter| {
+        let mut records = records(text, delimiter);
+        let header = records.next()?;
+        let position = |name| header.iter().position(|cell| cell.eq_ignore_ascii_case(name));
+        let [program, old, new] = COLUMNS.map(position);
+        Some(([program?, old?, new?], header, records))
+    };
+    let Some(([program, old, new], header, records)) = DELIMITERS.into_iter().find_map(with_header)
+    else {
+        let message = "the first row must name the columns program, old and new";
+        return Err(InputError::new(text.len() - text.trim_start().len(), message));
     };
     for record in records {
         if record.len() != header.len() {
@@ -54,11 +55,33 @@ fn add_rows(programs: &mut Programs, text: &str) -> std::result::Result<(), Inpu
                 )
             })
         };
-        let samples = programs.entry(record[program].to_owned()).or_default();
+        let name = &record[program];
+        if name.is_empty() {
+            return Err(fault(text, &record, "", "this row names no program"));
+        }
+        if SUMMARIES.iter().any(|summary| name.eq_ignore_ascii_case(summary)) {
+            let message =
+                format!("`{name}` would count as a program; remove the row, or rename it");
+            return Err(fault(text, &record, name, &message));
+        }
+        let samples = programs.entry(name.to_owned()).or_default();
         samples.old.push(time(old)?);
         samples.new.push(time(new)?);
     }
     Ok(())
+}
+
+/// The rows that are not empty.
+fn records(text: &str, delimiter: u8) -> impl Iterator<Item = StringRecord> {
+    ReaderBuilder::new()
+        .delimiter(delimiter)
+        .has_headers(false)
+        .flexible(true)
+        .trim(Trim::All)
+        .from_reader(text.as_bytes())
+        .into_records()
+        .map(|record| record.expect("text in memory is read without fail"))
+        .filter(|record| record.iter().any(|cell| !cell.is_empty()))
 }
 
 /// A fault at the text of `cell`, in the row `record`.
