@@ -44,7 +44,7 @@ fn scenario(input: &mut Unstructured<'_>) -> Result<Scenario> {
         }
         events.push(Event::Query { context, function: function as u32, attrs: attrs.clone() });
     }
-    Ok(Scenario { machine, events })
+    Ok(Scenario::new(machine, events))
 }
 
 /// Two real names run together, and now and then any text after them.

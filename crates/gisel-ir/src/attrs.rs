@@ -51,7 +51,7 @@ impl Attrs {
     }
 
     /// Adds all of `other`, whose values win.
-    pub fn merge(&mut self, other: &Self) {
+    pub(crate) fn merge(&mut self, other: &Self) {
         self.keywords.extend(&other.keywords);
         self.strings.extend(other.strings.iter().map(|(key, value)| (key.clone(), value.clone())));
     }

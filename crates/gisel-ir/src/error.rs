@@ -1,3 +1,5 @@
+//! The error of every reader.
+
 /// A fault in input text.
 ///
 /// Readers know only a byte offset into the text that they were given. Whoever opened the file

@@ -9,8 +9,6 @@ pub struct Global {
     pub kind: GlobalKind,
     /// Its linkage.
     pub linkage: Linkage,
-    /// Its visibility.
-    pub visibility: Visibility,
     /// Marked `dso_local`, or implied to be by its linkage or visibility.
     pub is_dso_local: bool,
     /// Marked `dllimport`.
@@ -27,6 +25,7 @@ pub struct Global {
 
 /// The sorts of [`Global`].
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum GlobalKind {
     /// `global` or `constant`.
     Variable,
@@ -40,6 +39,7 @@ pub enum GlobalKind {
 
 /// How a global is linked.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Linkage {
     /// `external`, or no keyword.
     External,
@@ -65,17 +65,6 @@ pub enum Linkage {
     Private,
 }
 
-/// Who can see a global from outside its shared object.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Visibility {
-    /// `default`, or no keyword.
-    Default,
-    /// `hidden`.
-    Hidden,
-    /// `protected`.
-    Protected,
-}
-
 impl Global {
     /// The alloc size of the value type in bytes, if it has a fixed size.
     pub fn alloc_size(&self, triple: &Triple) -> Option<u64> {
@@ -90,7 +79,6 @@ impl Global {
         Self {
             kind,
             linkage: Linkage::External,
-            visibility: Visibility::Default,
             is_dso_local: false,
             is_dllimport: false,
             is_thread_local: false,
@@ -107,21 +95,14 @@ impl Global {
             "dso_local" => self.is_dso_local = true,
             "dllimport" => self.is_dllimport = true,
             "thread_local" => self.is_thread_local = true,
-            "hidden" => self.visibility = Visibility::Hidden,
-            "protected" => self.visibility = Visibility::Protected,
+            "hidden" | "protected" => self.is_dso_local |= self.linkage != Linkage::ExternWeak,
             _ => self.linkage = Linkage::from_keyword(keyword).unwrap_or(self.linkage),
         }
-        self.is_dso_local |= self.linkage.is_local()
-            || (self.visibility != Visibility::Default && self.linkage != Linkage::ExternWeak);
+        self.is_dso_local |= matches!(self.linkage, Linkage::Internal | Linkage::Private);
     }
 }
 
 impl Linkage {
-    /// Whether other modules cannot refer to the global.
-    pub fn is_local(self) -> bool {
-        matches!(self, Self::Internal | Self::Private)
-    }
-
     /// Whether the linker may choose another definition, or none.
     pub fn is_weak_for_linker(self) -> bool {
         use Linkage::*;

@@ -32,7 +32,7 @@ mod types;
 
 pub use attrs::{Attr, AttrSet, AttrSetId, Attrs, Context};
 pub use error::InputError;
-pub use global::{Global, GlobalKind, Linkage, Visibility};
+pub use global::{Global, GlobalKind, Linkage};
 pub use module::{Function, Module};
 pub use quoting::{Quoted, unescape};
 pub use triple::{NotAArch64, ObjectFormat, Os, Triple};

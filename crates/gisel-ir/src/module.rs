@@ -68,25 +68,19 @@ impl<'a> Module<'a> {
 
     /// The function of this name, which has no `@`, quotes or escapes.
     pub fn function(&self, name: &str) -> Option<&Function<'a>> {
-        let position = self.position(&Symbol::Named(name.into()))?;
-        Some(&self.functions[self.globals[position].function?])
+        Some(&self.functions[self.entry(&Symbol::Named(name.into()))?.function?])
     }
 
     /// The global of this name, which has no `@`, quotes or escapes.
     pub fn global(&self, name: &str) -> Option<&Global> {
-        Some(&self.globals[self.position(&Symbol::Named(name.into()))?].global)
-    }
-
-    /// The global that is written `@number`.
-    pub fn unnamed_global(&self, number: u32) -> Option<&Global> {
-        Some(&self.globals[self.position(&Symbol::Numbered(number))?].global)
+        Some(&self.entry(&Symbol::Named(name.into()))?.global)
     }
 
     /// The global that is written `@written`: a plain name, a quoted one, or a number.
     pub fn global_as_written(&self, written: &str) -> Option<&Global> {
         match (written.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')), written.parse()) {
             (Some(quoted), _) => self.global(&crate::unescape(quoted)?),
-            (None, Ok(number)) => self.unnamed_global(number),
+            (None, Ok(number)) => Some(&self.entry(&Symbol::Numbered(number))?.global),
             (None, Err(_)) => self.global(written),
         }
     }
@@ -130,8 +124,8 @@ impl<'a> Module<'a> {
         Some(self.metadata[*position as usize].0)
     }
 
-    fn position(&self, symbol: &Symbol<'_>) -> Option<usize> {
-        self.symbols.get(symbol).copied()
+    fn entry(&self, symbol: &Symbol<'_>) -> Option<&Entry> {
+        Some(&self.globals[*self.symbols.get(symbol)?])
     }
 
     fn slice(&self, range: &Range<u32>) -> &'a str {

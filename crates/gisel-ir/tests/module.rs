@@ -42,7 +42,7 @@ fn the_top_level_is_read_however_the_file_was_saved() {
         assert!(global("tls").is_thread_local && global("tls").is_declaration);
         assert!(global("other").is_dso_local && !global("outside").is_dso_local);
         assert_eq!(global("other").kind, GlobalKind::Alias);
-        assert_eq!(module.unnamed_global(0).unwrap().linkage, Linkage::Private);
+        assert_eq!(module.global_as_written("0").unwrap().linkage, Linkage::Private);
         assert!(module.global("0").is_none() && module.function("tls").is_none());
 
         let nodes: Vec<_> = module.metadata_nodes().collect();

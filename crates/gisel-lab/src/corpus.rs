@@ -23,6 +23,7 @@ use std::path::{Path, PathBuf};
 use gisel_combiner::Stage;
 use serde::{Deserialize, Serialize};
 
+#[doc(hidden)]
 pub use self::record::Extras;
 pub(crate) use self::record::llvm_pass;
 use crate::error::Result;

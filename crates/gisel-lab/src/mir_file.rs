@@ -7,7 +7,7 @@ use gisel_aarch64::{AArch64, CodeModel, CodegenOptions};
 use gisel_combiner::Context;
 use gisel_ir::{AttrSet, Attrs, InputError, Module, Triple};
 use gisel_mir::{Documents, Function, ParseOptions};
-use gisel_subtarget::{Machine, Resolver, Run, Subtarget, Unit, Warning};
+use gisel_subtarget::{Machine, Resolver, Subtarget, Unit, Warning};
 use rustc_hash::FxHashMap;
 
 use crate::source::HOW_TO_MAKE_MIR;
@@ -132,12 +132,7 @@ impl<'a> MirFile<'a> {
     pub(crate) fn modelled_queries(&self, count: u32) -> Unit {
         let TargetOptions { cpu, features, .. } = &self.options;
         let machine = Machine::from_llc_flags(self.triple.clone(), cpu, features);
-        let mut context = gisel_ir::Context::new();
-        let runs = self.functions.iter().zip(0..).map(|(entry, function)| {
-            let attrs = context.intern(&machine.attrs_under_llc(&entry.attrs));
-            Run { function, attrs, count, offset: 0 }
-        });
-        Unit { runs: runs.collect(), machine }
+        Unit::modelled(machine, self.functions.iter().map(|entry| (&*entry.attrs, 0)), count)
     }
 
     /// Reads and verifies one function.

@@ -166,7 +166,7 @@ fn bad_input_exits_with_1_and_bad_usage_with_2() {
     for (arguments, status, phrase) in [
         ("m.ll cut.trace", 1, "cut short"),
         ("bad.mir", 1, "bad.mir:7:20"),
-        ("prose.mir", 1, "expected a machine function"),
+        ("prose.mir", 1, "such as `name:`"),
         ("sme.ll", 1, "streaming SVE functions require SME"),
         ("x86.ll", 1, "not an AArch64 triple"),
         ("absent.ll", 1, "cannot read absent.ll"),

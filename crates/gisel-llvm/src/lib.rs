@@ -3,6 +3,8 @@
 //! [`agreement`] and [`Recording`] only read text, so tests use them without LLVM. The rest starts
 //! child programs, always under a time and memory limit, since a rule set that loops in LLVM
 //! allocates without end. This crate shares no code with the lab that it judges.
+//!
+//! It serves `gisel-lab` and the project's tools alone, and its interface may change in any release.
 
 mod agreement;
 pub mod cache;

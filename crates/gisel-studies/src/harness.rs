@@ -11,7 +11,7 @@ use std::rc::Rc;
 pub use property::{CheckError, Counterexample, samples};
 use proptest::strategy::BoxedStrategy;
 use serde::Serialize;
-pub use sweep::{Curve, Sample, growth_exponent};
+pub use sweep::{Curve, Sample};
 pub use work::Work;
 
 /// A question, designs that answer it, and workloads to ask it of. The crate's page has an example.

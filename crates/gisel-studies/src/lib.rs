@@ -50,16 +50,21 @@
 //! # Ok::<(), gisel_studies::CheckError>(())
 //! ```
 
-pub mod block_decoration;
 mod harness;
+
+// The insides of the built-in studies are open to the project's tools and tests alone.
+#[doc(hidden)]
+pub mod block_decoration;
+#[doc(hidden)]
 pub mod shuffle_mask;
+#[doc(hidden)]
 pub mod spill_cost;
 
 use std::sync::Arc;
 
 pub use harness::{
     AnyStudy, CheckError, Counterexample, Curve, Description, Design, DesignDescription, Routine,
-    Sample, Study, Work, growth_exponent, samples,
+    Sample, Study, Work, samples,
 };
 pub use proptest;
 

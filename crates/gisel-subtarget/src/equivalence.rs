@@ -11,6 +11,7 @@ use crate::{Cache, Key, KeyFormat, Machine, NamedPolicy, Query, Subtarget, Unit}
 
 /// All that happens to one machine and its cache.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Scenario {
     /// The machine that is asked.
     pub machine: Machine,
@@ -79,8 +80,7 @@ pub fn check_answers(policy: &NamedPolicy, scenario: &Scenario) -> Result<(), Vi
     check_answers_with_key(policy, scenario, KeyFormat::Llvm)
 }
 
-/// [`check_answers`] for one key format, whether it collides or not.
-pub fn check_answers_with_key(
+fn check_answers_with_key(
     policy: &NamedPolicy,
     scenario: &Scenario,
     key_format: KeyFormat,
@@ -118,8 +118,13 @@ pub fn check_sharing(policies: [&NamedPolicy; 2], scenario: &Scenario) -> Result
 }
 
 impl Scenario {
+    /// These events, at `machine`.
+    pub fn new(machine: Machine, events: Vec<Event>) -> Self {
+        Self { machine, events }
+    }
+
     /// Whether two different requests have the same key in LLVM's format.
-    pub fn collides(&self) -> bool {
+    fn collides(&self) -> bool {
         let mut requests = FxHashMap::default();
         self.events.iter().any(|event| {
             let Event::Query { attrs, .. } = event else { return false };

@@ -19,7 +19,6 @@
 //! An experiment replays the [`Unit`]s of a [`Trace`] under a [`Policy`], and prices the [`Work`]
 //! that it counts with a table of [`Costs`].
 
-mod best;
 mod builder;
 mod costs;
 pub mod ctmark;

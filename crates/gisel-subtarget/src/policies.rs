@@ -1,9 +1,11 @@
 //! The built-in cache policies. They are also parts from which to make others.
 
+mod best;
+
 use gisel_ir::AttrSetId;
 use rustc_hash::FxHashMap;
 
-pub use crate::best::{Best, Shared};
+pub use self::best::{Best, Shared};
 use crate::{Builder, Key, Policy, Query, SubtargetId};
 
 /// `uncached`: builds a subtarget for every query. It defines the right answer.

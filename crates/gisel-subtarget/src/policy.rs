@@ -6,11 +6,20 @@ use crate::{Builder, KeyFormat, Machine, Subtarget, SubtargetId, Work};
 
 /// One call of LLVM's `getSubtargetImpl`.
 #[derive(Clone, Copy, Debug)]
+#[non_exhaustive]
 pub struct Query<'a> {
     /// The function's number. Like an address, it can return in another context.
     pub function: u32,
     /// The function's attributes now. They can change between queries.
     pub attrs: &'a AttrSet,
+}
+
+impl<'a> Query<'a> {
+    /// A query about `function`, which has `attrs`.
+    #[inline]
+    pub fn new(function: u32, attrs: &'a AttrSet) -> Self {
+        Self { function, attrs }
+    }
 }
 
 /// A way to cache subtargets. Every translation unit gets a new value, and so starts cold.

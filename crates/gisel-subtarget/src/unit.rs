@@ -1,6 +1,6 @@
 //! The queries of a translation unit, and their replay.
 
-use gisel_ir::{AttrSet, Context, Module};
+use gisel_ir::{AttrSet, Attrs, Context};
 
 use crate::{Cache, KeyFormat, Machine, NamedPolicy, Query, Work};
 
@@ -13,6 +13,7 @@ pub const QUERIES_PER_FUNCTION: u32 = 9;
 
 /// The queries of one translation unit, in order.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Unit {
     /// The machine that is asked.
     pub machine: Machine,
@@ -22,6 +23,7 @@ pub struct Unit {
 
 /// Equal queries in a row.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Run {
     /// The function's number.
     pub function: u32,
@@ -34,6 +36,11 @@ pub struct Run {
 }
 
 impl Run {
+    /// `count` queries about `function`, which come from no input.
+    pub fn new(function: u32, attrs: AttrSet, count: u32) -> Self {
+        Self { function, attrs, count, offset: 0 }
+    }
+
     /// Each of the run's queries.
     #[inline]
     pub fn query(&self) -> Query<'_> {
@@ -42,16 +49,22 @@ impl Run {
 }
 
 impl Unit {
-    /// Models `llc` compiling `module`, which records no queries: each definition in turn is asked
-    /// about `queries_per_function` times.
-    pub fn modelled(module: &Module<'_>, machine: Machine, queries_per_function: u32) -> Self {
+    /// These queries, put to `machine`.
+    pub fn new(machine: Machine, runs: Vec<Run>) -> Self {
+        Self { machine, runs }
+    }
+
+    /// Models `llc` compiling a file that records no queries: each function in turn is asked about
+    /// `count` times. A function is its attributes as written, and its [`Run::offset`].
+    pub fn modelled<'a>(
+        machine: Machine,
+        functions: impl IntoIterator<Item = (&'a Attrs, usize)>,
+        count: u32,
+    ) -> Self {
         let mut context = Context::new();
-        let definitions = module.functions().iter().filter(|function| function.is_definition());
-        let runs = definitions.zip(0..).map(|(function, number)| Run {
-            function: number,
-            attrs: context.intern(&machine.attrs_under_llc(function.attrs())),
-            count: queries_per_function,
-            offset: function.offset(),
+        let runs = functions.into_iter().zip(0..).map(|((attrs, offset), function)| {
+            let attrs = context.intern(&machine.attrs_under_llc(attrs));
+            Run { function, attrs, count, offset }
         });
         Self { runs: runs.collect(), machine }
     }

@@ -40,7 +40,7 @@ fn work_for(sets: &[&str]) -> [u64; 3] {
     let (machine, mut context) = (Machine::default(), Context::new());
     let mut cache = Cache::new(&machine, Best::default(), KeyFormat::Llvm);
     for set in sets {
-        cache.lookup(Query { function: 0, attrs: &context.intern(&set.parse().unwrap()) });
+        cache.lookup(Query::new(0, &context.intern(&set.parse().unwrap())));
     }
     let work = cache.work();
     [work.request_reads, work.feature_parses, work.constructions]

@@ -13,14 +13,9 @@ fn sets() -> [AttrSet; 3] {
 #[test]
 fn each_policy_counts_its_work_and_each_unit_starts_cold() {
     let sets = sets();
-    let run = |(set, count): (usize, u32)| Run {
-        function: 0,
-        attrs: sets[set].clone(),
-        count,
-        offset: 0,
-    };
+    let run = |(set, count): (usize, u32)| Run::new(0, sets[set].clone(), count);
     let runs = [(0, 3), (1, 1), (1, 2), (2, 1), (0, 3)].map(run).into();
-    let unit = Unit { machine: Machine::default(), runs };
+    let unit = Unit::new(Machine::default(), runs);
     let units = [unit.clone(), unit];
     for (name, per_unit) in [
         ("uncached", [10, 0, 0, 0, 0, 10, 0]),
@@ -52,7 +47,7 @@ fn no_hit_allocates() {
             let mut allocations_in_a_round = || {
                 let round = || {
                     for set in [0, 0, 1, 2, 2, 0] {
-                        cache.lookup(Query { function: 0, attrs: &sets[set] });
+                        cache.lookup(Query::new(0, &sets[set]));
                     }
                 };
                 allocation_counter::measure(round).count_total

@@ -88,7 +88,7 @@ impl Knobs {
         let unit = |_| {
             let mut context = Context::new();
             let sets = sets.iter().map(|attrs| context.intern(attrs)).collect();
-            Unit { machine: machine.clone(), runs: self.runs(sets, &mut rng) }
+            Unit::new(machine.clone(), self.runs(sets, &mut rng))
         };
         Ok((0..self.units).map(unit).collect())
     }
@@ -136,7 +136,7 @@ impl Knobs {
         let pass = |pass| {
             let count = (self.queries_per_function + pass) / passes;
             let functions = by_function.iter().cloned().zip(0..);
-            functions.map(move |(attrs, function)| Run { function, attrs, count, offset: 0 })
+            functions.map(move |(attrs, function)| Run::new(function, attrs, count))
         };
         (0..passes).flat_map(pass).collect()
     }

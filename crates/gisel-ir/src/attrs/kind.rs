@@ -11,7 +11,7 @@ macro_rules! attributes {
 
         impl Attr {
             /// The attribute's keyword in IR text.
-            pub fn keyword(self) -> &'static str {
+            pub(super) fn keyword(self) -> &'static str {
                 match self {
                     $(Self::$variant => $keyword,)*
                 }

@@ -33,6 +33,7 @@ impl SourceFile {
     /// Runs what is left to do of `compile`. The paths start at the root of its cache.
     ///
     /// Instructions that were counted earlier are kept, even if `extras` does not ask for them.
+    #[doc(hidden)]
     pub fn record(source: &str, compile: &Compile<'_>, extras: &Extras) -> Result<Self> {
         let relative = |path: PathBuf| {
             path.strip_prefix(compile.cache.root()).expect("an entry is in its cache").to_owned()

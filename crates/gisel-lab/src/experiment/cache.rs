@@ -2,13 +2,13 @@
 
 use std::path::Path;
 
-use gisel_subtarget::{MAX_QUERIES, Trace, Unit, Work, replay};
+use gisel_subtarget::{Trace, Unit, Work, replay};
 use serde::{Deserialize, Serialize};
 
 use super::Setup;
 use super::work::Merge;
 use crate::cost_model::CostModel;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::source::Source;
 
 /// What the subtarget cache did for one program.
@@ -60,10 +60,5 @@ pub(super) fn replay_under(setup: &Setup, units: &[Unit]) -> Work {
 
 pub(super) fn read_trace(path: &Path) -> Result<Vec<Unit>> {
     let source = Source::read(path)?;
-    let units = source.text().parse::<Trace>().map_err(|error| source.error(&error))?.into_units();
-    if units.iter().map(Unit::queries).sum::<u64>() > MAX_QUERIES {
-        let name = source.name();
-        return Err(Error::Input(format!("{name} is over the limit of {MAX_QUERIES} queries")));
-    }
-    Ok(units)
+    Ok(source.text().parse::<Trace>().map_err(|error| source.error(&error))?.into_units())
 }

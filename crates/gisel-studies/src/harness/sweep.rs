@@ -10,7 +10,7 @@ use super::{Study, Work};
 pub struct Curve {
     /// The design's name.
     pub design: &'static str,
-    /// The [`growth_exponent`] of its work.
+    /// The `k` for which `size^k` best fits its work. There is none without two sizes.
     pub exponent: Option<f64>,
     /// A sample for each size.
     pub samples: Vec<Sample>,
@@ -61,7 +61,7 @@ pub(super) fn sweep<S: Study>(study: &S, sizes: &[usize]) -> Vec<Curve> {
 
 /// The `k` for which `cost = c * size^k` best fits points of `(size, cost)`, by least squares on
 /// their logarithms. There is none without two sizes, or with a cost of 0.
-pub fn growth_exponent(points: impl IntoIterator<Item = (f64, f64)>) -> Option<f64> {
+fn growth_exponent(points: impl IntoIterator<Item = (f64, f64)>) -> Option<f64> {
     let (xs, ys): (Vec<_>, Vec<_>) = points.into_iter().map(|(x, y)| (x.ln(), y.ln())).unzip();
     xs.iter().find(|x| **x != xs[0])?;
     let mean = xs.iter().sum::<f64>() / xs.len() as f64;

@@ -66,7 +66,7 @@ pub fn units() -> impl Strategy<Value = Vec<Unit>> {
 }
 
 /// Machines with and without defaults of their own.
-pub fn machine() -> impl Strategy<Value = Machine> {
+fn machine() -> impl Strategy<Value = Machine> {
     let names = (select(&["", "generic", "cortex-a53"][..]), select(&["", "+sme", "-neon"][..]));
     let forced = [prop::bool::weighted(0.1); 2];
     (names, [select(&[0, 256, 512][..]), select(&[0, 256][..])], forced).prop_map(
@@ -104,7 +104,7 @@ pub fn scenario() -> impl Strategy<Value = Scenario> {
             let attrs: Attrs = text.parse().expect("every choice is valid");
             events.push(Event::Query { context, function, attrs });
         }
-        Scenario { machine, events }
+        Scenario::new(machine, events)
     })
 }
 

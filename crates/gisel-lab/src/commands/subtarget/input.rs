@@ -5,9 +5,9 @@ use std::ops::Range;
 use std::path::Path;
 
 use gisel_ir::{Attrs, Context, InputError, Module, Triple};
-use gisel_mir::Documents;
+use gisel_mir::{Documents, Function};
 use gisel_subtarget::{
-    KeyFormat, MAX_QUERIES, Machine, QUERIES_PER_FUNCTION, Resolver, Run, Trace, Unit, Warning,
+    KeyFormat, MAX_QUERIES, Machine, QUERIES_PER_FUNCTION, Resolver, Trace, Unit, Warning,
 };
 
 use crate::error::Result;
@@ -115,9 +115,9 @@ fn unit_of_ir(text: &str, ir: Range<usize>, flags: &ModuleFlags, queries: u32) -
     let start = ir.start;
     let in_file = |error: InputError| error.shifted(start);
     let module = Module::parse(&text[ir], &mut Context::new()).map_err(in_file)?;
-    let mut unit = Unit::modelled(&module, flags.machine(&module).map_err(in_file)?, queries);
-    unit.runs.iter_mut().for_each(|run| run.offset += start);
-    Ok(unit)
+    let definitions = module.functions().iter().filter(|function| function.is_definition());
+    let functions = definitions.map(|function| (&**function.attrs(), start + function.offset()));
+    Ok(Unit::modelled(flags.machine(&module).map_err(in_file)?, functions, queries))
 }
 
 fn unit_of_mir(text: &str, flags: &ModuleFlags, queries: u32) -> Parsed<Unit> {
@@ -126,16 +126,13 @@ fn unit_of_mir(text: &str, flags: &ModuleFlags, queries: u32) -> Parsed<Unit> {
         return unit_of_ir(text, ir, flags, queries);
     }
     // Without IR, each machine function stands for a function that has no attributes.
-    let machine = flags.machine(&Module::default())?;
-    let attrs = Context::new().intern(&machine.attrs_under_llc(&Attrs::default()));
-    let runs = documents.functions.into_iter().zip(0..).map(|(document, function)| {
-        let offset = document.start;
-        if !text[document].lines().any(|line| line.trim_start().starts_with("name:")) {
-            return Err(InputError::new(offset, "expected a machine function, with a `name:`"));
-        }
-        Ok(Run { function, attrs: attrs.clone(), count: queries, offset })
-    });
-    Ok(Unit { runs: runs.collect::<Parsed<_>>()?, machine })
+    let (no_attrs, mut functions) = (Attrs::default(), Vec::new());
+    for document in documents.functions {
+        let start = document.start;
+        Function::peek_name(&text[document]).map_err(|error| error.shifted(start))?;
+        functions.push((&no_attrs, start));
+    }
+    Ok(Unit::modelled(flags.machine(&Module::default())?, functions, queries))
 }
 
 /// Fails where LLVM would, and adds each distinct warning to `doubts` at its first query.

@@ -3,7 +3,7 @@
 use gisel_ir::AttrSetId;
 use rustc_hash::FxHashMap;
 
-use crate::policies::LastHit;
+use super::LastHit;
 use crate::{Builder, Cpu, FeatureSet, Modes, Policy, Query, SubtargetId};
 
 /// `best`: the last hit, and behind it [`Shared`].
