@@ -1,8 +1,5 @@
-//! The bodies of the fuzz targets. `tests/brief.rs` runs each for a moment; for longer:
-//!
-//! ```sh
-//! cargo fuzz run trace --features libfuzzer --sanitizer none
-//! ```
+//! The bodies of the fuzz targets. `tests/brief.rs` runs each for a moment, and `docs/fuzzing.md`
+//! says how to run one for longer.
 //!
 //! A body panics on a fault. It returns whether its input was valid enough to reach the deeper
 //! checks, so that a test can tell that it did more than reject noise.
