@@ -56,7 +56,14 @@ pub fn screen(oracle: &Path, job: &Job, mir: &str) -> Result<Screened> {
             Err(failure) => failure,
         };
         let is_new = |new: &Casualty| casualties.iter().all(|old| old.function != new.function);
-        let casualty = blame(&failure).filter(is_new).context(failure)?;
+        let casualty = match blame(&failure) {
+            None if failure.status.code().is_none() => {
+                let is_killed = |part: &str| Ok(job.oracle(oracle, part)?.is_err());
+                bisect(&mir, is_killed)?.map(|function| Casualty { function, cause: Cause::Crash })
+            }
+            named => named,
+        };
+        let casualty = casualty.filter(is_new).context(failure)?;
         mir = stub(&mir, |name| name == casualty.function);
         casualties.push(casualty);
     }
@@ -79,6 +86,17 @@ fn blame(failure: &Failure) -> Option<Casualty> {
         (find(r#"on function '@"?([^"']*)"?'"#)?, Cause::Crash)
     };
     Some(Casualty { function, cause })
+}
+
+/// The first function of `mir` that `fails` alone, given that the whole does.
+pub fn bisect(mir: &str, fails: impl Fn(&str) -> Result<bool>) -> Result<Option<String>> {
+    let names: Vec<_> = functions(mir).iter().map(|function| function.name).collect();
+    let mut suspects = &names[..];
+    while suspects.len() > 1 {
+        let (first, second) = suspects.split_at(suspects.len() / 2);
+        suspects = if fails(&stub(mir, |name| !first.contains(&name)))? { first } else { second };
+    }
+    Ok(suspects.first().map(|name| name.to_string()))
 }
 
 /// `mir` with the chosen functions emptied, and marked so that no pass runs on them.
@@ -110,6 +128,14 @@ pub fn rewrite_functions(mir: &str, rewrite: impl Fn(&str, &str) -> Option<Strin
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn bisection_finds_the_first_function_that_fails() {
+        let function = |(name, body)| format!("---\nname: {name}\nbody: |\n  {body}\n...\n");
+        let bodies = [("a", "fine"), ("b", "fine"), ("c", "G_TRAP"), ("d", "G_TRAP"), ("e", "fine")];
+        let found = bisect(&bodies.map(function).concat(), |part| Ok(part.contains("G_TRAP")));
+        assert_eq!(found.unwrap().as_deref(), Some("c"));
+    }
 
     #[test]
     fn a_stub_replaces_one_function_and_nothing_else() {

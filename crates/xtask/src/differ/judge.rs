@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
-use gisel_llvm::{Failure, Pass, agreement, functions};
+use gisel_llvm::{Failure, Pass, agreement};
 use regex_lite::Regex;
 
 use crate::job::{Job, Run};
-use crate::screen::{Cause, stub};
+use crate::screen::{Cause, bisect, stub};
 use crate::strategy::Strategy;
 
 const RUNS_TO_SEE_VARIATION: usize = 8;
@@ -60,14 +60,8 @@ impl Judge<'_> {
         if kind == Kind::Body {
             return Ok(Vec::new());
         }
-        let names: Vec<_> = functions(mir).iter().map(|function| function.name).collect();
-        let mut suspects = &names[..];
-        while suspects.len() > 1 {
-            let (first, second) = suspects.split_at(suspects.len() / 2);
-            let half = stub(mir, |name| !first.contains(&name));
-            suspects = if self.evidence(job, &half, kind)?.is_some() { first } else { second };
-        }
-        Ok(suspects.iter().map(|name| Finding { function: name.to_string(), kind }).collect())
+        let culprit = bisect(mir, |part| Ok(self.evidence(job, part, kind)?.is_some()))?;
+        Ok(culprit.into_iter().map(|function| Finding { function, kind }).collect())
     }
 
     /// Why LLVM's answer for `function` is none that the lab could be held to, if that is so.
@@ -101,10 +95,12 @@ impl Judge<'_> {
             }
         };
         // Shrinking drops metadata. LLVM then renumbers the rest, and the lab rightly does not.
-        let numbers = Regex::new(r"!\d+|<0x\w+>").expect("it is valid");
-        let [expected, actual] = [oracle, lab].map(|run| numbers.replace_all(&run.mir, "!N"));
-        if let Some(difference) = agreement(&expected, &actual).differences.first() {
-            return Some((Kind::Body, difference.to_string()));
+        if !agreement(&oracle.mir, &lab.mir).is_complete() {
+            let numbers = Regex::new(r"!\d+|<0x\w+>").expect("it is valid");
+            let [expected, actual] = [oracle, lab].map(|run| numbers.replace_all(&run.mir, "!N"));
+            if let Some(difference) = agreement(&expected, &actual).differences.first() {
+                return Some((Kind::Body, difference.to_string()));
+            }
         }
         let counts = Pass::ALL.map(|pass| [oracle, lab].map(|run| run.report.pass(pass).counts));
         let [llvm, lab] = counts.into_iter().find(|[llvm, lab]| self.counts && llvm != lab)?;
