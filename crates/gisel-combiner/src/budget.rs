@@ -43,9 +43,12 @@ impl Budget {
     #[inline]
     pub fn spend(&mut self, firing: Firing, rules: &RuleSet) -> Result<(), Unsettled> {
         self.left -= 1;
-        if self.left < CYCLE_WINDOW {
-            self.cycle.insert(firing);
-        }
+        if self.left < CYCLE_WINDOW { self.note_cycle(firing, rules) } else { Ok(()) }
+    }
+
+    #[cold]
+    fn note_cycle(&mut self, firing: Firing, rules: &RuleSet) -> Result<(), Unsettled> {
+        self.cycle.insert(firing);
         if self.left > 0 {
             return Ok(());
         }

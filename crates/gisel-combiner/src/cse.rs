@@ -11,10 +11,11 @@ use crate::worklist::Worklist;
 pub(crate) struct CseTable {
     /// At `-O0`, only constants are shared.
     shares_all: bool,
-    entries: HashTable<Inst>,
+    /// Instructions with their hashes. One that [`Self::hashes`] does not bear out has been removed.
+    entries: HashTable<(u32, Inst)>,
     /// The hash under which each instruction is entered, or 0. An edit that is not reported leaves
     /// an entry under its old hash, as in LLVM.
-    hashes: Vec<u64>,
+    hashes: Vec<u32>,
     /// New and edited instructions. They enter at the next lookup, newest first.
     pending: Worklist<Inst>,
 }
@@ -36,10 +37,11 @@ impl CseTable {
     pub fn new(function: &Function, shares_all: bool) -> Self {
         let mut table = Self {
             shares_all,
-            entries: HashTable::with_capacity(function.inst_count() / 2),
+            entries: HashTable::with_capacity(function.inst_count() * 2 / 3),
             hashes: vec![0; function.inst_capacity() * 5 / 4],
-            pending: Worklist::with_capacity(function.inst_capacity() * 5 / 4),
+            pending: Worklist::default(),
         };
+        table.pending.reserve(table.hashes.len());
         for inst in function.insts() {
             if table.shares(function.opcode(inst)) {
                 table.enter(function, inst);
@@ -62,34 +64,54 @@ impl CseTable {
         }
     }
 
-    /// The entry that equals `key`.
+    /// The entry that equals `key`, or else the hash for [`Self::add`].
+    #[inline]
     pub fn find(
         &mut self,
         function: &Function,
         key: &Key<'_, impl Iterator<Item = ResultKind> + Clone>,
-    ) -> Option<Inst> {
+    ) -> Result<Inst, u32> {
         while let Some(inst) = self.pending.pop() {
             self.enter(function, inst);
         }
-        self.entries.find(key.hash(), |entry| key.describes(function, *entry)).copied()
+        self.look_up(function, key)
     }
 
-    /// Enters `inst` now, unless an equal instruction is there.
-    pub fn enter(&mut self, function: &Function, inst: Inst) {
-        self.pending.remove(inst);
-        let key = key_of(function, inst);
+    #[inline(always)]
+    fn look_up(
+        &self,
+        function: &Function,
+        key: &Key<'_, impl Iterator<Item = ResultKind> + Clone>,
+    ) -> Result<Inst, u32> {
         let hash = key.hash();
-        if self.entries.find(hash, |entry| key.describes(function, *entry)).is_none() {
-            if inst.index() >= self.hashes.len() {
-                self.hashes.resize(inst.index() * 3 / 2 + 1, 0);
-            }
-            self.hashes[inst.index()] = hash;
-            self.entries.insert_unique(hash, inst, |entry| self.hashes[entry.index()]);
+        let is_equal = |&(other, inst): &(u32, Inst)| {
+            other == hash && self.hashes[inst.index()] == hash && key.describes(function, inst)
+        };
+        self.entries.find(widen(hash), is_equal).map(|entry| entry.1).ok_or(hash)
+    }
+
+    /// Enters `inst`, unless an equal instruction is there.
+    fn enter(&mut self, function: &Function, inst: Inst) {
+        if let Err(hash) = self.look_up(function, &key_of(function, inst)) {
+            self.add(hash, inst);
         }
     }
 
+    /// Enters `inst`, which has no equal, now.
+    #[inline]
+    pub fn add(&mut self, hash: u32, inst: Inst) {
+        self.pending.remove(inst);
+        if inst.index() >= self.hashes.len() {
+            self.hashes.resize(inst.index() * 3 / 2 + 1, 0);
+        }
+        let is_vacated =
+            |entry: &(u32, Inst)| entry.0 == hash && self.hashes[entry.1.index()] != hash;
+        self.entries.entry(widen(hash), is_vacated, |entry| widen(entry.0)).insert((hash, inst));
+        self.hashes[inst.index()] = hash;
+    }
+
     /// Takes `inst` out until the next lookup.
-    #[inline(never)]
+    #[inline]
     pub fn requeue(&mut self, function: &Function, inst: Inst) {
         self.remove(inst);
         if self.shares(function.opcode(inst)) {
@@ -97,17 +119,22 @@ impl CseTable {
         }
     }
 
-    #[inline(never)]
+    #[inline]
     pub fn remove(&mut self, inst: Inst) {
         self.pending.remove(inst);
-        if let Some(hash @ 1..) = self.hashes.get_mut(inst.index())
-            && let Ok(entry) = self.entries.find_entry(std::mem::take(hash), |entry| *entry == inst)
-        {
-            entry.remove();
+        if let Some(hash) = self.hashes.get_mut(inst.index()) {
+            *hash = 0;
         }
     }
 }
 
+/// The table takes its bucket from the low bits, and its tag from the high ones.
+#[inline]
+fn widen(hash: u32) -> u64 {
+    u64::from(hash) << 32 | u64::from(hash)
+}
+
+#[inline]
 fn key_of(function: &Function, inst: Inst) -> Key<'_, impl Iterator<Item = ResultKind> + Clone> {
     let (results, inputs) = function.operands(inst).split_at(function.result_count(inst));
     let results = results.iter().filter_map(|result| result.reg());
@@ -127,7 +154,8 @@ fn bare(input: &Operand) -> Operand {
 
 impl<Results: Iterator<Item = ResultKind> + Clone> Key<'_, Results> {
     /// Never 0.
-    fn hash(&self) -> u64 {
+    #[inline(always)]
+    fn hash(&self) -> u32 {
         let mut hasher = FxBuildHasher.build_hasher();
         (self.block, self.opcode, self.flags).hash(&mut hasher);
         self.results.clone().for_each(|(ty, _)| ty.hash(&mut hasher));
@@ -137,9 +165,10 @@ impl<Results: Iterator<Item = ResultKind> + Clone> Key<'_, Results> {
                 _ => input.hash(&mut hasher),
             }
         }
-        hasher.finish() | 1 << 40
+        (hasher.finish() as u32).max(1)
     }
 
+    #[inline(never)]
     fn describes(&self, function: &Function, inst: Inst) -> bool {
         let other = key_of(function, inst);
         (self.block, self.opcode, self.flags) == (other.block, other.opcode, other.flags)

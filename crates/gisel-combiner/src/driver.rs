@@ -6,12 +6,14 @@ mod policies;
 use gisel_mir::{Block, Fact, Inst, Opcode};
 
 use crate::budget::Budget;
+use crate::rule_set::{Candidate, Filters};
 use crate::screen::{Screen, Ways};
 use crate::{
     Cause, Counters, Firing, Level, Pass, Requeue, Rewriter, RuleId, Screening, Unsettled,
 };
 
-/// Where counts go. With `()`, all code for counting, screening and policies is compiled out.
+/// Where counts go. With `()`, all code for counting, screening and policies is compiled out, and
+/// [sieves](crate::sieve) take its place.
 pub(crate) trait Tally {
     const IS_PLAIN: bool;
 
@@ -37,12 +39,13 @@ impl Tally for Option<&mut Counters> {
 }
 
 pub(crate) struct Driver<'a, 'f, T> {
-    pass: &'a Pass,
+    pass: &'f Pass,
     rewriter: &'a mut Rewriter<'f>,
     policies: Vec<&'a mut dyn Requeue>,
     tally: T,
     /// By opcode, under [`Screening::Needs`]; otherwise empty.
-    screens: &'a [Screen],
+    screens: &'f [Screen],
+    filters: &'f Filters,
     round: u32,
     budget: Budget,
     /// A buffer for what the policies are told.
@@ -52,14 +55,14 @@ pub(crate) struct Driver<'a, 'f, T> {
 
 impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
     pub fn new(
-        pass: &'a Pass,
+        pass: &'f Pass,
         rewriter: &'a mut Rewriter<'f>,
         policies: Vec<&'a mut dyn Requeue>,
         tally: T,
     ) -> Self {
-        let screens = (pass.screening == Screening::Needs).then(|| pass.rules.screens());
-        rewriter.observer.screens = screens.cloned();
-        let screens = screens.map_or(&[][..], |screens| screens);
+        let (filters, has_screens) = (pass.rules.filters(), pass.screening == Screening::Needs);
+        let screens = if has_screens { pass.rules.screens() } else { &[] };
+        rewriter.observer.admissions = (T::IS_PLAIN || has_screens).then_some(&filters.admissions);
         let budget = Budget::new(rewriter.function.inst_count());
         Self {
             pass,
@@ -67,6 +70,7 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
             policies,
             tally,
             screens,
+            filters,
             round: 0,
             budget,
             changes: Vec::new(),
@@ -74,6 +78,7 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
         }
     }
 
+    #[inline(never)]
     pub fn run(mut self) -> Result<(), Unsettled> {
         let rules = self.pass.rules.rules().len();
         self.count(|counters| counters.attempts.resize(rules, 0));
@@ -106,9 +111,12 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
     }
 
     /// Pushes the instructions bottom up, so that they are popped top down, and sweeps dead ones.
+    #[inline(never)]
     fn fill_worklist(&mut self, post_order: &[Block]) {
         let strategy = self.pass.strategy;
         let sweeps = strategy.sweeps && (self.round == 1 || strategy.level == Level::Basic);
+        // Rules make about one instruction for every eight.
+        self.rewriter.observer.worklist.reserve(self.rewriter.function.inst_capacity() * 5 / 4);
         self.rewriter.observer.deferred.clear();
         self.rewriter.observer.lost_uses.clear();
         self.count(|counters| counters.walked_blocks += post_order.len() as u64);
@@ -122,6 +130,9 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
                 });
                 if sweeps && self.rewriter.function.is_trivially_dead(inst) {
                     self.sweep(inst);
+                } else if T::IS_PLAIN {
+                    let belongs = self.filters.admits(self.rewriter.function, inst);
+                    self.rewriter.observer.worklist.push_new_if(inst, belongs);
                 } else {
                     self.push(inst);
                 }
@@ -131,10 +142,12 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
 
     #[inline(always)]
     fn push(&mut self, inst: Inst) {
-        if T::IS_PLAIN
-            || self.pass.screening < Screening::SkipWorklist
-            || self.is_worth_pushing(inst)
-        {
+        let belongs = if T::IS_PLAIN {
+            self.filters.admits(self.rewriter.function, inst)
+        } else {
+            self.pass.screening < Screening::SkipWorklist || self.is_worth_pushing(inst)
+        };
+        if belongs {
             self.rewriter.observer.worklist.push(inst);
         }
     }
@@ -185,8 +198,12 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
     #[inline]
     fn visit(&mut self, inst: Inst) -> Option<Firing> {
         let root = self.rewriter.opcode(inst);
-        let rule = if T::IS_PLAIN || self.pass.screening == Screening::None {
-            self.try_rules(inst, root, |_| true)
+        let rule = if T::IS_PLAIN
+            && let Some(sieve) = &self.filters.sieves[root.index()]
+        {
+            self.try_rules(inst, root, sieve.candidates(self.rewriter.function, inst))
+        } else if self.pass.screening == Screening::None {
+            self.try_rules(inst, root, self.pass.rules.candidates(root).iter())
         } else {
             self.try_screened_rules(inst, root)?
         };
@@ -212,11 +229,9 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
             self.count(|counters| counters.screened_out += 1);
             return None;
         }
-        Some(
-            self.try_rules(inst, root, |position| {
-                screen.is_none_or(|s| s.ways[position] & alive != 0)
-            }),
-        )
+        let candidates = self.pass.rules.candidates(root).iter().enumerate();
+        let admitted = candidates.filter(|(at, _)| screen.is_none_or(|s| s.ways[*at] & alive != 0));
+        Some(self.try_rules(inst, root, admitted.map(|(_, candidate)| candidate)))
     }
 
     #[inline(always)]
@@ -224,12 +239,10 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
         &mut self,
         inst: Inst,
         root: Opcode,
-        is_admitted: impl Fn(usize) -> bool,
+        candidates: impl Iterator<Item = &'f Candidate>,
     ) -> Option<RuleId> {
-        for (position, candidate) in self.pass.rules.candidates(root).iter().enumerate() {
-            if !is_admitted(position)
-                || candidate.gate.is_some_and(|gate| !gate.admits(self.rewriter, inst))
-            {
+        for candidate in candidates {
+            if candidate.gate.is_some_and(|gate| !gate.admits(self.rewriter, inst)) {
                 continue;
             }
             if let RuleId::Table(id) = candidate.id {

@@ -103,12 +103,12 @@ impl KnownBits {
 
     /// The least signed value.
     pub fn signed_min(&self) -> ApInt {
-        self.with_sign_flipped().min() ^ ApInt::signed_min(self.bits())
+        if self.is_non_negative() { self.min() } else { &self.one | ApInt::signed_min(self.bits()) }
     }
 
     /// The greatest signed value.
     pub fn signed_max(&self) -> ApInt {
-        self.with_sign_flipped().max() ^ ApInt::signed_min(self.bits())
+        if self.is_negative() { self.max() } else { !(&self.zero | ApInt::signed_min(self.bits())) }
     }
 
     /// How many bits at the top are 0, at least.

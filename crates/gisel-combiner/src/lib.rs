@@ -36,6 +36,7 @@ mod rule;
 mod rule_set;
 mod salvage;
 mod screen;
+mod sieve;
 mod strategy;
 mod target;
 mod view;

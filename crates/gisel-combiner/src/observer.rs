@@ -1,15 +1,16 @@
 //! Hears of every edit, and keeps the lists from which the driver works.
 
-use std::sync::Arc;
+use std::cell::Cell;
+use std::mem::take;
 
 use gisel_mir::{Function, Inst, Operand, Reg};
 
 use crate::Level;
 use crate::cse::CseTable;
-use crate::screen::Screen;
+use crate::sieve::{Admission, ByOpcode};
 use crate::worklist::Worklist;
 
-pub(crate) struct Observer {
+pub(crate) struct Observer<'a> {
     pub level: Level,
     pub cse: Option<CseTable>,
     pub worklist: Worklist<Inst>,
@@ -17,26 +18,34 @@ pub(crate) struct Observer {
     pub deferred: Worklist<Inst>,
     /// Registers that may have lost a use to the current rule. Likewise.
     pub lost_uses: Worklist<Reg>,
-    /// By opcode, if the pass tests its rules' needs.
-    pub screens: Option<Arc<[Screen]>>,
+    /// What belongs on the worklist, if the rules' needs are tested.
+    pub admissions: Option<&'a ByOpcode<Admission>>,
     /// How often they were asked.
     pub opcode_tests: u64,
 }
 
-impl Observer {
-    pub fn new(function: &Function, level: Level, cse: Option<CseTable>) -> Self {
-        // Rules make about one instruction for every eight.
-        let room = function.inst_capacity() * 5 / 4 + 8;
-        let side_room = if level == Level::Basic { 0 } else { room };
-        Self {
-            level,
-            cse,
-            worklist: Worklist::with_capacity(room),
-            deferred: Worklist::with_capacity(side_room),
-            lost_uses: Worklist::with_capacity(side_room),
-            screens: None,
-            opcode_tests: 0,
-        }
+thread_local! {
+    /// The last function's lists, empty. Most functions are so small that making them anew would show.
+    static SPARE_LISTS: Cell<(Worklist<Inst>, Worklist<Inst>, Worklist<Reg>)> = Cell::default();
+}
+
+impl Drop for Observer<'_> {
+    fn drop(&mut self) {
+        self.worklist.clear();
+        self.deferred.clear();
+        self.lost_uses.clear();
+        SPARE_LISTS.set((
+            take(&mut self.worklist),
+            take(&mut self.deferred),
+            take(&mut self.lost_uses),
+        ));
+    }
+}
+
+impl Observer<'_> {
+    pub fn new(level: Level, cse: Option<CseTable>) -> Self {
+        let (worklist, deferred, lost_uses) = SPARE_LISTS.take();
+        Self { level, cse, worklist, deferred, lost_uses, admissions: None, opcode_tests: 0 }
     }
 
     /// `inst` is new, or has been edited.
@@ -54,9 +63,9 @@ impl Observer {
     #[inline]
     fn push(&mut self, function: &Function, inst: Inst) {
         // Only the opcode is tested, since LLVM reports a new instruction before it has operands.
-        if let Some(screens) = &self.screens {
+        if let Some(admissions) = self.admissions {
             self.opcode_tests += 1;
-            if screens[function.opcode(inst).index()].is_closed() {
+            if admissions[function.opcode(inst).index()] == Admission::NEVER {
                 return;
             }
         }
@@ -87,6 +96,7 @@ impl Observer {
         }
     }
 
+    #[inline]
     fn note_inputs(&mut self, function: &Function, inst: Inst) {
         for operand in &function.operands(inst)[function.result_count(inst)..] {
             if let Operand::Reg(input) = operand

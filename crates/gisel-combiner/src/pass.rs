@@ -92,9 +92,11 @@ impl Pass {
         let has_analyses = self.stage != Stage::Unoptimized;
         let dominators = has_analyses.then(|| Dominators::new(function));
         let cse = has_analyses.then(|| CseTable::new(function, context.optimizes));
+        // LLVM's match table is compiled before it runs, too.
+        self.rules.filters();
 
         let start = Instant::now();
-        let observer = Observer::new(function, self.strategy.level, cse);
+        let observer = Observer::new(self.strategy.level, cse);
         let view = View::new(function, context, self.stage, dominators);
         let mut rewriter = Rewriter::new(view, observer);
         let mut own_policy = self.requeue.as_ref().map(|make| make());

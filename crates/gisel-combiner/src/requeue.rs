@@ -80,7 +80,7 @@ pub struct Probe {
 /// One edit of the function, as a [`Requeue`] is told of it.
 pub struct Step<'s, 'f> {
     pub(crate) view: &'s View<'f>,
-    pub(crate) observer: &'s mut Observer,
+    pub(crate) observer: &'s mut Observer<'f>,
     pub(crate) changes: &'s [Fact],
     pub(crate) cause: Cause,
     pub(crate) round: u32,

@@ -21,7 +21,7 @@ use crate::{Rewrite, View};
 /// New instructions go to an insertion point and get a source location. Both start as the root's.
 pub struct Rewriter<'a> {
     pub(crate) view: View<'a>,
-    pub(crate) observer: Observer,
+    pub(crate) observer: Observer<'a>,
     root: Option<Inst>,
     point: Point,
     debug_loc: Option<DebugLoc>,
@@ -41,7 +41,7 @@ impl<'a> Deref for Rewriter<'a> {
 }
 
 impl<'a> Rewriter<'a> {
-    pub(crate) fn new(view: View<'a>, observer: Observer) -> Self {
+    pub(crate) fn new(view: View<'a>, observer: Observer<'a>) -> Self {
         let entry = view.blocks().next().expect("a pass skips functions without blocks");
         let point = Point { block: entry, before: None };
         let declared = SmallVec::new();

@@ -4,10 +4,11 @@ use std::fmt;
 use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
-use gisel_mir::Opcode;
+use gisel_mir::{Function, Inst, Opcode};
 
 use crate::rule::{Gate, Matcher};
-use crate::screen::Screen;
+use crate::screen::{Promise, Screen};
+use crate::sieve::{Admission, ByOpcode, Sieve};
 use crate::{Need, Rule};
 
 /// A rule's place in its [`RuleSet`].
@@ -39,10 +40,27 @@ pub struct UnknownRule(String);
 pub struct RuleSet {
     table: Vec<Rule>,
     hand_written: Vec<Rule>,
-    /// Indexed by opcode.
-    candidates: Vec<Vec<Candidate>>,
-    /// Likewise. They are compiled when first wanted, and dropped at any change.
-    screens: OnceLock<Arc<[Screen]>>,
+    candidates: Box<ByOpcode<Vec<Candidate>>>,
+    /// It is compiled when first wanted, and dropped at any change.
+    filters: OnceLock<Arc<Filters>>,
+}
+
+/// What follows from the rules' needs, by opcode.
+pub(crate) struct Filters {
+    /// Whether every rule that is on has made a promise, so that an instruction can be held back.
+    holds_back: bool,
+    pub admissions: ByOpcode<Admission>,
+    /// An opcode without rules, or with too many, has none.
+    pub sieves: ByOpcode<Option<Sieve>>,
+    screens: OnceLock<Box<[Screen]>>,
+}
+
+impl Filters {
+    /// Whether `inst` belongs on the worklist of a run that counts nothing.
+    #[inline(always)]
+    pub fn admits(&self, function: &Function, inst: Inst) -> bool {
+        self.admissions[function.opcode(inst).index()].admits(function, inst)
+    }
 }
 
 /// One pattern of a rule.
@@ -58,12 +76,12 @@ pub(crate) struct Candidate {
 impl RuleSet {
     /// A set whose rules have ids from 0, and are tried in that order.
     pub fn new(rules: impl IntoIterator<Item = Rule>) -> Self {
-        let candidates = vec![Vec::new(); Opcode::ALL.len()];
+        let candidates = Box::new([const { Vec::new() }; _]);
         let mut set = Self {
             table: Vec::new(),
             hand_written: Vec::new(),
             candidates,
-            screens: OnceLock::new(),
+            filters: OnceLock::new(),
         };
         rules.into_iter().for_each(|rule| set.push(rule));
         set
@@ -82,7 +100,7 @@ impl RuleSet {
     }
 
     fn enter(&mut self, rule: &Rule, id: RuleId) {
-        self.screens.take();
+        self.filters.take();
         for (roots, matcher) in &rule.alternatives {
             for root in *roots {
                 let candidates = &mut self.candidates[root.index()];
@@ -98,7 +116,7 @@ impl RuleSet {
     ///
     /// An id that is listed twice stands for its next pattern each time, and at last for the rest.
     pub fn prioritize(&mut self, root: Opcode, ids: &[u16]) {
-        self.screens.take();
+        self.filters.take();
         let mut rest = std::mem::take(&mut self.candidates[root.index()]);
         let ordered = &mut self.candidates[root.index()];
         for (position, id) in ids.iter().enumerate() {
@@ -135,7 +153,7 @@ impl RuleSet {
     /// Switches rules on or off. `selector` is a name, an id, a range such as `61-63`, or `*`.
     pub fn set_enabled(&mut self, selector: &str, is_enabled: bool) -> Result<(), UnknownRule> {
         let ids = self.select(selector).ok_or_else(|| UnknownRule(selector.to_owned()))?;
-        self.screens.take();
+        self.filters.take();
         for candidate in self.candidates.iter_mut().flatten() {
             if matches!(candidate.id, RuleId::Table(id) if ids.contains(&id.into())) {
                 candidate.is_enabled = is_enabled;
@@ -152,24 +170,46 @@ impl RuleSet {
 
     /// Makes the promise of [`Rule::needs`] for each rule about which `needs` knows one.
     pub fn set_needs(&mut self, needs: impl Fn(&str) -> Option<&'static [&'static [Need]]>) {
-        self.screens.take();
+        self.filters.take();
         for rule in self.table.iter_mut().chain(&mut self.hand_written) {
             rule.needs = needs(rule.name()).or(rule.needs);
         }
     }
 
+    pub(crate) fn filters(&self) -> &Filters {
+        self.filters.get_or_init(|| {
+            let mut promises = Opcode::ALL.iter().flat_map(|root| self.promises(*root));
+            let holds_back = promises.all(|promise| promise.is_some());
+            let mut filters = Filters {
+                holds_back,
+                admissions: [if holds_back { Admission::NEVER } else { Admission::ALWAYS }; _],
+                sieves: [const { None }; _],
+                screens: OnceLock::new(),
+            };
+            for &root in Opcode::ALL.iter().filter(|root| !self.candidates(**root).is_empty()) {
+                let candidates =
+                    Vec::from_iter(self.candidates(root).iter().zip(self.promises(root)));
+                filters.sieves[root.index()] = Sieve::new(root, &candidates);
+                if holds_back {
+                    filters.admissions[root.index()] = Admission::new(root, &candidates);
+                }
+            }
+            Arc::new(filters)
+        })
+    }
+
     /// The screen of each opcode.
-    pub(crate) fn screens(&self) -> &Arc<[Screen]> {
-        let needs = |candidate: &Candidate| match candidate.is_enabled {
+    pub(crate) fn screens(&self) -> &[Screen] {
+        let Filters { holds_back, screens, .. } = self.filters();
+        let screen = |root: &Opcode| Screen::new(*root, self.promises(*root), *holds_back);
+        screens.get_or_init(|| Opcode::ALL.iter().map(screen).collect())
+    }
+
+    /// What each candidate for `root` has promised. One that is switched off has no way to match.
+    fn promises(&self, root: Opcode) -> impl Iterator<Item = Option<Promise>> {
+        self.candidates(root).iter().map(|candidate| match candidate.is_enabled {
             true => self.rule(candidate.id).needs,
             false => Some(&[][..]),
-        };
-        self.screens.get_or_init(|| {
-            let holds_back = self.candidates.iter().flatten().all(|it| needs(it).is_some());
-            let screen = |root: &Opcode| {
-                Screen::new(*root, self.candidates(*root).iter().map(needs), holds_back)
-            };
-            Opcode::ALL.iter().map(screen).collect()
         })
     }
 

@@ -15,7 +15,10 @@ use crate::View;
 use probe::{Answer, Probe};
 
 /// Ways to match, a bit each.
-pub(crate) type Ways = u128;
+pub(crate) type Ways = u64;
+
+/// The ways in which a rule has said that it can match, each with its needs.
+pub(crate) type Promise = &'static [&'static [Need]];
 
 /// What the driver does before it enters the match table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -58,19 +61,17 @@ impl Screen {
     /// Compiles the ways of each candidate for `root`. `None` is one that may match anything.
     ///
     /// Only with `holds_back` does it keep instructions off the worklist.
-    pub fn new<'n>(
+    pub fn new(
         root: Opcode,
-        candidates: impl Iterator<Item = Option<&'n [&'n [Need]]>>,
+        candidates: impl Iterator<Item = Option<Promise>>,
         holds_back: bool,
     ) -> Self {
         // Bit 0 needs nothing. It also serves when the other bits run out.
         const ALWAYS: Ways = 1;
-        let excludes_root = |need: &Need| matches!(need, Need::Root(list) if !list.contains(&root));
         let mut screen = Self::default();
         let mut free_bits = 1..Ways::BITS;
         for ways in candidates {
-            let ways = ways.unwrap_or(&[&[]]).iter().filter(|way| !way.iter().any(excludes_root));
-            let bits = ways.fold(0, |bits, needs| {
+            let bits = ways_of(root, ways).fold(0, |bits, needs| {
                 bits | free_bits.next().map_or(ALWAYS, |bit| screen.add_way(1 << bit, needs))
             });
             screen.ways.push(bits);
@@ -102,12 +103,6 @@ impl Screen {
         bit
     }
 
-    /// Whether the opcode alone keeps an instruction off the worklist.
-    #[inline]
-    pub fn is_closed(&self) -> bool {
-        self.all == 0 && self.early_tables.is_some()
-    }
-
     /// Whether `root` belongs on the worklist, and how many tests that took. It does not if no rule
     /// can match until `root` itself is edited, which pushes it again.
     #[inline]
@@ -136,4 +131,14 @@ impl Screen {
         }
         (alive, tests)
     }
+}
+
+/// The ways in which a rule can match on `root`. Without a promise it has one, which needs nothing.
+pub(crate) fn ways_of(
+    root: Opcode,
+    promise: Option<Promise>,
+) -> impl Iterator<Item = &'static [Need]> {
+    let excludes_root =
+        move |need: &Need| matches!(need, Need::Root(list) if !list.contains(&root));
+    promise.unwrap_or(&[&[]]).iter().copied().filter(move |way| !way.iter().any(excludes_root))
 }

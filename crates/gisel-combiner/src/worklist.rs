@@ -29,10 +29,27 @@ pub(crate) struct Worklist<T> {
     heights: Vec<u32>,
 }
 
+impl<T> Default for Worklist<T> {
+    fn default() -> Self {
+        Self { stack: Vec::new(), heights: Vec::new() }
+    }
+}
+
 impl<T: Numbered> Worklist<T> {
-    /// An empty list, which need not grow for items numbered below `capacity`.
-    pub fn with_capacity(capacity: usize) -> Self {
-        Self { stack: Vec::with_capacity(capacity), heights: vec![0; capacity] }
+    /// Makes sure that it need not grow for items numbered below `capacity`.
+    pub fn reserve(&mut self, capacity: usize) {
+        self.stack.reserve(capacity);
+        self.heights.resize(capacity.max(self.heights.len()), 0);
+    }
+
+    /// Pushes `item`, which is not a member and has room, if `is_wanted`. This takes no branch, which
+    /// the processor could not foresee.
+    #[inline(always)]
+    pub fn push_new_if(&mut self, item: T, is_wanted: bool) {
+        let height = self.stack.len() + usize::from(is_wanted);
+        self.heights[item.number()] = height as u32 * u32::from(is_wanted);
+        self.stack.push(Some(item));
+        self.stack.truncate(height.min(self.stack.len()));
     }
 
     #[inline(always)]

@@ -19,9 +19,15 @@ macro_rules! keyword_flags {
                 }
             }
 
+            #[inline]
             pub(crate) fn keywords(self) -> impl Iterator<Item = &'static str> {
-                let all: &[_] = if self.is_empty() { &[] } else { &[$((Self::$flag, $keyword)),*] };
-                all.iter().filter(move |(flag, _)| self.contains(*flag)).map(|(_, word)| *word)
+                const KEYWORDS: &[&str] = &[$($keyword),*];
+                let mut bits = self.bits();
+                std::iter::from_fn(move || {
+                    let keyword = KEYWORDS.get(bits.trailing_zeros() as usize)?;
+                    bits &= bits - 1;
+                    Some(*keyword)
+                })
             }
         }
     };

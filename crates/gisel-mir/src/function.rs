@@ -47,14 +47,16 @@ pub struct Function {
 pub(crate) struct InstData {
     opcode: Opcode,
     pub traits: Traits,
-    flags: Flags,
+    pub flags: Flags,
     first_operand: u32,
     operand_count: u32,
     /// How many operands stand before the `=`.
     result_count: u32,
     first_memory: u32,
-    memory_count: u32,
-    debug_loc: Option<DebugLoc>,
+    memory_count: u16,
+    /// See [`Function::starts_physical`].
+    starts_physical: bool,
+    pub debug_loc: Option<DebugLoc>,
     /// The name of an opaque opcode.
     pub spelling: Option<Symbol>,
     /// What follows the operands, such as `pcsections !3`.
@@ -251,6 +253,12 @@ impl Function {
         self.insts[inst.index()].result_count as usize
     }
 
+    /// True only if one of the first two operands is a physical register. This saves a look at them.
+    #[inline]
+    pub fn starts_physical(&self, inst: Inst) -> bool {
+        self.insts[inst.index()].starts_physical
+    }
+
     /// The accesses that `inst` makes.
     #[inline]
     pub fn mem_operands(&self, inst: Inst) -> &[MemOperand] {
@@ -299,7 +307,7 @@ impl Function {
             .union(Traits::DEBUG)
             .union(Traits::PINNED);
         let data = &self.insts[inst.index()];
-        let is_read = |first: &Operand| first.reg().is_some_and(|reg| self.use_count(reg) > 0);
+        let is_read = |first: &Operand| first.reg().is_some_and(|reg| self.is_needed(reg));
         let is_live = data.traits.intersects(ALWAYS_KEPT)
             || (data.result_count > 0 && is_read(&self.operands[data.first_operand as usize]))
             || self.writes_something_needed(inst)
@@ -307,8 +315,13 @@ impl Function {
         !is_live
     }
 
+    #[inline(always)]
+    fn is_needed(&self, result: Reg) -> bool {
+        self.use_count(result) > 0 || !self.is_virtual(result)
+    }
+
     fn writes_something_needed(&self, inst: Inst) -> bool {
-        let is_needed = |reg| self.use_count(reg) > 0 || !self.is_virtual(reg);
+        let is_needed = |reg| self.is_needed(reg);
         self.operands(inst).iter().any(|operand| operand.written_reg().is_some_and(is_needed))
     }
 
@@ -368,19 +381,25 @@ impl Function {
         inst
     }
 
-    /// Makes an instruction whose results are the leading explicit definitions of `operands`.
+    /// Ends `block` with an instruction whose results are the leading explicit definitions.
     #[inline]
-    pub(crate) fn insert_with_traits(
+    pub(crate) fn append(
         &mut self,
-        point: Point,
+        block: Block,
         opcode: Opcode,
         traits: Traits,
         operands: &[Operand],
     ) -> Inst {
         let is_result = |op: &&_| matches!(op, Operand::Reg(r) if r.is_def() && !r.is_implicit());
         let results = operands.iter().take_while(is_result).count();
+        let point = Point { block, before: None };
         let inst = self.insert_bare(point, opcode, traits, [results, operands.len() - results]);
         operands.iter().for_each(|operand| self.append_slot(inst, *operand));
+        if let (Opcode::Copy, [Operand::Reg(first), Operand::Reg(second), ..]) = (opcode, operands)
+        {
+            self.insts[inst.index()].starts_physical =
+                !self.is_virtual(first.reg) || !self.is_virtual(second.reg);
+        }
         inst
     }
 
@@ -403,6 +422,7 @@ impl Function {
             result_count: results as u32,
             first_memory: 0,
             memory_count: 0,
+            starts_physical: false,
             debug_loc: None,
             spelling: None,
             attachments: None,
@@ -453,11 +473,15 @@ impl Function {
     }
 
     /// Replaces the accesses of `inst`.
+    ///
+    /// # Panics
+    /// If there are more than 65,535.
     #[inline]
     pub fn set_mem_operands(&mut self, inst: Inst, accesses: &[MemOperand]) {
         self.note(Fact::Inst(inst));
         let data = &mut self.insts[inst.index()];
-        (data.first_memory, data.memory_count) = (self.memory.len() as u32, accesses.len() as u32);
+        data.first_memory = self.memory.len() as u32;
+        data.memory_count = accesses.len().try_into().expect("there are too many accesses");
         self.memory.extend_from_slice(accesses);
     }
 

@@ -53,32 +53,52 @@ struct Description {
 /// block, `s` a stack slot, `m` a shuffle mask, and `?` anything. A final `*` allows more.
 #[derive(Clone, Copy)]
 pub(crate) struct Signature {
-    pub results: &'static [u8],
-    pub inputs: &'static [u8],
+    /// Without the `=`, and filled up with `?`.
+    kinds: [u8; 8],
+    /// Bit `n` is set if operand `n` must have the type of an earlier one.
+    repeats: u8,
+    length: u8,
+    results: u8,
     pub is_variadic: bool,
 }
 
 impl Signature {
-    const fn new(text: &'static str) -> Self {
-        let (text, is_variadic) = match text.as_bytes() {
-            [fixed @ .., b'*'] => (fixed, true),
-            fixed => (fixed, false),
-        };
-        let (results, inputs) = match text {
-            [_, b'=', inputs @ ..] => (text.split_at(1).0, inputs),
-            [_, _, b'=', inputs @ ..] => (text.split_at(2).0, inputs),
-            inputs => (text.split_at(0).0, inputs),
-        };
-        Self { results, inputs, is_variadic }
+    const fn new(text: &str) -> Self {
+        let mut signature =
+            Self { kinds: [b'?'; 8], repeats: 0, length: 0, results: 0, is_variadic: false };
+        let (mut rest, mut seen) = (text.as_bytes(), 0u16);
+        while let [kind, after @ ..] = rest {
+            match *kind {
+                b'=' => signature.results = signature.length,
+                b'*' => signature.is_variadic = true,
+                kind => {
+                    let ty = if kind.is_ascii_digit() { 1 << (kind - b'0') } else { 0 };
+                    signature.repeats |= ((seen & ty != 0) as u8) << signature.length;
+                    signature.kinds[signature.length as usize] = kind;
+                    (signature.length, seen) = (signature.length + 1, seen | ty);
+                }
+            }
+            rest = after;
+        }
+        signature
     }
 
-    pub fn len(self) -> usize {
-        self.results.len() + self.inputs.len()
+    /// How many operands there are at least, results included.
+    pub fn len(&self) -> usize {
+        self.length.into()
     }
 
-    /// The character for operand `index`.
-    pub fn kind(self, index: usize) -> Option<u8> {
-        self.results.get(index).or_else(|| self.inputs.get(index - self.results.len())).copied()
+    pub fn results(&self) -> usize {
+        self.results.into()
+    }
+
+    pub fn kind(&self, index: usize) -> u8 {
+        self.kinds.get(index).copied().unwrap_or(b'?')
+    }
+
+    /// Whether an earlier operand already shows the type of operand `index`.
+    pub fn repeats_type(&self, index: usize) -> bool {
+        !self.is_variadic && self.repeats.unbounded_shr(index as u32) & 1 != 0
     }
 }
 
@@ -134,8 +154,9 @@ impl Opcode {
         (Self::Intrinsic..=Self::IntrinsicConvergentWSideEffects).contains(&self)
     }
 
-    pub(crate) fn signature(self) -> Signature {
-        self.description().signature
+    #[inline]
+    pub(crate) fn signature(self) -> &'static Signature {
+        &self.description().signature
     }
 
     #[inline]

@@ -132,7 +132,8 @@ mod tests {
     #[test]
     fn bisection_finds_the_first_function_that_fails() {
         let function = |(name, body)| format!("---\nname: {name}\nbody: |\n  {body}\n...\n");
-        let bodies = [("a", "fine"), ("b", "fine"), ("c", "G_TRAP"), ("d", "G_TRAP"), ("e", "fine")];
+        let bodies =
+            [("a", "fine"), ("b", "fine"), ("c", "G_TRAP"), ("d", "G_TRAP"), ("e", "fine")];
         let found = bisect(&bodies.map(function).concat(), |part| Ok(part.contains("G_TRAP")));
         assert_eq!(found.unwrap().as_deref(), Some("c"));
     }

@@ -1,6 +1,6 @@
 //! Erasing dead instructions, and the step that follows a combine above level `basic`.
 
-use gisel_mir::Inst;
+use gisel_mir::{Inst, Use};
 use smallvec::SmallVec;
 
 use super::{Driver, Tally};
@@ -9,6 +9,7 @@ use crate::{Level, Rewriter};
 
 impl<T: Tally> Driver<'_, '_, T> {
     /// Erases an instruction as a round begins, when only the CSE table hears of it.
+    #[inline(never)]
     pub(super) fn sweep(&mut self, dead: Inst) {
         let Rewriter { view, observer, .. } = self.rewriter;
         salvage_debug_values(view.function, view.context.module, dead);
@@ -19,6 +20,7 @@ impl<T: Tally> Driver<'_, '_, T> {
         self.count(|counters| counters.swept += 1);
     }
 
+    #[inline(never)]
     pub(super) fn clean_up(&mut self) {
         let follows_up = self.pass.strategy.level == Level::SinglePass;
         while let Some(inst) = self.rewriter.observer.deferred.pop() {
@@ -26,11 +28,7 @@ impl<T: Tally> Driver<'_, '_, T> {
                 continue;
             }
             if follows_up {
-                let mut users = SmallVec::<[Inst; 8]>::new();
-                let view = &self.rewriter.view;
-                view.results(inst)
-                    .for_each(|result| view.users(result).for_each(|user| users.push(user)));
-                users.iter().for_each(|user| self.requeue(*user));
+                self.requeue_users(inst);
             }
             self.requeue(inst);
         }
@@ -52,16 +50,38 @@ impl<T: Tally> Driver<'_, '_, T> {
         self.push(inst);
     }
 
-    #[inline]
+    #[inline(always)]
+    fn requeue_users(&mut self, inst: Inst) {
+        let Rewriter { view, observer, .. } = self.rewriter;
+        if !T::IS_PLAIN {
+            let users = view.results(inst).flat_map(|result| view.users(result));
+            return SmallVec::<[Inst; 8]>::from_iter(users).iter().for_each(|it| self.requeue(*it));
+        }
+        let function = &*view.function;
+        for result in view.results(inst) {
+            for Use { inst: user, .. } in function.uses(result) {
+                if self.filters.admits(function, user) && !function.is_debug(user) {
+                    observer.worklist.push(user);
+                }
+            }
+        }
+    }
+
+    #[inline(always)]
     fn erase_if_dead(&mut self, inst: Inst) -> bool {
         self.count(|counters| counters.clean_up_tests += 1);
-        let view = &mut self.rewriter.view;
-        let is_dead = view.function.is_trivially_dead(inst);
+        let is_dead = self.rewriter.function.is_trivially_dead(inst);
         if is_dead {
-            salvage_debug_values(view.function, view.context.module, inst);
-            self.rewriter.erase(inst);
-            self.count(|counters| counters.erased_after_combine += 1);
+            self.erase_dead(inst);
         }
         is_dead
+    }
+
+    #[inline(never)]
+    fn erase_dead(&mut self, dead: Inst) {
+        let view = &mut self.rewriter.view;
+        salvage_debug_values(view.function, view.context.module, dead);
+        self.rewriter.erase(dead);
+        self.count(|counters| counters.erased_after_combine += 1);
     }
 }

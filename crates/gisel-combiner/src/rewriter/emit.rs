@@ -1,10 +1,9 @@
 //! The builder's core: fold if the inputs are constant, else reuse an equal instruction, else insert.
 
-use gisel_mir::{Constraint, DebugLoc, Flags, Inst, Opcode, Operand, Reg, Ty};
-use smallvec::SmallVec;
+use gisel_mir::{Constraint, DebugLoc, Flags, Function, Inst, Opcode, Operand, Reg, Ty};
 
 use crate::Rewriter;
-use crate::cse::Key;
+use crate::cse::{Key, ResultKind};
 use crate::fold::Folded;
 
 /// Where a new instruction puts a result.
@@ -76,14 +75,9 @@ impl Rewriter<'_> {
     /// The type of the register that `dst` stands for.
     #[inline]
     pub fn ty_of(&self, dst: Dst) -> Ty {
-        self.kind_of(dst).0
-    }
-
-    #[inline]
-    fn kind_of(&self, dst: Dst) -> (Ty, Constraint) {
         match dst {
-            Dst::Fresh(ty) => (ty, Constraint::None),
-            Dst::Named(reg) => (self.ty(reg), self.constraint(reg)),
+            Dst::Fresh(ty) => ty,
+            Dst::Named(reg) => self.ty(reg),
         }
     }
 
@@ -116,24 +110,18 @@ impl Rewriter<'_> {
     ) -> Inst {
         // LLVM would need a copy for each named result, and then prefers not to share at all.
         let is_shared = dsts.len() == 1 || dsts.iter().all(|dst| matches!(dst, Dst::Fresh(_)));
-        let results: SmallVec<[_; 2]> = dsts.iter().map(|dst| self.kind_of(*dst)).collect();
-        let key = Key {
-            block: self.point.block,
-            opcode,
-            flags,
-            results: results.iter().copied(),
-            inputs,
-        };
-        if let Some(cse) = self.observer.cse.as_mut().filter(|_| is_shared)
-            && let Some(equal) = cse.find(self.view.function, &key)
-        {
+        let results = dsts.iter().map(|dst| kind_of(self.view.function, *dst));
+        let key = Key { block: self.point.block, opcode, flags, results, inputs };
+        let cse = self.observer.cse.as_mut().filter(|_| is_shared);
+        let found = cse.map(|cse| cse.find(self.view.function, &key));
+        if let Some(Ok(equal)) = found {
             return self.reuse(equal, dsts[0]);
         }
         let inst = self.insert(opcode, dsts, inputs, flags);
-        match &mut self.observer.cse {
-            Some(cse) if is_shared => cse.enter(self.view.function, inst),
-            Some(cse) => cse.remove(inst),
-            None => {}
+        match (&mut self.observer.cse, found) {
+            (Some(cse), Some(Err(hash))) => cse.add(hash, inst),
+            (Some(cse), _) => cse.remove(inst),
+            (None, _) => {}
         }
         inst
     }
@@ -166,5 +154,13 @@ impl Rewriter<'_> {
         second: Option<DebugLoc>,
     ) -> Option<DebugLoc> {
         crate::locations::merge(self.view.function, self.view.context.module, first, second)
+    }
+}
+
+#[inline]
+fn kind_of(function: &Function, dst: Dst) -> ResultKind {
+    match dst {
+        Dst::Fresh(ty) => (ty, Constraint::None),
+        Dst::Named(reg) => (function.ty(reg), function.constraint(reg)),
     }
 }

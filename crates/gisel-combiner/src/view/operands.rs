@@ -99,17 +99,23 @@ impl View<'_> {
 
 #[inline(always)]
 fn first_regs<const N: usize>(operands: &[Operand]) -> [Reg; N] {
+    let in_a_row = |operands: &[Operand], first: Reg| {
+        let mut regs = [first; N];
+        for (reg, operand) in regs[1..].iter_mut().zip(operands.get(..N - 1)?) {
+            *reg = operand.reg()?;
+        }
+        Some(regs)
+    };
     // Only a compare or an intrinsic has anything among its first registers.
-    if let Some(leading @ [Operand::Reg(first), ..]) = operands.get(..N)
-        && leading.iter().all(|operand| operand.reg().is_some())
-    {
-        let mut regs = [first.reg; N];
-        regs.iter_mut()
-            .zip(leading)
-            .for_each(|(reg, operand)| *reg = operand.reg().unwrap_or(*reg));
-        return regs;
-    }
-    scattered_regs(operands)
+    let found = match operands {
+        _ if N == 0 => None,
+        [Operand::Reg(first), Operand::Predicate(_), rest @ ..] if N > 1 => {
+            in_a_row(rest, first.reg)
+        }
+        [Operand::Reg(first), rest @ ..] => in_a_row(rest, first.reg),
+        _ => None,
+    };
+    found.unwrap_or_else(|| scattered_regs(operands))
 }
 
 #[inline(never)]

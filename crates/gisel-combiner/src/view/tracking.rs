@@ -7,17 +7,26 @@ mod known_bits;
 mod lanes;
 mod ranges;
 mod sign_bits;
+mod words;
 
 use gisel_mir::{ApInt, Inst, Opcode, Operand, Reg};
 
 use self::lanes::Lanes;
+use self::words::fits_a_word;
 use crate::{KnownBits, View};
 
 impl View<'_> {
     /// The bits that are certain in `reg`, or in all of its lanes. A register without a type has
     /// no bits.
+    #[inline]
     pub fn known_bits(&self, reg: Reg) -> KnownBits {
-        self.bits_of(reg, &Lanes::all(self.ty(reg)), self.depth_limit())
+        let ty = self.ty(reg);
+        // A policy must hear of the same reads whichever way is taken.
+        if fits_a_word(ty) && !self.logs_reads {
+            self.word_of(reg, self.depth_limit()).widen(ty.bits())
+        } else {
+            self.bits_of(reg, &Lanes::all(ty), self.depth_limit())
+        }
     }
 
     /// How many bits at the top of `reg`, or of each lane, are certain to equal the highest.

@@ -16,8 +16,11 @@ mod integers;
 mod memory;
 mod vectors;
 
+use std::sync::LazyLock;
+
 use gisel_combiner::{Need, Pass, Screening};
 use gisel_mir::Opcode;
+use rustc_hash::FxHashMap;
 
 type Ways = &'static [&'static [Need]];
 
@@ -29,7 +32,8 @@ const UNDEF: &[Opcode] = &[Opcode::ImplicitDef];
 /// Gives each rule of a built-in `pass` its needs. This comes before a user adds any rule, so that
 /// theirs cannot inherit a promise by its name.
 pub(crate) fn add_needs(pass: &mut Pass) {
-    pass.rules.set_needs(|name| entries().find(|entry| entry.0 == name).map(|entry| entry.1));
+    static BY_NAME: LazyLock<FxHashMap<&str, Ways>> = LazyLock::new(|| entries().collect());
+    pass.rules.set_needs(|name| BY_NAME.get(name).copied());
 }
 
 /// The strategy.

@@ -95,7 +95,7 @@ impl Function {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn place(&mut self, inst: Inst, Point { block, before: next }: Point) {
         let previous = self.backward_link(block, next).replace(inst);
         *self.forward_link(block, previous) = Some(inst);

@@ -70,7 +70,10 @@ impl Function {
     #[inline]
     pub fn users(&self, reg: Reg) -> impl Iterator<Item = Inst> + Clone {
         let mut last = None;
-        self.uses(reg).map(|used| used.inst).filter(move |inst| last.replace(*inst) != Some(*inst))
+        let slots = successors(self.regs[reg.index()].first_use, |s| self.links[s.index()].next);
+        slots
+            .map(|slot| self.links[slot.index()].inst)
+            .filter(move |inst| last.replace(*inst) != Some(*inst))
     }
 
     /// Replaces operand `index` of `inst`.
@@ -78,8 +81,7 @@ impl Function {
     pub fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand) {
         let slot = self.slot(inst, index);
         self.unlink(slot);
-        self.operands[slot.index()] = operand;
-        self.link(slot);
+        self.fill(slot, operand);
     }
 
     /// Points the register operand `index` of `inst` at `reg`, and keeps its flags.
@@ -110,6 +112,7 @@ impl Function {
             self.relocate(later, Slot::new(later.index() - 1));
         }
         let data = &mut self.insts[inst.index()];
+        data.starts_physical = false;
         data.operand_count -= 1;
         data.result_count -= u32::from(index < data.result_count as usize);
     }
@@ -155,51 +158,64 @@ impl Function {
 
     #[inline(always)]
     pub(super) fn append_slot(&mut self, inst: Inst, operand: Operand) {
+        let slot = Slot::new(self.operands.len());
+        let link = self.join_list(slot, inst, operand);
         self.operands.push(operand);
-        self.links.push(Link { inst, previous: None, next: None });
-        self.link(Slot::new(self.operands.len() - 1));
+        self.links.push(link);
     }
 
     #[inline(always)]
     pub(super) fn unlink(&mut self, slot: Slot) {
-        self.note_operand(slot);
-        let Some(operand) = self.listed_operand(slot) else { return };
-        let Link { inst, previous, next } = self.links[slot.index()];
+        let (Link { inst, previous, next }, operand) =
+            (self.links[slot.index()], self.operands[slot.index()]);
+        self.note_operand(inst, operand);
+        let Some(operand) = self.listed(operand) else { return };
         self.set_neighbours(operand, [previous, next], next, previous);
         if !operand.is_def() && !self.is_debug(inst) {
             self.regs[operand.reg.index()].use_count -= 1;
         }
     }
 
+    /// Puts `operand` in the place of one that has left its list.
     #[inline(always)]
-    fn link(&mut self, slot: Slot) {
-        self.note_operand(slot);
-        let Some(operand) = self.listed_operand(slot) else { return };
-        let (reg, link) = (&mut self.regs[operand.reg.index()], &mut self.links[slot.index()]);
-        let inst = &self.insts[link.inst.index()];
+    fn fill(&mut self, slot: Slot, operand: Operand) {
+        let inst = self.links[slot.index()].inst;
+        self.insts[inst.index()].starts_physical = false;
+        self.operands[slot.index()] = operand;
+        self.links[slot.index()] = self.join_list(slot, inst, operand);
+    }
+
+    /// Makes the list of `operand` lead to `slot`, and returns the link that belongs there.
+    #[inline(always)]
+    fn join_list(&mut self, slot: Slot, inst: Inst, operand: Operand) -> Link {
+        self.note_operand(inst, operand);
+        let mut link = Link { inst, previous: None, next: None };
+        let Some(operand) = self.listed(operand) else { return link };
+        let (reg, data) = (&mut self.regs[operand.reg.index()], &self.insts[inst.index()]);
         if operand.is_def() {
-            (reg.def, reg.def_opcode) = (Some(link.inst), inst.opcode);
-            (link.previous, link.next) = (None, reg.first_def.replace(slot));
+            (reg.def, reg.def_opcode) = (Some(inst), data.opcode);
+            link.next = reg.first_def.replace(slot);
             if let Some(older) = link.next {
                 self.links[older.index()].previous = Some(slot);
             }
         } else {
-            reg.use_count += u32::from(!inst.traits.contains(Traits::DEBUG));
-            reg.user_traits |= inst.traits;
-            (link.previous, link.next) = (reg.last_use.replace(slot), None);
+            reg.use_count += u32::from(!data.traits.contains(Traits::DEBUG));
+            reg.user_traits |= data.traits;
+            link.previous = reg.last_use.replace(slot);
             match link.previous {
                 Some(previous) => self.links[previous.index()].next = Some(slot),
                 None => reg.first_use = Some(slot),
             }
         }
+        link
     }
 
-    /// Notes that the operand in `slot` is about to join or leave its list.
+    /// Notes that `operand` of `inst` is about to join or leave its list.
     #[inline(always)]
-    fn note_operand(&mut self, slot: Slot) {
-        self.note_with(|function, journal| {
-            journal.push(Fact::Inst(function.links[slot.index()].inst));
-            match function.listed_operand(slot) {
+    fn note_operand(&mut self, inst: Inst, operand: Operand) {
+        self.note_with(move |function, journal| {
+            journal.push(Fact::Inst(inst));
+            match function.listed(operand) {
                 Some(operand) if operand.is_def() => journal.push(Fact::Def(operand.reg)),
                 Some(RegOperand { reg, .. }) => {
                     journal.push(Fact::Uses(reg));
@@ -241,7 +257,7 @@ impl Function {
     fn relocate(&mut self, from: Slot, to: Slot) {
         self.operands[to.index()] = self.operands[from.index()];
         self.links[to.index()] = self.links[from.index()];
-        if let Some(operand) = self.listed_operand(to) {
+        if let Some(operand) = self.listed(self.operands[to.index()]) {
             let Link { previous, next, .. } = self.links[to.index()];
             self.set_neighbours(operand, [previous, next], Some(to), Some(to));
         }
@@ -254,14 +270,13 @@ impl Function {
         };
         if operand.reg != reg {
             self.unlink(slot);
-            self.operands[slot.index()] = Operand::Reg(RegOperand { reg, ..operand });
-            self.link(slot);
+            self.fill(slot, Operand::Reg(RegOperand { reg, ..operand }));
         }
     }
 
     #[inline(always)]
-    fn listed_operand(&self, slot: Slot) -> Option<RegOperand> {
-        match self.operands[slot.index()] {
+    fn listed(&self, operand: Operand) -> Option<RegOperand> {
+        match operand {
             Operand::Reg(operand) if self.is_virtual(operand.reg) => Some(operand),
             _ => None,
         }

@@ -3,7 +3,8 @@
 use std::ops::Range;
 
 use gisel_ir::InputError;
-use memchr::memmem;
+
+use super::scan::{find_pairs, is};
 
 /// Where the parts of a `.mir` file lie, as byte ranges.
 #[derive(Clone, Debug, Default)]
@@ -21,7 +22,7 @@ impl Documents {
         let mut documents = Self::default();
         let mut start = 0;
         let mut is_ir = false;
-        for marker in marker_lines(text).into_iter().chain([text.len()]) {
+        for marker in marker_lines(text.as_bytes()).chain([text.len()]) {
             if is_ir {
                 documents.ir = Some(start..start + indented_length(&text[start..marker]));
             } else if !text[start..marker].lines().all(is_blank_or_comment) {
@@ -43,16 +44,13 @@ impl Documents {
 }
 
 /// The starts of the lines `---` and `...`, in order.
-fn marker_lines(text: &str) -> Vec<usize> {
-    let bytes = text.as_bytes();
-    let mut starts = Vec::new();
-    for marker in ["\n---", "\n..."] {
-        starts.extend(text.starts_with(&marker[1..]).then_some(0));
-        starts.extend(memmem::find_iter(bytes, marker).map(|newline| newline + 1));
-    }
-    starts.retain(|start| bytes.get(start + 3).is_none_or(u8::is_ascii_whitespace));
-    starts.sort_unstable();
-    starts
+fn marker_lines(bytes: &[u8]) -> impl Iterator<Item = usize> {
+    let newlines =
+        find_pairs(bytes, 0, |end, next| is(end, b'\n') & (is(next, b'-') | is(next, b'.')));
+    [0].into_iter().chain(newlines.map(|newline| newline + 1)).filter(|start| {
+        matches!(bytes.get(*start..start + 3), Some(b"---" | b"..."))
+            && bytes.get(start + 3).is_none_or(u8::is_ascii_whitespace)
+    })
 }
 
 /// The length of a block of text without the YAML comments that follow it.

@@ -4,6 +4,7 @@ mod documents;
 mod header;
 mod parse;
 mod print;
+mod scan;
 mod successors;
 
 pub use documents::Documents;

@@ -7,8 +7,10 @@ mod body;
 mod cursor;
 mod header;
 mod instruction;
+mod labels;
 mod memory;
 mod operand;
+mod printed;
 mod register;
 mod spelling;
 mod yaml;
@@ -18,6 +20,7 @@ use rustc_hash::FxHashMap;
 
 use crate::{Block, Function, Operand, Reg, StackSlot};
 use cursor::Cursor;
+use labels::Labels;
 
 type Result<T> = std::result::Result<T, InputError>;
 
@@ -41,18 +44,19 @@ struct Parser<'a> {
     options: ParseOptions<'a>,
     cursor: Cursor<'a>,
     function: Function,
-    blocks: FxHashMap<u32, Block>,
-    /// By whether the object is fixed, and its id.
-    stack: FxHashMap<(bool, u32), StackSlot>,
-    /// By number. LLVM numbers densely, and a table that is no longer than the text does for that.
-    low_numbered_regs: Vec<Option<Reg>>,
-    high_numbered_regs: FxHashMap<u32, Option<Reg>>,
+    blocks: Labels<Block>,
+    /// The ordinary objects, and the fixed ones.
+    stack: [Labels<StackSlot>; 2],
+    numbered_regs: Labels<Reg>,
     /// By name, with its `%` or `$`.
     named_regs: FxHashMap<&'a str, Reg>,
+    recent_regs: printed::RecentRegs,
     /// Where each instruction starts.
     inst_offsets: Vec<u32>,
     /// The current instruction's, kept to reuse the allocation.
     operands: Vec<Operand>,
+    /// Likewise for text that is put together before it is interned.
+    pieces: String,
 }
 
 impl Function {
@@ -62,13 +66,14 @@ impl Function {
             options: *options,
             cursor: Cursor::new(text, 0..0),
             function: Self::default(),
-            blocks: FxHashMap::default(),
-            stack: FxHashMap::default(),
-            low_numbered_regs: Vec::new(),
-            high_numbered_regs: FxHashMap::default(),
+            blocks: Labels::new(0),
+            stack: [Labels::new(0), Labels::new(0)],
+            numbered_regs: Labels::new(0),
+            recent_regs: Default::default(),
             named_regs: FxHashMap::with_capacity_and_hasher(14, Default::default()),
             inst_offsets: Vec::new(),
-            operands: Vec::new(),
+            operands: Vec::with_capacity(16),
+            pieces: String::with_capacity(64),
         };
         parser.document(text)?;
         let Parser { mut function, inst_offsets, .. } = parser;
@@ -105,6 +110,10 @@ impl Function {
                 return Ok((key.scalar(text)?.unquoted().into_owned(), key.whole.start));
             }
         }
-        Err(InputError::new(0, "the function has no `name:`"))
+        Err(no_name())
     }
+}
+
+fn no_name() -> InputError {
+    InputError::new(0, "the function has no `name:`")
 }

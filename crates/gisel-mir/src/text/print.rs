@@ -20,6 +20,22 @@ pub struct PrintOptions {
     pub simplify: bool,
 }
 
+/// `000001002` and so on.
+const THREE_DIGITS: &str = {
+    const BYTES: [u8; 3000] = {
+        let (mut bytes, mut at) = ([0; 3000], 0);
+        while at < bytes.len() {
+            bytes[at] = b'0' + (at / 3 / [100, 10, 1][at % 3] % 10) as u8;
+            at += 1;
+        }
+        bytes
+    };
+    match str::from_utf8(&BYTES) {
+        Ok(digits) => digits,
+        Err(_) => unreachable!(),
+    }
+};
+
 struct Printer<'a> {
     function: &'a Function,
     options: PrintOptions,
@@ -85,7 +101,7 @@ impl Printer<'_> {
         for (index, data) in function.regs.iter().enumerate() {
             let RegName::Numbered(number) = data.name else { continue };
             self.text("\n  - { id: ");
-            self.number(number);
+            self.index(number);
             self.text(", class: ");
             self.constraint(Reg::new(index));
             match preferred.next_if(|(reg, _)| reg.index() == index) {
@@ -114,7 +130,7 @@ impl Printer<'_> {
     fn block(&mut self, block: Block) {
         let data = &self.function.blocks[block.index()];
         self.text("  bb.");
-        self.number(block.index());
+        self.index(block.index() as u32);
         data.label.into_iter().for_each(|label| self.symbol(label));
         self.text(":\n");
         let start = self.out.len();
@@ -151,7 +167,7 @@ impl Printer<'_> {
             data.successors.iter().zip(&data.probabilities).enumerate()
         {
             self.text(if index == 0 { " %bb." } else { ", %bb." });
-            self.number(successor.index());
+            self.index(successor.index() as u32);
             if !omits_probabilities {
                 self.probability(*probability);
             }
@@ -185,7 +201,29 @@ impl Printer<'_> {
         self.out.push_str(self.function.text(symbol));
     }
 
-    #[inline]
+    /// Writes a number that is usually small.
+    #[inline(always)]
+    fn index(&mut self, number: u32) {
+        match number {
+            0..10 => self.digits::<1>(number),
+            10..100 => self.digits::<2>(number),
+            100..1000 => self.digits::<3>(number),
+            1000..10_000 => {
+                self.digits::<1>(number / 1000);
+                self.digits::<3>(number % 1000);
+            }
+            _ => self.number(number),
+        }
+    }
+
+    /// Writes the last `COUNT` digits of a number below 1,000.
+    #[inline(always)]
+    fn digits<const COUNT: usize>(&mut self, number: u32) {
+        let end = 3 * number as usize + 3;
+        self.text(&THREE_DIGITS[end - COUNT..end]);
+    }
+
+    #[inline(never)]
     fn number(&mut self, number: impl itoa::Integer) {
         // Pushing a few digits costs less than a call to copy them.
         itoa::Buffer::new()

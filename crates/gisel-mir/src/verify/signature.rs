@@ -5,14 +5,14 @@ use crate::{Function, Inst, Opcode, Operand, Ty};
 
 pub(super) fn check(function: &Function, inst: Inst) -> Check {
     let opcode = function.opcode(inst);
+    if opcode == Opcode::Opaque {
+        return Ok(());
+    }
     let signature = opcode.signature();
     let is_explicit = |op: &&Operand| !matches!(op, Operand::Reg(reg) if reg.is_implicit());
     let operands = function.operands(inst);
     let count = operands.iter().take_while(is_explicit).count();
     let (expected, results) = (signature.len(), function.result_count(inst));
-    if opcode == Opcode::Opaque {
-        return Ok(());
-    }
     require!(
         count == expected || (count > expected && signature.is_variadic),
         "`{opcode}` takes {}{expected} operands, results included, not {count}",
@@ -20,14 +20,14 @@ pub(super) fn check(function: &Function, inst: Inst) -> Check {
     );
     let has_any_results = opcode == Opcode::UnmergeValues || opcode.is_intrinsic();
     require!(
-        results == signature.results.len() || has_any_results,
+        results == signature.results() || has_any_results,
         "`{opcode}` has {} results, not {results}",
-        signature.results.len(),
+        signature.results(),
     );
 
     let mut types = [Ty::NONE; 4];
     for (index, operand) in operands[..count].iter().enumerate() {
-        let kind = signature.kind(index).unwrap_or(b'?');
+        let kind = signature.kind(index);
         require!(
             has_kind(*operand, kind),
             "operand {index} of `{opcode}` must be {}",

@@ -4,8 +4,9 @@ use std::ops::Range;
 
 use gisel_ir::InputError;
 
-use super::{Cursor, Parser, Result};
+use super::{Cursor, Labels, Parser, Result};
 use crate::function::BlockData;
+use crate::text::scan::{find_pairs, is};
 use crate::text::successors::{implied_probability, implied_successors, normalize};
 use crate::{Block, Function};
 
@@ -13,27 +14,33 @@ impl<'a> Parser<'a> {
     /// Finds the labels first, since a branch can name a block further down.
     pub(super) fn declare_blocks(&mut self, text: &'a str, body: Range<usize>) -> Result<()> {
         let bytes = &text.as_bytes()[..body.end];
-        let mut lines = 0;
-        for newline in memchr::memchr_iter(b'\n', &bytes[body.clone()]) {
-            lines += 1;
-            let line = bytes[body.start + newline + 1..].iter();
-            let indent = line.take_while(|byte| matches!(byte, b' ' | b'\t')).count();
-            let start = body.start + newline + 1 + indent;
-            if bytes[start..].starts_with(b"bb.") {
+        let lines = memchr::memchr_iter(b'\n', &bytes[body.clone()]).count();
+        if lines > Function::MAX_INSTS {
+            refuse_too_many_instructions(text, body.clone())?;
+        }
+        let lines = Function::MAX_INSTS.min(lines);
+        self.function.reserve(lines + lines / 4);
+        self.numbered_regs = Labels::new(2 * lines);
+        self.inst_offsets.reserve(lines);
+        self.blocks = Labels::new(lines / 2 + 2);
+
+        // References are far more common, and have a `%` before them.
+        let may_be_label = |before, first| {
+            (is(before, b' ') | is(before, b'\t') | is(before, b'\n')) & is(first, b'b')
+        };
+        for start in find_pairs(bytes, body.start, may_be_label).map(|before| before + 1) {
+            let mut before = bytes[..start].iter().rev();
+            if bytes[start..].starts_with(b"bb.")
+                && before.find(|byte| !matches!(byte, b' ' | b'\t')) == Some(&b'\n')
+            {
                 let label = Cursor::new(text, start + 3..body.end).number()?;
-                if self.blocks.insert(label, Block::new(self.function.blocks.len())).is_some() {
+                let block = Block::new(self.function.blocks.len());
+                if self.blocks.entry(label).replace(block).is_some() {
                     return Err(InputError::new(start, format!("`bb.{label}` is defined twice")));
                 }
                 self.function.blocks.push(BlockData::default());
             }
         }
-        if lines > Function::MAX_INSTS {
-            refuse_too_many_instructions(text, body)?;
-        }
-        let lines = Function::MAX_INSTS.min(lines);
-        self.function.reserve(lines + lines / 4);
-        self.low_numbered_regs = vec![None; 2 * lines];
-        self.inst_offsets.reserve(lines);
         Ok(())
     }
 
@@ -89,7 +96,9 @@ impl<'a> Parser<'a> {
         let attributes_start = self.cursor.offset();
         let label = if self.cursor.peek() == b'(' {
             self.cursor.skip_item()?;
-            self.function.intern(&[name, " ", self.cursor.since(attributes_start)].concat())
+            self.pieces.clear();
+            self.pieces.extend([name, " ", self.cursor.since(attributes_start)]);
+            self.function.intern(&self.pieces)
         } else {
             self.function.intern(self.cursor.since(start))
         };
@@ -104,7 +113,7 @@ impl<'a> Parser<'a> {
         self.cursor.enter("bb.".len());
         let label = self.cursor.number()?;
         let missing = || InputError::new(start, format!("there is no block `bb.{label}`"));
-        self.blocks.get(&label).copied().ok_or_else(missing)
+        self.blocks.get(label).ok_or_else(missing)
     }
 
     /// Reads `%bb.N` or `%bb.N.name`.

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use gisel_ir::InputError;
 
-use super::Result;
+use super::{Result, printed};
 
 pub(super) const MAX_NESTING: usize = 256;
 pub(super) const TOO_DEEP: &str = "nesting is deeper than the limit of 256";
@@ -65,6 +65,12 @@ impl<'a> Cursor<'a> {
     #[inline]
     pub fn since(&self, start: usize) -> &'a str {
         &self.text[start..self.token_end.max(start)]
+    }
+
+    /// A part of the document.
+    #[inline]
+    pub fn slice(&self, range: Range<usize>) -> &'a str {
+        &self.text[range]
     }
 
     #[inline(always)]
@@ -141,8 +147,14 @@ impl<'a> Cursor<'a> {
     }
 
     /// Moves to the next token, over line ends too, and says whether there is one.
-    #[inline]
+    #[inline(always)]
     pub fn skip_blank_lines(&mut self) -> bool {
+        // As LLVM prints, the next instruction is four blanks into the next line.
+        if let [b'\n', b' ', b' ', b' ', b' ', b'$' | b'%' | b'A'.., ..] = self.rest() {
+            self.token_end = self.at + 1;
+            self.at += 5;
+            return true;
+        }
         while self.rest().first() == Some(&b'\n') {
             self.advance(1);
         }
@@ -154,16 +166,6 @@ impl<'a> Cursor<'a> {
         let found = self.peek() == byte;
         if found {
             self.advance(1);
-        }
-        found
-    }
-
-    /// Steps over `text`, if it is next, as one token.
-    #[inline(always)]
-    pub fn eat_text(&mut self, text: &str) -> bool {
-        let found = self.looks_at(text);
-        if found {
-            self.advance(text.len());
         }
         found
     }
@@ -233,6 +235,14 @@ impl<'a> Cursor<'a> {
     /// Decimal digits, which a word may follow directly.
     #[inline(always)]
     pub fn number(&mut self) -> Result<u32> {
+        let text = self.rest();
+        let Some((value, rest)) = printed::number(text) else { return self.long_number() };
+        self.advance(text.len() - rest.len());
+        Ok(value)
+    }
+
+    #[cold]
+    fn long_number(&mut self) -> Result<u32> {
         let (mut length, mut value) = (0, 0u64);
         while let digit @ b'0'..=b'9' = self.peek_at(length) {
             value = (value * 10 + u64::from(digit - b'0')).min(1 << 32);
@@ -303,6 +313,12 @@ impl<'a> Cursor<'a> {
 
     /// Steps over items up to a comma, a closing parenthesis, `::` or the line's end.
     pub fn skip_to_separator(&mut self) -> Result<()> {
+        // Most often only words stand before it, as in `!tbaa !7`.
+        let is_plain = |byte: &&u8| WORD_BYTES[**byte as usize] || matches!(byte, b'!' | b' ');
+        let plain = &self.rest()[..self.rest().iter().take_while(is_plain).count()];
+        if !plain.is_empty() {
+            self.advance(plain.trim_ascii_end().len());
+        }
         while !matches!(self.peek(), b',' | b')' | b'\n') && !self.looks_at("::") {
             self.skip_item()?;
         }

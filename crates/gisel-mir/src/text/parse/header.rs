@@ -1,14 +1,16 @@
 //! Reads the keys around the body, and prepares their text for printing.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use gisel_ir::InputError;
+use rustc_hash::FxHashSet;
 
 use super::cursor::is_name_byte;
 use super::yaml::{self, Item, Key};
 use super::{Cursor, Parser, Result, spelling};
 use crate::text::header::Hole;
-use crate::{Function, StackObject, StackSlot};
+use crate::{StackObject, StackSlot};
 
 /// LLVM starts a new line in a `{ }` map once it is past this column.
 const WRAP_COLUMN: usize = 70;
@@ -24,16 +26,16 @@ enum Value<'a> {
 
 impl<'a> Parser<'a> {
     pub(super) fn document(&mut self, text: &'a str) -> Result<()> {
-        let keys: Vec<_> = yaml::keys(text).collect::<Result<_>>()?;
-        let mut names =
-            rustc_hash::FxHashSet::with_capacity_and_hasher(keys.len(), Default::default());
-        self.function.header.text.reserve(4096);
+        let mut keys = Vec::with_capacity(40);
+        yaml::keys(text).try_for_each(|key| key.map(|key| keys.push(key)))?;
+        let mut names = FxHashSet::with_capacity_and_hasher(keys.len(), Default::default());
         if let Some(key) = keys.iter().find(|key| !names.insert(key.name)) {
             let message = format!("`{}:` appears twice; is a `---` line missing?", key.name);
             return Err(InputError::new(key.whole.start, message));
         }
         let find = |name| keys.iter().find(|key| key.name == name);
-        self.function.header.name = Function::peek_name(text)?.0;
+        let name = find("name").ok_or_else(super::no_name)?.scalar(text)?;
+        self.function.header.name = name.unquoted().into_owned();
         let is_set = |name| find(name).map_or(Ok(false), |key| key.scalar(text)?.boolean());
         self.function.header.failed_isel = is_set("failedISel")?;
         self.function.header.tracks_liveness = is_set("tracksRegLiveness")?;
@@ -41,23 +43,29 @@ impl<'a> Parser<'a> {
         let body = find("body").map_or(Ok(0..0), |key| key.block(text))?;
         self.declare_blocks(text, body.clone())?;
         if let Some(key) = find("registers") {
-            let rest = Key { value_start: self.declare_plain_registers(text, key), ..key.clone() };
+            let rest =
+                Key { value_start: self.printed_registers(text, key.value()), ..key.clone() };
             rest.for_each_item(text, |item| self.declare_register(text, item))?;
         }
         let mut fixed_stack = self.declare_stack(text, find("fixedStack"), true)?;
-        let mut stack = self.declare_stack(text, find("stack"), false)?;
+        let printed = find("stack").and_then(|key| self.printed_stack(text, key.value()));
+        let mut stack =
+            self.declare_stack(text, find("stack").filter(|_| printed.is_none()), false)?;
         self.cursor = Cursor::new(text, body);
         self.body()?;
 
-        if let Some(key) = find("name") {
-            self.function.header.text.extend(["name:            ", key.scalar(text)?.raw, "\n"]);
-        }
+        let length = |name| find(name).map_or(0, |key| key.whole.len());
+        self.function.header.text.reserve(text.len() + 64 - length("body") - length("registers"));
+        self.function.header.text.extend(["name:            ", name.raw, "\n"]);
         for key in &keys {
             match key.name {
                 "name" | "body" => {}
                 "registers" => self.add_hole(Hole::Registers),
                 "fixedStack" => self.add_list(key, std::mem::take(&mut fixed_stack)),
-                "stack" => self.add_list(key, std::mem::take(&mut stack)),
+                "stack" => match &printed {
+                    Some(holes) => self.add_printed(text, key, holes),
+                    None => self.add_list(key, std::mem::take(&mut stack)),
+                },
                 "callSites" | "calledGlobals" => {
                     let calls = self.calls(text, key)?;
                     self.add_list(key, calls);
@@ -69,24 +77,6 @@ impl<'a> Parser<'a> {
             self.add_hole(Hole::Body);
         }
         Ok(())
-    }
-
-    /// Reads the leading lines that only number a register, as LLVM prints them, and returns where
-    /// they end. They are a third of a file, and the general way takes ten times as long.
-    fn declare_plain_registers(&mut self, text: &'a str, key: &Key<'a>) -> usize {
-        let mut cursor = Cursor::new(text, key.value_start..key.whole.end);
-        loop {
-            let line = cursor.offset();
-            if cursor.eat_text("\n  - { id:")
-                && cursor.number().is_ok_and(|label| label as usize == self.function.reg_capacity())
-                && (cursor.eat_text(", class: _, preferred-register: '', flags: [  ] }")
-                    || cursor.eat_text(", class: _ }"))
-            {
-                self.numbered_reg(self.function.reg_capacity() as u32);
-            } else {
-                return line;
-            }
-        }
     }
 
     fn declare_register(&mut self, text: &'a str, item: &Item<'a>) -> Result<()> {
@@ -135,41 +125,46 @@ impl<'a> Parser<'a> {
         item: &Item<'a>,
         is_fixed: bool,
     ) -> Result<Fields<'a>> {
-        let slot = StackSlot::new(self.function.stack.len());
+        let name = item.get("name").map(|name| name.unquoted()).unwrap_or_default();
+        let slot = self.add_stack_object(id, &name, is_fixed);
         let label = item.require("id")?;
-        if self.stack.insert((is_fixed, label.parse("a stack object's number")?), slot).is_some() {
+        let known =
+            self.stack[usize::from(is_fixed)].entry(label.parse("a stack object's number")?);
+        if known.replace(slot).is_some() {
             return Err(InputError::new(label.offset, "this stack object is already listed"));
         }
         let align = item.parse_or("alignment", "a number", 1u64)?.max(1);
         if !align.is_power_of_two() {
             return Err(InputError::new(item.offset, "the alignment is not a power of two"));
         }
-        let name = item.get("name").map(|name| name.unquoted()).unwrap_or_default();
-        let reference = match &*name {
-            _ if is_fixed => format!("fixed-stack.{id}"),
-            // The name is optional in a reference, and one that is no word could not be read back.
-            name if name.is_empty()
-                || !name.bytes().all(|byte| is_name_byte(byte) || byte == b'.') =>
-            {
-                format!("stack.{id}")
-            }
-            name => format!("stack.{id}.{name}"),
-        };
-        let object = StackObject {
-            is_fixed,
-            size: item.parse_or("size", "a number", 0)?,
-            align,
-            offset: item.parse_or("offset", "a number", 0)?,
-            is_immutable: item.get("isImmutable").map_or(Ok(false), yaml::Scalar::boolean)?,
-            reference: self.function.intern(&reference),
-        };
-        self.function.stack.push(object);
+        let object = &mut self.function.stack[slot.index()];
+        object.size = item.parse_or("size", "a number", 0)?;
+        object.align = align;
+        object.offset = item.parse_or("offset", "a number", 0)?;
+        object.is_immutable = item.get("isImmutable").map_or(Ok(false), yaml::Scalar::boolean)?;
 
         let mut fields = verbatim_fields(item);
         set_field(&mut fields, "id", Value::Text(id.to_string().into()));
         let width = align.ilog10() as usize + 1;
         set_field(&mut fields, "alignment", Value::Hole(Hole::Alignment(slot), width));
         Ok(fields)
+    }
+
+    /// Adds an object of no size, which will be printed with the number `id`.
+    pub(super) fn add_stack_object(&mut self, id: usize, name: &str, is_fixed: bool) -> StackSlot {
+        self.pieces.clear();
+        let list = if is_fixed { "fixed-stack." } else { "stack." };
+        self.pieces.extend([list, itoa::Buffer::new().format(id)]);
+        // The name is optional in a reference, and one that is no word could not be read back.
+        let is_word = name.bytes().all(|byte| is_name_byte(byte) || byte == b'.');
+        if !is_fixed && !name.is_empty() && is_word {
+            self.pieces.extend([".", name]);
+        }
+        let reference = self.function.intern(&self.pieces);
+        let object =
+            StackObject { is_fixed, size: 0, align: 1, offset: 0, is_immutable: false, reference };
+        self.function.stack.push(object);
+        StackSlot::new(self.function.stack.len() - 1)
     }
 
     /// Ties each item's `bb` and `offset` to its instruction, which a pass may move.
@@ -198,6 +193,18 @@ impl<'a> Parser<'a> {
     fn add_hole(&mut self, hole: Hole) {
         let header = &mut self.function.header;
         header.holes.push((header.text.len(), hole));
+    }
+
+    /// Keeps a list's text, with holes in the place of some ranges.
+    fn add_printed(&mut self, text: &str, key: &Key<'_>, holes: &[(Range<usize>, Hole)]) {
+        self.function.header.text.extend([key.name, ":"]);
+        let mut kept = key.value_start;
+        for (range, hole) in holes {
+            self.function.header.text.push_str(&text[kept..range.start]);
+            self.add_hole(*hole);
+            kept = range.end;
+        }
+        self.function.header.text.push_str(&text[kept..key.whole.end]);
     }
 
     fn add_list(&mut self, key: &Key<'_>, items: Vec<Fields<'_>>) {
@@ -232,13 +239,12 @@ impl<'a> Parser<'a> {
         let indent = text[key.whole.clone()].bytes().take_while(|byte| *byte == b' ').count();
         let has_references = matches!(key.name, "liveins" | "frameInfo" | "jumpTable");
         let whole = &text[key.whole.clone()];
-        let needs_care = |byte| matches!(byte, b'#' | b'\r' | b'%');
         if indent == 0
             && whole.ends_with('\n')
             && !spelling::is_outdated(key.name, whole)
-            && !whole.bytes().fold(false, |any, byte| any | needs_care(byte))
+            && memchr::memchr3(b'#', b'\r', b'%', whole.as_bytes()).is_none()
         {
-            self.function.header.text.extend([whole.trim_end_matches('\n'), "\n"]);
+            self.function.header.text.push_str(&whole[..=whole.trim_end_matches('\n').len()]);
             return Ok(());
         }
         let mut end = key.whole.start;

@@ -3,7 +3,7 @@
 use gisel_ir::InputError;
 
 use super::{Parser, Result};
-use crate::{Block, DebugLoc, Flags, Opcode, Operand, Point, RegFlags, Traits, opcode};
+use crate::{Block, DebugLoc, Flags, Opcode, Operand, RegFlags, Traits, opcode};
 
 /// What may follow the operands, and is kept as written.
 const ATTACHMENTS: [&str; 8] = [
@@ -31,11 +31,13 @@ impl Parser<'_> {
         let mut goes_on = !matches!(self.cursor.peek(), b'\n' | b':');
         while goes_on {
             let start = self.cursor.offset();
-            let word = if self.cursor.peek() > b'a' { self.cursor.peek_word() } else { "" };
-            if word == "debug-location" {
-                self.cursor.advance(word.len());
+            if let Some(operand) = self.printed_register(RegFlags::empty()) {
+                self.operands.push(operand);
+            } else if self.cursor.eat_word("debug-location") {
                 debug_loc = Some(self.debug_loc()?);
-            } else if word.len() > 3 && ATTACHMENTS.contains(&word) {
+            } else if ATTACHMENTS.iter().any(|name| name.as_bytes()[0] == self.cursor.peek())
+                && ATTACHMENTS.contains(&self.cursor.peek_word())
+            {
                 self.cursor.skip_to_separator()?;
                 attachments.extend([", ", self.cursor.since(start)]);
             } else {
@@ -50,16 +52,12 @@ impl Parser<'_> {
             goes_on = self.cursor.eat(b',') && !matches!(self.cursor.peek(), b'\n' | b':');
         }
 
-        let end = Point { block, before: None };
-        let inst = self.function.insert_with_traits(end, opcode, traits, &self.operands);
-        self.function.set_flags(inst, flags);
-        self.function.set_debug_loc(inst, debug_loc);
-        if opcode == Opcode::Opaque {
-            self.function.insts[inst.index()].spelling = Some(self.function.intern(name));
-        }
-        if let Some(list) = attachments.strip_prefix(", ") {
-            self.function.insts[inst.index()].attachments = Some(self.function.intern(list));
-        }
+        let spelling = (opcode == Opcode::Opaque).then(|| self.function.intern(name));
+        let attachments = attachments.strip_prefix(", ").map(|list| self.function.intern(list));
+        let inst = self.function.append(block, opcode, traits, &self.operands);
+        let data = &mut self.function.insts[inst.index()];
+        (data.flags, data.debug_loc) = (flags, debug_loc);
+        (data.spelling, data.attachments) = (spelling, attachments);
         if self.cursor.looks_at("::") {
             self.cursor.advance(2);
             self.mem_operands(inst)?;
@@ -72,7 +70,10 @@ impl Parser<'_> {
             return Ok(());
         }
         loop {
-            let result = self.register(RegFlags::DEF)?;
+            let result = match self.printed_register(RegFlags::DEF) {
+                Some(result) => result,
+                None => self.register(RegFlags::DEF)?,
+            };
             self.operands.push(result);
             if !self.cursor.eat(b',') {
                 return self.cursor.expect(b'=');

@@ -1,15 +1,22 @@
 //! Reads memory operands.
 
 use gisel_ir::InputError;
-use smallvec::SmallVec;
 
 use super::{Parser, Result, spelling};
 use crate::{AtomicOrdering, Inst, MemFlags, MemOperand, Pointee, Ty};
 
 impl Parser<'_> {
     pub(super) fn mem_operands(&mut self, inst: Inst) -> Result<()> {
-        let mut accesses = SmallVec::<[_; 2]>::new();
-        while accesses.is_empty() || self.cursor.eat(b',') {
+        let first = self.in_parentheses(Self::mem_operand)?;
+        if self.cursor.peek() != b',' {
+            self.function.set_mem_operands(inst, &[first]);
+            return Ok(());
+        }
+        let mut accesses = vec![first];
+        while self.cursor.eat(b',') {
+            if accesses.len() == u16::MAX.into() {
+                return Err(self.cursor.error("this is over the limit of 65,535 memory operands"));
+            }
             accesses.push(self.in_parentheses(Self::mem_operand)?);
         }
         self.function.set_mem_operands(inst, &accesses);
@@ -19,6 +26,10 @@ impl Parser<'_> {
     fn mem_operand(&mut self) -> Result<MemOperand> {
         let mut access = MemOperand::new(MemFlags::empty(), Ty::NONE, 1);
         while !matches!(self.cursor.peek(), b'(' | b'0'..=b'9') {
+            if let Some(flag) = self.common_mem_flag() {
+                access.flags |= flag;
+                continue;
+            }
             let start = self.cursor.offset();
             let word = self.cursor.word_or_string().unwrap_or("");
             if let Some(flag) = MemFlags::from_keyword(word) {
@@ -48,16 +59,27 @@ impl Parser<'_> {
         self.location(access)
     }
 
+    #[inline(always)]
+    fn common_mem_flag(&mut self) -> Option<MemFlags> {
+        let mut flag = |word, flag| self.cursor.eat_word(word).then_some(flag);
+        flag("load", MemFlags::LOAD)
+            .or_else(|| flag("store", MemFlags::STORE))
+            .or_else(|| flag("dereferenceable", MemFlags::DEREFERENCEABLE))
+    }
+
     /// Reads what follows the type.
     fn location(&mut self, mut access: MemOperand) -> Result<MemOperand> {
         if !access.flags.intersects(MemFlags::LOAD | MemFlags::STORE) {
             return Err(self.cursor.error("the access is neither a `load` nor a `store`"));
         }
-        if ["from", "into", "on"].iter().any(|word| self.cursor.eat_word(word)) {
+        if self.cursor.eat_word("from")
+            || self.cursor.eat_word("into")
+            || self.cursor.eat_word("on")
+        {
             access.pointee = self.pointee(&mut access.address_space)?;
             access.offset = self.offset()?;
         }
-        let mut alias_info = String::new();
+        self.pieces.clear();
         while self.cursor.eat(b',') {
             let start = self.cursor.offset();
             if self.cursor.eat_word("align") || self.cursor.eat_word("basealign") {
@@ -71,12 +93,12 @@ impl Parser<'_> {
                 access.range = Some(self.function.intern(self.cursor.since(node)));
             } else if self.cursor.peek() == b'!' {
                 self.cursor.skip_to_separator()?;
-                alias_info.extend([", ", self.cursor.since(start)]);
+                self.pieces.extend([", ", self.cursor.since(start)]);
             } else {
                 return Err(self.cursor.expected("`align`, `basealign`, `addrspace` or metadata"));
             }
         }
-        access.alias_info = (!alias_info.is_empty()).then(|| self.function.intern(&alias_info));
+        access.alias_info = (!self.pieces.is_empty()).then(|| self.function.intern(&self.pieces));
         Ok(access)
     }
 

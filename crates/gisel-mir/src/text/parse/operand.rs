@@ -13,6 +13,7 @@ impl Parser<'_> {
             [b'%', b'b', b'b', b'.', ..] => self.block_reference().map(Operand::Block),
             [b'0', b'x', ..] => self.keyword_operand(),
             [b'0'..=b'9' | b'-', ..] => self.cursor.integer().map(Operand::Imm),
+            [b'%', b's', b't', b'a', b'c', b'k', b'.', ..] => self.stack_slot().map(Operand::Stack),
             [b'@', ..] => Ok(Operand::Global(self.global()?, self.offset()?)),
             _ if self.looks_at_register() => self.register(RegFlags::empty()),
             _ if self.looks_at_stack_slot() => self.stack_slot().map(Operand::Stack),
@@ -95,7 +96,7 @@ impl Parser<'_> {
         if self.cursor.peek() == b'.' {
             self.cursor.word();
         }
-        self.stack.get(&(is_fixed, label)).copied().ok_or_else(|| {
+        self.stack[usize::from(is_fixed)].get(label).ok_or_else(|| {
             let list = if is_fixed { "fixedStack" } else { "stack" };
             InputError::new(start, format!("`{list}:` has no object {label}"))
         })

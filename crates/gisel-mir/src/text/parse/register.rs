@@ -4,7 +4,7 @@ use std::num::NonZeroU16;
 
 use gisel_ir::InputError;
 
-use super::{Parser, Result};
+use super::{Parser, Result, printed};
 use crate::constraint::BANKS;
 use crate::function::RegName;
 use crate::{Constraint, Operand, Reg, RegFlags, RegOperand, Ty};
@@ -13,7 +13,7 @@ use crate::{Constraint, Operand, Reg, RegFlags, RegOperand, Ty};
 const NOT_REGISTERS: [&str; 8] =
     ["bb.", "stack.", "fixed-stack.", "const.", "jump-table.", "ir.", "ir-block.", "subreg."];
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     #[inline(always)]
     pub(super) fn looks_at_register(&self) -> bool {
         matches!(self.cursor.rest(), [b'%', b'0'..=b'9', ..] | [b'$', ..])
@@ -28,7 +28,6 @@ impl Parser<'_> {
     }
 
     /// Reads `flags %name.subregister:class(type)`.
-    #[inline]
     pub(super) fn register(&mut self, mut flags: RegFlags) -> Result<Operand> {
         while self.cursor.peek().is_ascii_lowercase() {
             flags |= self.cursor.word_as("a register", flag)?;
@@ -39,21 +38,12 @@ impl Parser<'_> {
         if self.cursor.eat(b'.') {
             operand.subregister = Some(self.function.intern(self.cursor.word()));
         }
-        let is_unconstrained = |parser: &Self| {
-            parser.function.is_virtual(reg) && parser.function.constraint(reg) == Constraint::None
-        };
-        if self.cursor.looks_at(":_(") && is_unconstrained(self) {
-            self.cursor.enter(2);
-        } else if self.cursor.peek() == b':' && self.cursor.peek_at(1) != b':' {
+        if self.cursor.peek() == b':' && self.cursor.peek_at(1) != b':' {
             self.cursor.advance(1);
             let (offset, class) = (self.cursor.offset(), self.cursor.word());
             self.constrain(reg, class, offset)?;
         }
         while self.cursor.peek() == b'(' {
-            if let Some(ty) = self.common_type() {
-                self.give_type(reg, ty, start)?;
-                continue;
-            }
             self.cursor.advance(1);
             if self.cursor.eat_word("tied-def") {
                 operand.tied_to = Some(NonZeroU16::MIN.saturating_add(self.cursor.integer()?));
@@ -85,21 +75,22 @@ impl Parser<'_> {
             _ if self.cursor.eat_word("_") => "$noreg",
             _ => return Err(self.cursor.expected("a register")),
         };
+        Ok(self.named_reg(name))
+    }
+
+    /// The register called `name`, which starts with its `%` or `$`.
+    pub(super) fn named_reg(&mut self, name: &'a str) -> Reg {
         let function = &mut self.function;
-        Ok(*self.named_regs.entry(name).or_insert_with(|| {
+        *self.named_regs.entry(name).or_insert_with(|| {
             let kind = if name.starts_with('$') { RegName::Physical } else { RegName::Named };
             let name = kind(function.intern(&name[1..]));
             function.add_reg(name, Ty::NONE)
-        }))
+        })
     }
 
     #[inline(always)]
     pub(super) fn numbered_reg(&mut self, label: u32) -> Reg {
-        let known = match self.low_numbered_regs.get_mut(label as usize) {
-            Some(known) => known,
-            None => self.high_numbered_regs.entry(label).or_default(),
-        };
-        *known.get_or_insert_with(|| self.function.create_reg(Ty::NONE))
+        *self.numbered_regs.entry(label).get_or_insert_with(|| self.function.create_reg(Ty::NONE))
     }
 
     #[inline]
@@ -139,15 +130,9 @@ impl Parser<'_> {
     /// Reads a type with its parentheses, if it is one of the few that make up most code.
     #[inline(always)]
     pub(super) fn common_type(&mut self) -> Option<Ty> {
-        let (ty, length) = match self.cursor.rest() {
-            [b'(', b'p', b'0', b')', ..] => (Ty::pointer(0, self.options.pointer_bits), 4),
-            [b'(', b's', b'6', b'4', b')', ..] => (Ty::S64, 5),
-            [b'(', b's', b'3', b'2', b')', ..] => (Ty::S32, 5),
-            [b'(', b's', b'8', b')', ..] => (Ty::S8, 4),
-            [b'(', b's', b'1', b')', ..] => (Ty::S1, 4),
-            _ => return None,
-        };
-        self.cursor.advance(length);
+        let text = self.cursor.rest();
+        let (ty, rest) = printed::common_type(text, self.options.pointer_bits)?;
+        self.cursor.advance(text.len() - rest.len());
         Some(ty)
     }
 

@@ -38,7 +38,9 @@ pub(super) fn pointer_constant(written: &str) -> Option<(String, u32)> {
 /// Whether [`header_line`] changes any of the `lines` of the key `name`.
 pub(super) fn is_outdated(name: &str, lines: &str) -> bool {
     let is_empty = |value: &str| value.trim_ascii_start().starts_with("''");
-    name == "hasEHCatchret" || (name == "frameInfo" && lines.split("Point:").skip(1).any(is_empty))
+    let is_point = |at: usize| lines[at..].strip_prefix("Point:").is_some_and(is_empty);
+    name == "hasEHCatchret"
+        || (name == "frameInfo" && memchr::memchr_iter(b'P', lines.as_bytes()).any(is_point))
 }
 
 /// A line of the header as LLVM 22 has it, or `None` if 22 leaves it out. The cases are LLVM 19's.

@@ -8,8 +8,8 @@ use std::ops::Range;
 use gisel_ir::InputError;
 
 use super::Result;
-use super::cursor::is_name_byte;
-use super::cursor::{MAX_NESTING, TOO_DEEP};
+use super::cursor::{MAX_NESTING, TOO_DEEP, is_name_byte};
+use crate::text::scan::{find_pairs, is};
 
 /// A top-level key, with all the lines that belong to it.
 #[derive(Clone)]
@@ -50,15 +50,22 @@ pub(super) fn keys(text: &str) -> impl Iterator<Item = Result<Key<'_>>> {
         let start = scanner.at - indent;
         let name = scanner.key();
         let value_start = scanner.at;
-        let mut lines =
-            memchr::memchr_iter(b'\n', &bytes[value_start..]).map(|n| value_start + n + 1);
-        let end = lines.find(starts_key).filter(|_| name.is_ok());
+        // Where keys stand at the margin, no indented line can start one.
+        let skipped = if indent == 0 { b' ' } else { b'\n' };
+        let newlines =
+            find_pairs(bytes, value_start, |end, next| is(end, b'\n') & !is(next, skipped));
+        let end = newlines.map(|newline| newline + 1).find(starts_key).filter(|_| name.is_ok());
         scanner.at = end.map_or(text.len(), |end| end + indent);
         Some(name.map(|name| Key { name, whole: start..end.unwrap_or(text.len()), value_start }))
     })
 }
 
 impl Key<'_> {
+    /// All that follows the colon.
+    pub fn value(&self) -> Range<usize> {
+        self.value_start..self.whole.end
+    }
+
     /// The value, if it takes one line.
     pub fn scalar<'a>(&self, text: &'a str) -> Result<Scalar<'a>> {
         let mut scanner = self.scanner(text);
@@ -136,11 +143,13 @@ impl<'a> Scalar<'a> {
     }
 
     pub fn boolean(self) -> Result<bool> {
-        match self.unquoted().to_ascii_lowercase().as_str() {
-            "true" | "yes" | "y" | "on" => Ok(true),
-            "false" | "no" | "n" | "off" => Ok(false),
-            _ => Err(InputError::new(self.offset, "expected `true` or `false`")),
+        let text = self.unquoted();
+        let is_one_of = |words: [&str; 4]| words.iter().any(|it| it.eq_ignore_ascii_case(&text));
+        let is_true = is_one_of(["true", "yes", "y", "on"]);
+        if is_true || is_one_of(["false", "no", "n", "off"]) {
+            return Ok(is_true);
         }
+        Err(InputError::new(self.offset, "expected `true` or `false`"))
     }
 }
 
@@ -216,6 +225,12 @@ impl<'a> Scanner<'a> {
 
     fn key(&mut self) -> Result<&'a str> {
         let start = self.at;
+        self.skip_while(is_name_byte);
+        if self.at > start && self.peek() == Some(b':') {
+            self.at += 1;
+            return Ok(&self.text[start..self.at - 1]);
+        }
+        self.at = start;
         let is_quoted = matches!(self.peek(), Some(b'"' | b'\''));
         self.at += usize::from(is_quoted);
         self.skip_while(is_name_byte);

@@ -9,22 +9,8 @@ impl Printer<'_> {
         let function = self.function;
         let (operands, results) = (function.operands(inst), function.result_count(inst));
         let signature = function.opcode(inst).signature();
-        // Of the operands that share a type, only the first shows it.
-        let mut shown_types = 0u8;
-        let mut print_operand = |printer: &mut Self, index: usize| match operands[index] {
-            Operand::Reg(operand) => {
-                let type_bit = match signature.kind(index) {
-                    Some(digit @ b'0'..=b'7') if !signature.is_variadic => 1 << (digit - b'0'),
-                    _ => 0,
-                };
-                printer.register(operand, index < results, shown_types & type_bit == 0);
-                shown_types |= type_bit;
-            }
-            operand => printer.bare_operand(operand),
-        };
-
-        for index in 0..results {
-            print_operand(self, index);
+        for (index, operand) in operands[..results].iter().enumerate() {
+            self.operand(*operand, true, !signature.repeats_type(index));
             if index + 1 < results { self.text(", ") } else { self.text(" = ") }
         }
         self.keywords(function.flags(inst).keywords());
@@ -33,9 +19,9 @@ impl Printer<'_> {
         let mut separate = |printer: &mut Self| {
             if std::mem::take(&mut is_first) { printer.text(" ") } else { printer.text(", ") }
         };
-        for index in results..operands.len() {
+        for (index, operand) in operands.iter().enumerate().skip(results) {
             separate(self);
-            print_operand(self, index);
+            self.operand(*operand, false, !signature.repeats_type(index));
         }
         if let Some(attachments) = function.insts[inst.index()].attachments {
             separate(self);
@@ -51,7 +37,15 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
+    fn operand(&mut self, operand: Operand, is_result: bool, shows_type: bool) {
+        match operand {
+            Operand::Reg(operand) => self.register(operand, is_result, shows_type),
+            operand => self.bare_operand(operand),
+        }
+    }
+
+    #[inline(always)]
     fn register(&mut self, operand: RegOperand, is_result: bool, shows_type: bool) {
         let RegOperand { reg, mut flags, subregister, tied_to } = operand;
         if flags.contains(RegFlags::IMPLICIT | RegFlags::DEF) {
@@ -60,7 +54,11 @@ impl Printer<'_> {
         } else if is_result {
             flags -= RegFlags::DEF;
         }
-        self.keywords(flags.keywords());
+        if flags == RegFlags::IMPLICIT {
+            self.text("implicit ");
+        } else {
+            self.keywords(flags.keywords());
+        }
         self.reg_name(operand);
         if let Some(subregister) = subregister {
             self.text(".");
@@ -78,16 +76,16 @@ impl Printer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn reg_name(&mut self, operand: RegOperand) {
         match self.function.regs[operand.reg.index()].name {
-            RegName::Numbered(number) => (self.text("%"), self.number(number)),
+            RegName::Numbered(number) => (self.text("%"), self.index(number)),
             RegName::Named(name) => (self.text("%"), self.symbol(name)),
             RegName::Physical(name) => (self.text("$"), self.symbol(name)),
         };
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn parenthesized_type(&mut self, ty: Ty) {
         match ty {
             Ty::P0 => self.text("(p0)"),
@@ -107,7 +105,7 @@ impl Printer<'_> {
             Operand::Int(id) => {
                 let value = function.int(id);
                 self.text("i");
-                self.number(value.bits());
+                self.index(value.bits());
                 self.text(" ");
                 match value.to_i64() {
                     Some(_) if value.bits() == 1 => self.display(value.is_one()),
@@ -118,7 +116,7 @@ impl Printer<'_> {
             Operand::Float(id) => self.display(function.float(id)),
             Operand::Block(block) => {
                 self.text("%bb.");
-                self.number(block.index());
+                self.index(block.index() as u32);
             }
             Operand::Predicate(predicate) => {
                 let opening = if predicate.is_integer() { "intpred(" } else { "floatpred(" };
@@ -159,7 +157,7 @@ impl Printer<'_> {
         match location {
             DebugLoc::Node(number) => {
                 self.text("!");
-                self.number(number);
+                self.index(number);
             }
             DebugLoc::Inline(text) => self.symbol(text),
         }

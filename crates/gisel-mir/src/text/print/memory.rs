@@ -6,7 +6,11 @@ use crate::{AtomicOrdering, MemFlags, MemOperand, Operand, Pointee};
 impl Printer<'_> {
     pub(super) fn mem_operand(&mut self, access: &MemOperand) {
         self.text("(");
-        self.keywords(access.flags.keywords());
+        match access.flags {
+            MemFlags::LOAD => self.text("load "),
+            MemFlags::STORE => self.text("store "),
+            flags => self.keywords(flags.keywords()),
+        }
         if let Some(scope) = access.sync_scope {
             self.out.extend(["syncscope(", self.function.text(scope), ") "]);
         }
