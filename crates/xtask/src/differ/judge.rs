@@ -46,9 +46,12 @@ impl Judge<'_> {
         let lab = job.lab(self.lab, mir)?;
         if let Ok(lab) = &lab {
             let mut differences = agreement(&oracle.mir, &lab.mir).differences;
-            if !differences.is_empty() && job.strategy == Strategy::Llvm {
-                // Where LLVM depends on addresses its two runs may differ, and either is right.
-                let second = agreement(&job.llc(mir)?, &lab.mir).differences;
+            // Where LLVM depends on addresses, a second run may differ or crash. Either result is right.
+            if !differences.is_empty()
+                && job.strategy == Strategy::Llvm
+                && let Ok(second) = job.llc(mir)
+            {
+                let second = agreement(&second, &lab.mir).differences;
                 differences.retain(|first| second.iter().any(|d| d.function == first.function));
             }
             if !differences.is_empty() {
