@@ -2,7 +2,9 @@
 
 mod order;
 
-use gisel_combiner::{Level, Pass, RuleSet, Stage, Strategy};
+use std::sync::LazyLock;
+
+use gisel_combiner::{Level, Pass, Rule, RuleSet, Stage, Strategy};
 use rustc_hash::FxHashMap;
 
 use crate::rules::{self, hand_written};
@@ -48,10 +50,7 @@ pub const PASSES: [PassName; 3] = [
 impl PassName {
     /// The pass as LLVM 22 has it.
     pub fn build(&self) -> Pass {
-        let known: FxHashMap<_, _> =
-            gisel_rules::all().chain(rules::all()).map(|rule| (rule.name(), rule)).collect();
-        let find = |name| known[name].clone();
-        let mut rules = RuleSet::new(self.rule_names.lines().map(find));
+        let mut rules = RuleSet::new(self.rule_names.lines().map(rule_named));
         self.order.iter().for_each(|(root, ids)| rules.prioritize(*root, ids));
         hand_written::rules(self.stage).into_iter().for_each(|rule| rules.push_hand_written(rule));
         let mut pass = Pass::new(self.name, self.stage, rules, self.strategy);
@@ -60,4 +59,12 @@ impl PassName {
         }
         pass
     }
+}
+
+fn rule_named(name: &str) -> Rule {
+    static ALL: LazyLock<Vec<Rule>> =
+        LazyLock::new(|| gisel_rules::all().chain(rules::all()).collect());
+    static BY_NAME: LazyLock<FxHashMap<&str, &Rule>> =
+        LazyLock::new(|| ALL.iter().map(|rule| (rule.name(), rule)).collect());
+    BY_NAME[name].clone()
 }

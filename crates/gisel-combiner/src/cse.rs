@@ -111,7 +111,7 @@ impl CseTable {
     }
 
     /// Takes `inst` out until the next lookup.
-    #[inline]
+    #[inline(always)]
     pub fn requeue(&mut self, function: &Function, inst: Inst) {
         self.remove(inst);
         if self.shares(function.opcode(inst)) {

@@ -1,9 +1,10 @@
 //! The loop that picks an instruction, tries its rules, and decides what to look at next.
 
 mod clean_up;
+mod fill;
 mod policies;
 
-use gisel_mir::{Block, Fact, Inst, Opcode};
+use gisel_mir::{Fact, Inst, Opcode};
 
 use crate::budget::Budget;
 use crate::rule_set::{Candidate, Filters};
@@ -106,36 +107,6 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
             }
             if self.round == self.pass.strategy.max_rounds || self.is_stopped {
                 return Ok(());
-            }
-        }
-    }
-
-    /// Pushes the instructions bottom up, so that they are popped top down, and sweeps dead ones.
-    #[inline(never)]
-    fn fill_worklist(&mut self, post_order: &[Block]) {
-        let strategy = self.pass.strategy;
-        let sweeps = strategy.sweeps && (self.round == 1 || strategy.level == Level::Basic);
-        // Rules make about one instruction for every eight.
-        self.rewriter.observer.worklist.reserve(self.rewriter.function.inst_capacity() * 5 / 4);
-        self.rewriter.observer.deferred.clear();
-        self.rewriter.observer.lost_uses.clear();
-        self.count(|counters| counters.walked_blocks += post_order.len() as u64);
-        for block in post_order {
-            let mut next = self.rewriter.function.last_inst(*block);
-            while let Some(inst) = next {
-                next = self.rewriter.function.previous_inst(inst);
-                self.count(|counters| {
-                    counters.walked += 1;
-                    counters.sweep_tests += u64::from(sweeps);
-                });
-                if sweeps && self.rewriter.function.is_trivially_dead(inst) {
-                    self.sweep(inst);
-                } else if T::IS_PLAIN {
-                    let belongs = self.filters.admits(self.rewriter.function, inst);
-                    self.rewriter.observer.worklist.push_new_if(inst, belongs);
-                } else {
-                    self.push(inst);
-                }
             }
         }
     }

@@ -96,7 +96,7 @@ impl Observer<'_> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn note_inputs(&mut self, function: &Function, inst: Inst) {
         for operand in &function.operands(inst)[function.result_count(inst)..] {
             if let Operand::Reg(input) = operand

@@ -49,16 +49,23 @@ impl<'a> Rewriter<'a> {
     }
 
     /// Returns whether the rewrite counts as a combine.
+    #[inline]
     pub(crate) fn apply(&mut self, root: Inst, rewrite: Rewrite) -> bool {
         self.root = Some(root);
         self.move_to(root);
         let root_flags = self.flags(root);
         let is_combine = rewrite.apply(self);
-        while !self.declared.is_empty() {
-            let inst = self.declared.remove(0);
-            self.edit(inst, |inst| inst.add_flags(root_flags));
+        if !self.declared.is_empty() {
+            self.flag_declared(root_flags);
         }
         is_combine
+    }
+
+    #[inline(never)]
+    fn flag_declared(&mut self, flags: Flags) {
+        for inst in std::mem::take(&mut self.declared) {
+            self.edit(inst, |inst| inst.add_flags(flags));
+        }
     }
 
     /// The instruction that the rule matched.

@@ -4,6 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use gisel_mir::{Inst, Opcode, Reg};
+use smallvec::SmallVec;
 
 use crate::{Need, Rewriter, View};
 
@@ -15,7 +16,7 @@ pub struct Rule {
     name: &'static str,
     is_inert: bool,
     pub(crate) needs: Option<&'static [&'static [Need]]>,
-    pub(crate) alternatives: Vec<(&'static [Opcode], Matcher)>,
+    pub(crate) alternatives: SmallVec<[(&'static [Opcode], Matcher); 1]>,
     pub(crate) gate: Option<Gate>,
 }
 
@@ -42,7 +43,7 @@ impl Rule {
         roots: &'static [Opcode],
         matcher: impl Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync + 'static,
     ) -> Self {
-        Self { name, is_inert: false, needs: None, alternatives: Vec::new(), gate: None }
+        Self { name, is_inert: false, needs: None, alternatives: SmallVec::new(), gate: None }
             .or(roots, matcher)
     }
 
@@ -52,7 +53,8 @@ impl Rule {
     }
 
     /// Promises that it matches only where all the needs of one of `ways` are met, which lets
-    /// [`Screening::Needs`](crate::Screening::Needs) skip it. Without a promise it is always tried.
+    /// [`Screening::Needs`](crate::Screening::Needs) skip it, and any run that counts nothing.
+    /// Without a promise it is always tried.
     ///
     /// The root is the only instruction whose opcode, types, physical registers or branch targets
     /// such a rule may change, apart from those that have had their visit. Any other could have been

@@ -35,12 +35,12 @@ impl fmt::Display for RuleId {
 #[error("no rule has the name or id `{0}`")]
 pub struct UnknownRule(String);
 
-/// The rules of a pass.
+/// The rules of a pass. A clone shares them until either is changed.
 #[derive(Clone)]
 pub struct RuleSet {
-    table: Vec<Rule>,
-    hand_written: Vec<Rule>,
-    candidates: Box<ByOpcode<Vec<Candidate>>>,
+    table: Arc<Vec<Rule>>,
+    hand_written: Arc<Vec<Rule>>,
+    candidates: Arc<ByOpcode<Vec<Candidate>>>,
     /// It is compiled when first wanted, and dropped at any change.
     filters: OnceLock<Arc<Filters>>,
 }
@@ -76,34 +76,40 @@ pub(crate) struct Candidate {
 impl RuleSet {
     /// A set whose rules have ids from 0, and are tried in that order.
     pub fn new(rules: impl IntoIterator<Item = Rule>) -> Self {
-        let candidates = Box::new([const { Vec::new() }; _]);
+        let rules = rules.into_iter();
+        let candidates = Arc::new([const { Vec::new() }; _]);
         let mut set = Self {
-            table: Vec::new(),
-            hand_written: Vec::new(),
+            table: Arc::new(Vec::with_capacity(rules.size_hint().0)),
+            hand_written: Arc::default(),
             candidates,
             filters: OnceLock::new(),
         };
-        rules.into_iter().for_each(|rule| set.push(rule));
+        rules.for_each(|rule| set.push(rule));
         set
     }
 
     /// Adds a rule with the next id. It is tried after the table's other rules.
     pub fn push(&mut self, rule: Rule) {
         self.enter(&rule, RuleId::Table(self.table.len() as u16));
-        self.table.push(rule);
+        Arc::make_mut(&mut self.table).push(rule);
     }
 
     /// Adds a combine that is tried when no rule of the table has applied.
     pub fn push_hand_written(&mut self, rule: Rule) {
         self.enter(&rule, RuleId::HandWritten(self.hand_written.len() as u16));
-        self.hand_written.push(rule);
+        Arc::make_mut(&mut self.hand_written).push(rule);
+    }
+
+    fn candidates_mut(&mut self) -> &mut ByOpcode<Vec<Candidate>> {
+        self.filters.take();
+        Arc::make_mut(&mut self.candidates)
     }
 
     fn enter(&mut self, rule: &Rule, id: RuleId) {
-        self.filters.take();
+        let by_root = self.candidates_mut();
         for (roots, matcher) in &rule.alternatives {
             for root in *roots {
-                let candidates = &mut self.candidates[root.index()];
+                let candidates = &mut by_root[root.index()];
                 let place = candidates.iter().rposition(|other| other.id <= id);
                 let candidate =
                     Candidate { id, is_enabled: true, gate: rule.gate, matcher: matcher.clone() };
@@ -116,9 +122,8 @@ impl RuleSet {
     ///
     /// An id that is listed twice stands for its next pattern each time, and at last for the rest.
     pub fn prioritize(&mut self, root: Opcode, ids: &[u16]) {
-        self.filters.take();
-        let mut rest = std::mem::take(&mut self.candidates[root.index()]);
-        let ordered = &mut self.candidates[root.index()];
+        let ordered = &mut self.candidates_mut()[root.index()];
+        let mut rest = std::mem::replace(ordered, Vec::with_capacity(ordered.len()));
         for (position, id) in ids.iter().enumerate() {
             let count = if ids[position + 1..].contains(id) { 1 } else { usize::MAX };
             ordered.extend(rest.extract_if(.., |other| other.id == RuleId::Table(*id)).take(count));
@@ -133,8 +138,8 @@ impl RuleSet {
 
     /// Every rule with its id, the hand-written ones last.
     pub fn iter(&self) -> impl Iterator<Item = (RuleId, &Rule)> {
-        let table = (0..).map(RuleId::Table).zip(&self.table);
-        table.chain((0..).map(RuleId::HandWritten).zip(&self.hand_written))
+        let table = (0..).map(RuleId::Table).zip(self.table.iter());
+        table.chain((0..).map(RuleId::HandWritten).zip(self.hand_written.iter()))
     }
 
     /// The rule with `id`.
@@ -153,8 +158,7 @@ impl RuleSet {
     /// Switches rules on or off. `selector` is a name, an id, a range such as `61-63`, or `*`.
     pub fn set_enabled(&mut self, selector: &str, is_enabled: bool) -> Result<(), UnknownRule> {
         let ids = self.select(selector).ok_or_else(|| UnknownRule(selector.to_owned()))?;
-        self.filters.take();
-        for candidate in self.candidates.iter_mut().flatten() {
+        for candidate in self.candidates_mut().iter_mut().flatten() {
             if matches!(candidate.id, RuleId::Table(id) if ids.contains(&id.into())) {
                 candidate.is_enabled = is_enabled;
             }
@@ -171,7 +175,7 @@ impl RuleSet {
     /// Makes the promise of [`Rule::needs`] for each rule about which `needs` knows one.
     pub fn set_needs(&mut self, needs: impl Fn(&str) -> Option<&'static [&'static [Need]]>) {
         self.filters.take();
-        for rule in self.table.iter_mut().chain(&mut self.hand_written) {
+        for rule in [&mut self.table, &mut self.hand_written].into_iter().flat_map(Arc::make_mut) {
             rule.needs = needs(rule.name()).or(rule.needs);
         }
     }

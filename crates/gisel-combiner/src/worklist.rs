@@ -1,5 +1,7 @@
 //! A stack that holds each item once.
 
+use std::hint::select_unpredictable;
+
 use gisel_mir::{Inst, Reg};
 
 /// An item with a small number.
@@ -23,58 +25,65 @@ impl Numbered for Reg {
 
 /// Pushing a member does nothing: it keeps its old place. One that has left goes on top again.
 pub(crate) struct Worklist<T> {
-    /// A removed item leaves a blank.
+    /// Up to `top`. A removed item leaves a blank.
     stack: Vec<Option<T>>,
+    top: usize,
     /// Each item's height in the stack, from 1; or 0.
     heights: Vec<u32>,
 }
 
 impl<T> Default for Worklist<T> {
     fn default() -> Self {
-        Self { stack: Vec::new(), heights: Vec::new() }
+        Self { stack: Vec::new(), top: 0, heights: Vec::new() }
     }
 }
 
 impl<T: Numbered> Worklist<T> {
-    /// Makes sure that it need not grow for items numbered below `capacity`.
+    /// Makes room for the items that are numbered below `capacity`.
     pub fn reserve(&mut self, capacity: usize) {
-        self.stack.reserve(capacity);
-        self.heights.resize(capacity.max(self.heights.len()), 0);
+        self.stack.resize(self.stack.len().max(self.top + capacity + 1), None);
+        self.heights.resize(self.heights.len().max(capacity), 0);
     }
 
-    /// Pushes `item`, which is not a member and has room, if `is_wanted`. This takes no branch, which
-    /// the processor could not foresee.
+    /// Pushes the items that come with `true`. None may be a member, and there must be room for all.
+    ///
+    /// It takes no branch on the flags, which the processor could not foresee.
     #[inline(always)]
-    pub fn push_new_if(&mut self, item: T, is_wanted: bool) {
-        let height = self.stack.len() + usize::from(is_wanted);
-        self.heights[item.number()] = height as u32 * u32::from(is_wanted);
-        self.stack.push(Some(item));
-        self.stack.truncate(height.min(self.stack.len()));
+    pub fn push_chosen(&mut self, items: impl Iterator<Item = (T, bool)>) {
+        let (stack, heights, mut top) = (&mut self.stack[..], &mut self.heights[..], self.top);
+        for (item, is_chosen) in items {
+            stack[top] = Some(item);
+            top += usize::from(is_chosen);
+            heights[item.number()] = select_unpredictable(is_chosen, top as u32, 0);
+        }
+        self.top = top;
     }
 
     #[inline(always)]
     pub fn push(&mut self, item: T) {
-        match self.heights.get_mut(item.number()) {
-            Some(height @ 0) => {
-                *height = self.stack.len() as u32 + 1;
-                self.stack.push(Some(item));
+        match (self.heights.get_mut(item.number()), self.stack.get_mut(self.top)) {
+            (Some(1..), _) => {}
+            (Some(height), Some(place)) => {
+                self.top += 1;
+                (*height, *place) = (self.top as u32, Some(item));
             }
-            Some(_) => {}
-            None => self.grow_and_push(item),
+            _ => self.grow_and_push(item),
         }
     }
 
     #[cold]
     #[inline(never)]
     fn grow_and_push(&mut self, item: T) {
-        self.heights.resize(item.number() * 3 / 2 + 16, 0);
+        self.heights.resize(self.heights.len().max(item.number() * 3 / 2 + 16), 0);
+        self.stack.resize(self.stack.len().max(self.top * 3 / 2 + 16), None);
         self.push(item);
     }
 
     #[inline]
     pub fn pop(&mut self) -> Option<T> {
         loop {
-            if let Some(item) = self.stack.pop()? {
+            self.top = self.top.checked_sub(1)?;
+            if let Some(item) = self.stack[self.top] {
                 self.heights[item.number()] = 0;
                 return Some(item);
             }

@@ -35,6 +35,7 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
+#[command(defer = true)]
 enum Command {
     /// Run combiner passes on MIR, and print MIR
     Combine(Box<commands::combine::Args>),
@@ -115,7 +116,8 @@ mod tests {
 
     #[test]
     fn every_command_has_examples_that_parse() {
-        let lab = Cli::command();
+        let mut lab = Cli::command().disable_help_subcommand(true);
+        lab.build();
         for command in lab.get_subcommands().chain([&lab]) {
             let name = command.get_name();
             let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();

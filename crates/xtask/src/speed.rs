@@ -1,11 +1,13 @@
 //! `cargo xtask speed`: times the lab beside LLVM, in turns, on the same files.
 
 use std::fs;
+use std::hint::black_box;
 use std::path::{Path, PathBuf};
-use std::process::Command;
+use std::process::{Command, Stdio};
 use std::time::Instant;
 
 use anyhow::{Context, Result, ensure};
+use gisel_lab::{MirFile, TargetOptions};
 use gisel_llvm::{Pass, Report, Tool};
 
 use crate::cache::{Cache, convert};
@@ -63,13 +65,14 @@ pub fn run(args: Args) -> Result<()> {
         }
     }
     println!("The pass alone, on one thread, in nanoseconds for each input instruction:");
-    table::print(&["pass", "program", "instructions", "LLVM", "lab", "speed-up"], 2, pass_rows);
+    let header = ["pass", "program", "instructions", "LLVM", "lab", "speed-up", "just walking"];
+    table::print(&header, 2, pass_rows);
     if !args.pass_only {
         println!("\nThe whole command, in seconds for all files, and the highest peak in MiB:");
         #[rustfmt::skip]
         let header = [
-            "pass", "program", "llc-22", "lab, 1 thread", "speed-up", "lab, all cores", "speed-up",
-            "llc-22 MiB", "lab MiB", "share",
+            "pass", "program", "llc-22", "lab, 1 thread", "speed-up", "lab, all cores", "over 1 thread",
+            "just copying", "llc-22 MiB", "lab MiB",
         ];
         table::print(&header, 2, command_rows);
     }
@@ -88,7 +91,7 @@ struct Bench {
 
 impl Bench {
     fn pass_row(&self, pass: Pass, files: &[&Path]) -> Result<Vec<String>> {
-        let (mut instructions, mut totals) = (0, [0, 0]);
+        let (mut instructions, mut totals) = (0, [0; 3]);
         for file in files {
             let (mut best, mut sizes) = ([u64::MAX; 2], [0, 0]);
             for _ in 0..self.repeats {
@@ -108,10 +111,10 @@ impl Bench {
                 file.display()
             );
             instructions += sizes[0];
-            totals = [totals[0] + best[0], totals[1] + best[1]];
+            totals = [totals[0] + best[0], totals[1] + best[1], totals[2] + walking_ns(file)?];
         }
-        let [llvm, lab] = totals.map(|ns| ns as f64 / instructions as f64);
-        Ok(table::row![instructions, format!("{llvm:.1}"), format!("{lab:.1}"), ratio(llvm, lab)])
+        let [llvm, lab, walking] = totals.map(|ns| format!("{:.1}", ns as f64 / instructions as f64));
+        Ok(table::row![instructions, llvm, lab, ratio(totals[0] as f64, totals[1] as f64), walking])
     }
 
     fn command_row(&self, pass: Pass, files: &[&Path]) -> Result<Vec<String>> {
@@ -122,8 +125,9 @@ impl Bench {
         one_thread.arg("--jobs=1");
         let commands = [llc, one_thread, job.lab_command(Command::new(&self.lab))];
 
-        let (mut seconds, mut peak_kib) = ([0.0; 3], [0; 3]);
+        let (mut seconds, mut peak_kib, mut copying) = ([0.0; 3], [0; 3], 0.0);
         for file in files {
+            copying += self.copying_seconds(file)?;
             let mut best = [0.0; 3];
             for (side, command) in commands.iter().enumerate() {
                 let mut time = Command::new(Tool::Time.path()?);
@@ -149,12 +153,36 @@ impl Bench {
             format!("{one:.3}"),
             ratio(llc, one),
             format!("{all:.3}"),
-            ratio(llc, all),
+            ratio(one, all),
+            format!("{copying:.3}"),
             llc_kib / 1024,
             lab_kib / 1024,
-            format!("{}%", 100 * lab_kib / llc_kib),
         ])
     }
+
+    /// A program that reads `file` and discards it, as the others do their output.
+    fn copying_seconds(&self, file: &Path) -> Result<f64> {
+        (0..self.repeats).try_fold(f64::MAX, |best, _| {
+            let start = Instant::now();
+            let status = Command::new("cat").arg(file).stdout(Stdio::null()).status()?;
+            ensure!(status.success(), "cat cannot read {}", file.display());
+            Ok(best.min(start.elapsed().as_secs_f64()))
+        })
+    }
+}
+
+/// The time to look at each instruction's opcode and operands once, just after reading its function.
+fn walking_ns(file: &Path) -> Result<u64> {
+    let text = fs::read_to_string(file)?;
+    let file = MirFile::read(&text, &TargetOptions::default())?;
+    file.functions().iter().try_fold(0, |sum, entry| {
+        let function = file.parse(entry)?;
+        let start = Instant::now();
+        for inst in function.insts() {
+            black_box((function.opcode(inst), function.operands(inst).last().copied()));
+        }
+        Ok(sum + start.elapsed().as_nanos() as u64)
+    })
 }
 
 /// Runs `command` on `file`, and returns the seconds that it took.

@@ -92,6 +92,10 @@ impl View<'_> {
     /// The instruction that reads `reg`, if there is exactly one.
     #[inline]
     pub fn only_user(&self, reg: Reg) -> Option<Inst> {
+        // A policy must hear of the same reads whichever way is taken.
+        if !self.logs_reads {
+            return self.function.only_user(reg);
+        }
         let mut users = self.users(reg);
         users.next().filter(|_| users.next().is_none())
     }

@@ -110,7 +110,7 @@ impl Function {
         self.note_place(inst, block);
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn unplace(&mut self, inst: Inst) {
         let block = self.block_of(inst);
         self.note_place(inst, block);

@@ -76,6 +76,20 @@ impl Function {
             .filter(move |inst| last.replace(*inst) != Some(*inst))
     }
 
+    /// The instruction that reads `reg`, if there is exactly one, apart from debug ones.
+    #[inline]
+    pub fn only_user(&self, reg: Reg) -> Option<Inst> {
+        let (mut only, mut next) = (None, self.regs[reg.index()].first_use);
+        while let Some(slot) = next {
+            let link = &self.links[slot.index()];
+            if !self.is_debug(link.inst) && *only.get_or_insert(link.inst) != link.inst {
+                return None;
+            }
+            next = link.next;
+        }
+        only
+    }
+
     /// Replaces operand `index` of `inst`.
     #[inline]
     pub fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand) {
@@ -118,6 +132,7 @@ impl Function {
     }
 
     /// Points every operand that names `old` at `new`, its definition too.
+    #[inline]
     pub fn replace_reg(&mut self, old: Reg, new: Reg) {
         while old != new
             && let Some(slot) =

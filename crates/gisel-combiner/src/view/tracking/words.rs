@@ -58,11 +58,23 @@ impl Word {
 
 impl View<'_> {
     /// The known bits of `reg`, which [fits a word](fits_a_word), by `depth` levels of definitions.
+    #[inline(always)]
     pub(super) fn word_of(&self, reg: Reg, depth: u32) -> Word {
         let any = Word::any(self.ty(reg).scalar_bits());
         let Some(def) = self.function.def(reg).filter(|_| depth > 0) else { return any };
+        match (self.function.def_opcode(reg), self.operands(def)) {
+            (Opcode::Constant, [_, Operand::Int(id)]) => {
+                any.map(|_| self.int_value(*id).low_word() & any.max)
+            }
+            (Opcode::Load | Opcode::Sextload, _) if self.mem(def).range.is_none() => any,
+            _ => self.computed_word(def, reg, depth).map(|bits| bits & any.max),
+        }
+    }
+
+    #[inline(never)]
+    fn computed_word(&self, def: Inst, reg: Reg, depth: u32) -> Word {
         let word = self.word_from(def, self.ty(reg), depth - 1);
-        word.unwrap_or_else(|| self.word_in_general(reg, depth)).map(|bits| bits & any.max)
+        word.unwrap_or_else(|| self.word_in_general(reg, depth))
     }
 
     /// `None` where the general way must answer. There may be stray bits above the width.
@@ -79,12 +91,7 @@ impl View<'_> {
             (amount < bits.into()).then_some(amount)
         };
         Some(match self.opcode(def) {
-            Constant => {
-                let Operand::Int(id) = operands[1] else { return None };
-                any.map(|_| self.int_value(id).low_word())
-            }
             Copy if self.whole_reg(operands[1]).is_none() => any,
-            Load | Sextload if self.mem(def).range.is_none() => any,
             Zextload if self.mem(def).range.is_none() => {
                 Word::any(self.mem(def).ty.scalar_bits().clamp(1, 64))
             }
