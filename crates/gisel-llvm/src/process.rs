@@ -34,7 +34,9 @@ impl Limits {
         let within = |resource, wanted: u64| {
             getrlimit(resource).current.map_or(wanted, |own| own.min(wanted))
         };
-        command.arg(format!("--cpu={}", within(Resource::Cpu, self.cpu_seconds)));
+        // At the soft limit LLVM still says which function it was at.
+        let [soft, hard] = [0, 1].map(|grace| within(Resource::Cpu, self.cpu_seconds + grace));
+        command.arg(format!("--cpu={soft}:{hard}"));
         command.arg(format!("--data={}", within(Resource::Data, self.memory_mib << 20)));
         command.args(["--core=0", "--"]).arg(program);
         // Naming the frames of a crash takes LLVM seconds.

@@ -113,7 +113,8 @@ impl Bench {
             instructions += sizes[0];
             totals = [totals[0] + best[0], totals[1] + best[1], totals[2] + walking_ns(file)?];
         }
-        let [llvm, lab, walking] = totals.map(|ns| format!("{:.1}", ns as f64 / instructions as f64));
+        let [llvm, lab, walking] =
+            totals.map(|ns| format!("{:.1}", ns as f64 / instructions as f64));
         Ok(table::row![instructions, llvm, lab, ratio(totals[0] as f64, totals[1] as f64), walking])
     }
 
