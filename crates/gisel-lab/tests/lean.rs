@@ -83,6 +83,6 @@ fn a_rule_is_tried_where_all_the_needs_of_some_way_hold() {
 #[test]
 fn ways_beyond_the_last_bit_need_nothing() {
     const NEVER: &[Need] = &[Need::Vector];
-    assert_eq!(work(Some(&[NEVER; 127])).rule_attempts(), 0);
-    assert_eq!(work(Some(&[NEVER; 128])).rule_attempts(), 3);
+    assert_eq!(work(Some(&[NEVER; 63])).rule_attempts(), 0);
+    assert_eq!(work(Some(&[NEVER; 64])).rule_attempts(), 3);
 }
