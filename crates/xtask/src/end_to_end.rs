@@ -1,18 +1,17 @@
-//! `cargo xtask end-to-end`: imports a host build, and holds `compare --size` and `--confirm`
-//! against LLVM.
+//! `cargo xtask end-to-end`: holds `compare --size` and `--confirm` against LLVM.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use gisel_llvm::{Limits, Pass, Tool, resumable};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
-use crate::cache::{Cache, convert};
-use crate::corpus::program::{Program, Sources};
+use crate::cache::Cache;
+use crate::corpus::program::{LUA, Program, Sources};
 use crate::corpus::{self, suite::Suite};
-use crate::reference::run_pass_flags;
+use crate::reference::{Expected, Input, Reference};
 use crate::strategy::Strategy;
 use crate::table;
 use crate::workspace::LabArgs;
@@ -26,11 +25,11 @@ const QUICK_FILES: [&str; 2] = ["lapi.c", "lzio.c"];
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The programs whose sizes are checked
-    #[arg(long, value_delimiter = ',', default_value = "lua,zlib")]
+    /// Only these programs, such as lua,zlib
+    #[arg(long, value_delimiter = ',')]
     program: Vec<String>,
 
-    /// Only two files of Lua
+    /// Only two files of Lua, which are imported from an x86 build's commands
     #[arg(long, conflicts_with = "program")]
     quick: bool,
 
@@ -40,40 +39,46 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let (lab, cache) = (args.lab.program()?, Cache::open()?);
-    let names = if args.quick { vec!["lua".into()] } else { args.program };
+    let mut two_files = LUA.sources()?;
+    two_files.files.retain(|file| QUICK_FILES.iter().any(|name| file.ends_with(name)));
+    confirm(&lab, &cache, &LUA, &two_files)?;
+
+    let scratch = tempfile::tempdir()?;
+    if args.quick {
+        let corpus = import(&lab, &LUA, &two_files, scratch.path())?;
+        return check_sizes(&lab, &cache, &corpus, &[(&LUA, two_files)]);
+    }
+    let at_both_levels = corpus::select(&["o0".into(), "o2".into()], &args.program);
+    ensure!(!at_both_levels.is_empty(), "no such program in the corpus");
+    corpus::export(&cache, &at_both_levels, scratch.path(), false)?;
+    let programs = corpus::select(&["o2".into()], &args.program);
+    let programs = programs.into_iter().map(|(_, program)| Ok((program, program.sources()?)));
+    check_sizes(&lab, &cache, scratch.path(), &programs.collect::<Result<Vec<_>>>()?)
+}
+
+/// Checks `compare --size` on `corpus`, which holds `programs` at both levels.
+fn check_sizes(
+    lab: &Path,
+    cache: &Cache,
+    corpus: &Path,
+    programs: &[(&Program, Sources)],
+) -> Result<()> {
+    let (reference, report) = (Reference::new(cache)?, compare(lab, corpus, &["--size"])?);
     let (mut rows, mut all_equal) = (Vec::new(), true);
-    for (_, program) in corpus::select(&["o2".into()], &names) {
-        let mut sources = program.sources()?;
-        sources
-            .files
-            .retain(|file| !args.quick || QUICK_FILES.iter().any(|name| file.ends_with(name)));
-        let scratch = tempfile::tempdir()?;
-        let corpus = import(&lab, program, &sources, scratch.path())?;
-        let report = compare(&lab, &corpus, &["--size"])?;
-        for ((level, passes), row) in PIPELINES.into_iter().zip(0..) {
-            for (side, strategy) in SIDES {
-                let size = |file: &PathBuf| {
-                    let compile =
-                        corpus::compile(&cache, Suite::plain(passes[0]), program, &sources, file);
-                    oracle_bytes(&cache, &compile.input_of(passes[0])?, passes, strategy)
-                };
-                let expected = sources.files.par_iter().map(size).sum::<Result<u64>>()?;
-                let actual = &report["rows"][row][side]["text_bytes"];
-                all_equal &= *actual == expected;
-                rows.push(table::row![
-                    program.name,
-                    format!("-O{level}"),
-                    strategy,
-                    actual,
-                    expected
-                ]);
-            }
-        }
-        if rows.len() == PIPELINES.len() * SIDES.len() {
-            confirm(&lab, &cache, program, &sources)?;
+    let cases = programs.iter().flat_map(|program| PIPELINES.map(|pipeline| (program, pipeline)));
+    for (row, ((program, sources), (level, passes))) in cases.enumerate() {
+        for (side, strategy) in SIDES {
+            let size = |file: &PathBuf| {
+                let compile =
+                    corpus::compile(cache, Suite::plain(passes[0]), program, sources, file);
+                oracle_bytes(&reference, compile.input_of(passes[0])?, passes, strategy)
+            };
+            let expected = sources.files.par_iter().map(size).sum::<Result<u64>>()?;
+            let actual = &report["rows"][row][side]["text_bytes"];
+            all_equal &= *actual == expected;
+            rows.push(table::row![program.name, format!("-O{level}"), strategy, actual, expected]);
         }
     }
-    ensure!(!rows.is_empty(), "no such program in the corpus");
     table::print(&["program", "level", "strategy", "lab's bytes", "oracle's bytes"], 3, rows);
     ensure!(all_equal, "the sizes differ");
     Ok(())
@@ -119,26 +124,30 @@ fn confirm(lab: &Path, cache: &Cache, program: &Program, sources: &Sources) -> R
     Ok(())
 }
 
-/// The size of `input` when the oracle runs `passes`, and `llc` all else.
-fn oracle_bytes(cache: &Cache, input: &Path, passes: &[Pass], strategy: Strategy) -> Result<u64> {
-    let scratch = tempfile::tempdir()?;
-    let [combined, resumed] = ["combined.mir", "resumed.mir"].map(|name| scratch.path().join(name));
-    let mut current = input;
+/// The size of the file at `path` when the oracle runs `passes`, and `llc` all else.
+fn oracle_bytes(
+    reference: &Reference<'_>,
+    mut path: PathBuf,
+    passes: &[Pass],
+    strategy: Strategy,
+) -> Result<u64> {
+    let prepared = tempfile::Builder::new().suffix(".mir").tempfile()?;
     for (index, &pass) in passes.iter().enumerate() {
-        let mut oracle = Limits::default().command(cache.oracle()?)?;
-        convert(
-            oracle.args(run_pass_flags(pass)).args(strategy.oracle_flags(pass)),
-            current,
-            &combined,
-        )?;
-        fs::write(&combined, resumable(&fs::read_to_string(&combined)?, |_| false).0)?;
-        let next = passes.get(index + 1).map(|next| format!("-stop-before={}", next.llc_name()));
-        let mut llc = Tool::Llc.command()?;
-        llc.args(pass.pipeline_flags()).arg(format!("-start-after={}", pass.llc_name()));
-        convert(llc.arg(next.as_deref().unwrap_or("-filetype=obj")), &combined, &resumed)?;
-        current = &resumed;
+        let mir = match reference.expected(&Input { path, pass }, strategy)? {
+            Expected::Output { mir, .. } => mir,
+            Expected::Loop(cycle) => bail!("the oracle {cycle}"),
+        };
+        fs::write(&prepared, resumable(&fs::read_to_string(&mir)?, |_| false).0)?;
+        let (end, extension) = match passes.get(index + 1) {
+            Some(next) => (format!("-stop-before={}", next.llc_name()), format!("to-{next}.mir")),
+            None => ("-filetype=obj".into(), "o".into()),
+        };
+        let mut flags = pass.pipeline_flags().map(String::from).to_vec();
+        flags.extend([format!("-start-after={}", pass.llc_name()), end]);
+        let name = mir.with_extension(extension);
+        path = reference.cache.derive(name, Tool::Llc, &flags, prepared.path())?;
     }
-    let headers = gisel_llvm::run(Tool::Objdump.command()?.arg("--section-headers").arg(current))?;
+    let headers = gisel_llvm::run(Tool::Objdump.command()?.arg("--section-headers").arg(path))?;
     let sections = headers.lines().filter(|line| line.ends_with("TEXT"));
     sections
         .map(|line| Ok(u64::from_str_radix(line.split_whitespace().nth(2).unwrap_or(""), 16)?))

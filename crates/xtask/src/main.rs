@@ -41,7 +41,7 @@ enum Task {
     Conformance(conformance::Args),
     /// Search for disagreements with LLVM, and shrink them
     Differ(differ::Args),
-    /// Import real programs, and check their sizes against the oracle's
+    /// Check the sizes that `compare` gives against those of the oracle's output
     EndToEnd(end_to_end::Args),
     /// Time the lab beside LLVM
     Speed(speed::Args),

@@ -12,6 +12,7 @@ use gisel_llvm::Pass;
 use gisel_llvm::compile::{Compile, Origin};
 use rayon::prelude::*;
 
+pub use self::export::export;
 use self::program::{Program, Sources};
 use self::suite::{SUITES, Suite};
 use crate::cache::Cache;
@@ -50,7 +51,7 @@ pub fn run(args: Args) -> Result<()> {
             if args.suite.is_empty() { vec!["o0".into(), "o2".into()] } else { args.suite };
         let programs = select(&suites, &args.program);
         ensure!(!programs.is_empty(), "no such program in these suites");
-        return export::export(&cache, &programs, directory, args.instructions);
+        return export(&cache, &programs, directory, args.instructions);
     }
     let reference = Reference::new(&cache)?;
     let mut rows = Vec::new();
