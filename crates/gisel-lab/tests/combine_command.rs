@@ -1,31 +1,16 @@
 //! `gisel-lab combine`, as a user runs it. What the passes do is in `cases.rs`.
 
 mod common;
+#[path = "common/inputs.rs"]
+mod inputs;
 
 use common::lab;
+use inputs::{LOOPING, TIMES_EIGHT};
 use serde_json::Value;
 
 const O0: &str = "combine -O0 -run-pass=aarch64-O0-prelegalizer-combiner";
 const PRINTED: &str = include_str!("cases/text/printed_by_llvm.mir");
 const TYPED: &str = include_str!("cases/text/typed_by_hand.mir");
-
-const TIMES_EIGHT: &str = "name: times_eight
-body: |
-  bb.0:
-    %x:_(s32) = COPY $w0
-    %eight:_(s32) = G_CONSTANT i32 8
-    %y:_(s32) = G_MUL %x, %eight
-    $w0 = COPY %y
-";
-
-/// `copy_prop` cannot narrow a class to a bank, so it makes the copy again. `llc-22` never ends.
-const LOOPING: &str = "name: spins
-body: |
-  bb.0:
-    %x:gpr32(s32) = COPY $w0
-    %y:gpr(s32) = COPY %x
-    $w0 = COPY %y
-";
 
 #[track_caller]
 fn output(arguments: &str, input: &str) -> String {
@@ -129,13 +114,13 @@ fn a_loop_is_stopped_and_named() {
 
 #[test]
 fn an_error_shows_the_file_line_and_source() {
-    let broken = format!("---\n{TIMES_EIGHT}...\n---\n{}", LOOPING.replace("COPY %x", "G_NOT %x"));
+    let broken = format!("{TIMES_EIGHT}...\n{}", LOOPING.replace("COPY %x", "G_NOT %x"));
     assert_fails("combine in.mir", &broken, 1, "in.mir:15:19");
     assert_fails("combine in.mir", &broken, 1, "%y:gpr(s32) = G_NOT %x");
-    assert_fails("combine", &format!("{TIMES_EIGHT}---\n{TIMES_EIGHT}"), 1, "defined twice");
+    assert_fails("combine", &TIMES_EIGHT.repeat(2), 1, "defined twice");
     assert_fails(
         "combine",
-        &format!("--- |\n  define void @g() {{ ret void }}\n---\n{LOOPING}"),
+        &format!("--- |\n  define void @g() {{ ret void }}\n{LOOPING}"),
         1,
         "no function `spins`",
     );

@@ -6,6 +6,8 @@ mod compare;
 mod corpus;
 mod cost_model;
 mod formats;
+#[path = "../common/inputs.rs"]
+mod inputs;
 mod measured;
 mod rules;
 mod saved;
@@ -14,20 +16,9 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::Stdio;
 
+use inputs::{LOOPING, TIMES_EIGHT};
 use serde_json::Value;
 use tempfile::TempDir;
-
-/// At `-O0` the oracle makes 10 visits and leaves 4 instructions under `fixed-point`. Under
-/// `single-round` it makes 6 and leaves 5, of which one is the dead 8.
-const TIMES_EIGHT: &str = "---
-name: times_eight
-body: |
-  bb.0:
-    %x:_(s32) = COPY $w0
-    %eight:_(s32) = G_CONSTANT i32 8
-    %y:_(s32) = G_MUL %x, %eight
-    $w0 = COPY %y
-";
 
 /// One instruction longer without `copy_prop`.
 const COPIES: &str = "---
@@ -36,16 +27,6 @@ body: |
   bb.0:
     %x:_(s32) = COPY $w0
     %y:_(s32) = COPY %x
-    $w0 = COPY %y
-";
-
-/// `copy_prop` cannot narrow a class to a bank, so it makes the copy again.
-const LOOPING: &str = "---
-name: spins
-body: |
-  bb.0:
-    %x:gpr32(s32) = COPY $w0
-    %y:gpr(s32) = COPY %x
     $w0 = COPY %y
 ";
 
