@@ -5,19 +5,20 @@
 
 mod prices;
 mod term;
+mod worklist_table;
 
 use std::collections::BTreeMap;
 use std::path::Path;
 
 use gisel_combiner::{Pass, RuleId, Screening};
-use gisel_subtarget::{Costs, KeyFormat};
 use serde::{Deserialize, Serialize};
 
 pub(crate) use prices::{Errors, PassPrices, RulePrices, RuleWork};
 pub(crate) use term::Term;
+pub(crate) use worklist_table::WorklistTable;
 
 use crate::error::{Error, Result};
-use crate::experiment::{PassWork, Setup};
+use crate::experiment::PassWork;
 use crate::stored;
 
 const VERSION: u32 = 1;
@@ -25,11 +26,6 @@ const SHIPPED: &str = include_str!("../data/combiner-costs.json");
 
 /// The most of a prediction that may rest on average prices, if it is to claim a known error.
 const MOST_GUESSED: f64 = 0.03;
-
-/// For a cache policy, the worst error of its predicted change from `keyed`, against the probe.
-/// These belong to the measured [`Costs`], which `calibrate` leaves alone.
-const CACHE_CHANGE_ERRORS: [(&str, f64); 3] =
-    [("keyed", 0.0), ("two-level", 0.002), ("attr-map", 0.13)];
 
 /// The price of each kind of work, for the passes on which it was calibrated.
 ///
@@ -59,7 +55,6 @@ pub struct Prediction {
     /// The error of a difference between two predictions, as a fraction of the difference.
     pub change_error: Option<f64>,
     /// The least error of such a difference, as a fraction of `instructions`.
-    #[serde(default)]
     pub least_change_error: f64,
 }
 
@@ -109,14 +104,6 @@ impl CostModel {
         let instructions = prices.in_table(&work) + prices.in_rule(own, &work).instructions;
         let error = own.error.filter(|_| work.is_enabled && pass.screening != Screening::Needs);
         Some(Prediction { error, ..Prediction::new(instructions, None) })
-    }
-
-    /// The error of a predicted change in the subtarget cache's instructions, as a fraction of the
-    /// change, if it is known for the policy and the costs of `setup`.
-    pub fn cache_change_error(&self, setup: &Setup) -> Option<f64> {
-        let is_llvms = setup.cache_costs == Costs::default() && setup.key_format == KeyFormat::Llvm;
-        let known = CACHE_CHANGE_ERRORS.iter().find(|known| known.0 == setup.policy.name());
-        known.filter(|_| is_llvms).map(|known| known.1)
     }
 }
 

@@ -4,6 +4,8 @@ use std::fmt::Display;
 use std::io::{self, Write};
 use std::process::ExitCode;
 
+use gisel_llvm::Failure;
+
 /// The result of the lab's own operations.
 pub type Result<T> = std::result::Result<T, Error>;
 
@@ -50,6 +52,15 @@ impl Error {
     /// Whether it only means that nobody reads the output any more.
     pub(crate) fn is_closed_pipe(&self) -> bool {
         matches!(self, Self::Output { source, .. } if source.kind() == io::ErrorKind::BrokenPipe)
+    }
+
+    /// What LLVM said, if it failed on its input. Any other error comes back as it is.
+    pub(crate) fn into_complaint(self) -> Result<String> {
+        let complaint = match &self {
+            Self::Tool(error) => error.downcast_ref().and_then(Failure::complaint),
+            _ => None,
+        };
+        complaint.ok_or(self)
     }
 
     /// Tells the user, and gives the exit status.

@@ -47,7 +47,7 @@ pub use change::{Change, Estimate};
 pub(crate) use change::{geometric_mean, percent};
 pub use comparison::{Comparison, Figures, Row};
 pub use config::Config;
-pub use confirm::{Confirmation, ConfirmedCache, ConfirmedPass};
+pub(crate) use confirm::{Confirmation, ConfirmedCache, ConfirmedPass};
 pub use growth::Growth;
 pub use input::Selection;
 pub use ledger::{Ledger, LedgerRow, Loss, Verdict};

@@ -118,26 +118,26 @@ impl Cache {
 
     /// The combiner oracle, built if need be.
     pub fn oracle(&self) -> Result<PathBuf> {
-        let probe = Probe::CombinerOracle;
-        self.entry("combiner-oracle", &hash(probe.source()), |draft| probe.build(draft))
+        self.built("combiner-oracle", Probe::CombinerOracle)
     }
 
     /// The subtarget probe, built if need be.
     pub fn subtarget_probe(&self) -> Result<PathBuf> {
-        let probe = Probe::Subtarget;
-        self.entry("subtarget-probe.so", &hash(probe.source()), |draft| probe.build(draft))
+        self.built("subtarget-probe.so", Probe::Subtarget)
     }
 
     /// The shuffle probe, built if need be.
     pub fn shuffle_probe(&self) -> Result<PathBuf> {
-        let probe = Probe::Shuffle;
-        self.entry("shuffle-probe", &hash(probe.source()), |draft| probe.build(draft))
+        self.built("shuffle-probe", Probe::Shuffle)
     }
 
     /// The legality probe, built if need be.
     pub fn legality_probe(&self) -> Result<PathBuf> {
-        let probe = Probe::Legality;
-        self.entry("legality-probe", &hash(probe.source()), |draft| probe.build(draft))
+        self.built("legality-probe", Probe::Legality)
+    }
+
+    pub(crate) fn built(&self, name: &str, probe: Probe) -> Result<PathBuf> {
+        self.entry(name, &hash(probe.source()), |draft| probe.build(draft))
     }
 }
 

@@ -62,12 +62,7 @@ impl Oracle {
         mir: &Path,
         ask: impl FnOnce(&[String]) -> Result<String>,
     ) -> Result<String> {
-        let mut arguments = flags.to_vec();
-        // Unlike `-run-pass`, this prints no MIR, which can be nine tenths of the time.
-        arguments.extend(
-            ["start-before", "stop-after"].map(|end| format!("-{end}={}", pass.llc_name())),
-        );
-        arguments.push("-filetype=null".into());
+        let arguments = [flags, &pass.silent_flags()].concat();
         let version = hash(Probe::CombinerOracle.source());
         let key = format!("Oracle {version} {}\n{}", arguments.join(" "), file_hash(mir)?);
         self.cache.remember(question, &key, || ask(&arguments))

@@ -53,6 +53,13 @@ impl Pass {
         let level = if self == Pass::O0 { "-O0" } else { "-O2" };
         [level, "-global-isel", "-global-isel-abort=2", "-relocation-model=pic"]
     }
+
+    /// The flags that run it alone. Unlike `-run-pass` they print no MIR, which can be nine tenths
+    /// of the time.
+    pub fn silent_flags(self) -> [String; 3] {
+        let name = self.llc_name();
+        [format!("-start-before={name}"), format!("-stop-after={name}"), "-filetype=null".into()]
+    }
 }
 
 impl fmt::Display for Pass {

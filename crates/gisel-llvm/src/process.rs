@@ -74,8 +74,20 @@ pub struct Failure {
 }
 
 impl Failure {
-    /// Whether the disk is to blame, and not the program's input.
-    pub fn is_the_disks(&self) -> bool {
+    /// Its first error message, or else how it ended. There is none if the disk is to blame, and
+    /// not the program's input.
+    pub fn complaint(&self) -> Option<String> {
+        if self.is_the_disks() {
+            return None;
+        }
+        let marks = ["error:", "LLVM ERROR:", "combiner-oracle:", "valgrind:", "prlimit:"];
+        match self.stderr.lines().find(|line| marks.iter().any(|mark| line.contains(mark))) {
+            Some(line) => Some(line.trim().to_owned()),
+            None => Some(format!("LLVM ended with {}", self.status)),
+        }
+    }
+
+    fn is_the_disks(&self) -> bool {
         let faults = [
             "No space left on device",
             "Disk quota exceeded",
@@ -85,19 +97,6 @@ impl Failure {
         ];
         self.status.signal() == Some(Signal::XFSZ.as_raw())
             || faults.iter().any(|fault| self.stderr.contains(fault))
-    }
-
-    /// Its first error message, or else how it ended.
-    pub fn complaint(&self) -> String {
-        let is_error = |line: &&str| {
-            ["error:", "LLVM ERROR:", "combiner-oracle:", "valgrind:", "prlimit:"]
-                .iter()
-                .any(|mark| line.contains(mark))
-        };
-        match self.stderr.lines().find(is_error) {
-            Some(line) => line.trim().to_owned(),
-            None => format!("LLVM ended with {}", self.status),
-        }
     }
 }
 

@@ -40,9 +40,7 @@ impl Profiler {
     pub fn new(cache: &Cache) -> Result<Self> {
         // Its header comes with it.
         Tool::Valgrind.path()?;
-        let probe = Probe::CombinerProfiler;
-        let program =
-            cache.entry("combiner-profiler", &hash(probe.source()), |draft| probe.build(draft))?;
+        let program = cache.built("combiner-profiler", Probe::CombinerProfiler)?;
         Ok(Self { cache: cache.clone(), program })
     }
 

@@ -25,7 +25,7 @@ pub fn instructions(command: &Command) -> Result<u64> {
 /// The same, but only inside `function` and what it calls.
 ///
 /// The name is demangled, and may hold `*`. If it is never called, the count is 0.
-pub fn instructions_inside(function: &str, command: &Command) -> Result<u64> {
+pub(crate) fn instructions_inside(function: &str, command: &Command) -> Result<u64> {
     count("callgrind", &format!("--toggle-collect={function}"), command)
 }
 

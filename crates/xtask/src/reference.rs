@@ -27,8 +27,7 @@ pub fn run_pass_flags(pass: Pass) -> Vec<String> {
 /// The same for LLVM without printing, which on SQLite is nine tenths of the time.
 pub fn silent_flags(pass: Pass) -> Vec<String> {
     let mut flags = pass.pipeline_flags().map(String::from).to_vec();
-    flags.extend(["start-before", "stop-after"].map(|end| format!("-{end}={}", pass.llc_name())));
-    flags.push("-filetype=null".to_owned());
+    flags.extend(pass.silent_flags());
     flags
 }
 

@@ -28,15 +28,19 @@ const TABLE_TERMS: [Term; 6] = [
     Term::HandWrittenCombine,
 ];
 
-const DRIVER_TERMS: [Term; 8] = [
+const DRIVER_TERMS: [Term; 12] = [
     Term::Round,
+    Term::Block,
     Term::Walk,
     Term::SweepTest,
     Term::Sweep,
     Term::Queue,
+    Term::CrowdedQueue,
+    Term::Rehash,
     Term::Combine,
     Term::CleanUpTest,
     Term::CleanUpErasure,
+    Term::CleanUpPush,
 ];
 
 pub(super) fn fit(samples: &[&Sample<'_>]) -> PassPrices {
@@ -88,10 +92,10 @@ fn fit_rules(prices: &mut PassPrices, samples: &[&Sample<'_>]) {
     for (id, rule) in rules.iter() {
         let rows = rule_rows(id, samples);
         let total = |column: usize| rows.iter().map(|row| row.counts[column]).sum::<f64>();
-        let fitted = solve(&rows, 2);
+        let fitted = solve(&rows, 3);
         let known =
             |column: usize| (total(column) >= FEWEST_EVENTS).then(|| rounded(fitted[column]));
-        let own = RulePrices { attempt: known(0), firing: known(1), error: None };
+        let own = RulePrices { attempt: known(0), firing: known(1), noting: known(2), error: None };
         attempts.extend(own.attempt);
         firings.extend(own.firing);
         prices.rules.insert(rule.name().into(), own);
@@ -105,7 +109,7 @@ fn rule_rows(id: RuleId, samples: &[&Sample<'_>]) -> Vec<Row> {
     let row = |sample: &&Sample<'_>| {
         let work = RuleWork::of(sample.variant.pass(), id, &sample.work);
         (work.is_enabled && work.attempts > 0.0).then(|| Row {
-            counts: vec![work.attempts, work.firings],
+            counts: vec![work.attempts, work.firings, work.noted_firings],
             instructions: sample.in_rule(id),
             weight: 1.0 / work.attempts,
         })

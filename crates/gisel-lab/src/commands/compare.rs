@@ -9,7 +9,7 @@ mod report;
 mod side;
 mod timed;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use self::report::Report;
 use self::side::{Choice, Side};
@@ -101,20 +101,23 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
 
     let [old, new] = side::measure(&sides, &programs, registry.cost_model(), args.size)?;
     let comparison = Comparison::new(old, new)?;
+    let setups = sides[0].setup().zip(sides[1].setup()).map(<[_; 2]>::from);
     let mut grown = comparison.grew_most(args.diffs.unwrap_or(GROWN_FUNCTIONS));
-    if let (Some(_), [Side::Live(old), Side::Live(new)]) = (args.diffs, &sides) {
-        Growth::add_diffs(&mut grown, &programs, [old, new])?;
+    if let Some(setups) = setups.filter(|_| args.diffs.is_some()) {
+        Growth::add_diffs(&mut grown, &programs, setups)?;
+    }
+    for (path, measurement) in [&args.save_old, &args.save].into_iter().zip(comparison.sides()) {
+        if let Some(path) = path {
+            measurement.save(path)?;
+        }
     }
 
-    for (path, measurement) in [&args.save_old, &args.save].into_iter().zip(comparison.sides()) {
-        path.as_deref().map_or(Ok(()), |path: &Path| measurement.save(path))?;
-    }
     let mut report = Report::new([&args.old, &args.new], &comparison, grown);
-    if let (true, [Side::Live(old), Side::Live(new)]) = (args.confirm, &sides) {
-        report.confirmed = Some(Confirmation::measure(&programs, [old, new], &comparison)?);
+    if let Some(setups) = setups.filter(|_| args.confirm) {
+        report.confirmed = Some(Confirmation::measure(&programs, setups, &comparison)?);
     }
-    if let (true, [Side::Live(old), Side::Live(new)]) = (args.time, &sides) {
-        report.time = Some(Timing::measure(&programs, [old, new])?);
+    if let Some(setups) = setups.filter(|_| args.time) {
+        report.time = Some(Timing::measure(&programs, setups)?);
     }
     if let Some(directory) = &args.lit_json {
         lit::write(directory, &report)?;

@@ -4,8 +4,6 @@ mod report;
 
 use std::path::PathBuf;
 
-use gisel_combiner::Stage;
-
 use self::report::Report;
 use super::compare::CONFIG_HELP;
 use crate::Registry;
@@ -47,7 +45,7 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
     let programs = args.llc.selection().programs(&args.inputs)?;
     let stages = Program::stages(&programs);
     let mut setup = Setup::new(&args.strategy.iter().cloned().collect(), &registry, &stages)?;
-    if setup.is_at_basic() && setup.has_looping_rules() && stages.contains(&Stage::PreLegalizer) {
+    if setup.runs_at_basic(&stages) && setup.has_looping_rules() {
         setup.avoid_loops();
     }
     let results = Misses::find(&programs, &setup)?;

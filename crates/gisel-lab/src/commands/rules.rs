@@ -6,7 +6,6 @@ use std::cmp::Ordering;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use gisel_combiner::Stage;
 
 use self::report::Report;
 use super::compare::CONFIG_HELP;
@@ -71,7 +70,7 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
     let programs = args.llc.selection().programs(&args.inputs)?;
     let stages = Program::stages(&programs);
     let mut setup = Setup::new(&args.config.iter().cloned().collect(), &registry, &stages)?;
-    if setup.is_at_basic() && stages.contains(&Stage::PreLegalizer) {
+    if setup.runs_at_basic(&stages) {
         setup.avoid_loops();
     }
     let mut ledger = Ledger::measure(&programs, &setup, registry.cost_model())?;

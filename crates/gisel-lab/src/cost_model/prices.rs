@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gisel_combiner::{Pass, RuleId};
+use gisel_combiner::{Level, Pass, RuleId};
 use serde::{Deserialize, Serialize};
 
 use super::Term;
@@ -41,6 +41,10 @@ pub(crate) struct RulePrices {
     /// What a firing costs beyond its attempt.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub firing: Option<f64>,
+    /// What a firing costs more above level `basic`, where the observer notes each edit for the
+    /// clean-up. If it is missing, that is nothing.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub noting: Option<f64>,
     /// The worst error of the rule's part, as a fraction of the prediction.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<f64>,
@@ -52,6 +56,8 @@ pub(crate) struct RuleWork {
     pub is_enabled: bool,
     pub attempts: f64,
     pub firings: f64,
+    /// Those of the firings that were above level `basic`: all, or none.
+    pub noted_firings: f64,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -68,11 +74,13 @@ impl RuleWork {
             RuleId::HandWritten(_) => None,
         };
         let firings = work.counters.firings.iter().filter(|it| it.0.rule == id).map(|it| it.1);
+        let firings = firings.sum::<u64>() as f64;
         Self {
             id,
             is_enabled: pass.rules.is_enabled(id),
             attempts: attempts.unwrap_or(0) as f64,
-            firings: firings.sum::<u64>() as f64,
+            firings,
+            noted_firings: if pass.strategy.level == Level::Basic { 0.0 } else { firings },
         }
     }
 }
@@ -84,8 +92,11 @@ impl PassPrices {
             return Some(format!("lacks the term {}", serde_json::json!(term)));
         }
         let Errors { total, large_change, small_change } = self.errors;
-        let of_rules =
-            self.rules.values().flat_map(|it| [it.attempt, it.firing, it.error]).flatten();
+        let of_rules = self
+            .rules
+            .values()
+            .flat_map(|it| [it.attempt, it.firing, it.noting, it.error])
+            .flatten();
         let others = [total, large_change, small_change, self.average_attempt, self.average_firing];
         let mut numbers = self.terms.values().copied().chain(of_rules).chain(others);
         numbers.find(|it| *it < 0.0).map(|number| format!("has the negative number {number}"))
@@ -123,6 +134,7 @@ impl PassPrices {
                 sum.instructions += count * price.unwrap_or(average);
                 sum.guessed += count * price.map_or(average, |_| 0.0);
             }
+            sum.instructions += work.noted_firings * own.noting.unwrap_or(0.0);
         }
         sum
     }

@@ -10,12 +10,18 @@ use crate::experiment::PassWork;
 #[serde(rename_all = "snake_case")]
 pub(crate) enum Term {
     Round,
+    /// Putting a block in post-order, which each round does anew.
+    Block,
     /// Passing an instruction while the worklist is filled.
     Walk,
     SweepTest,
     Sweep,
     /// An instruction's way on to the worklist and off it.
     Queue,
+    /// What that costs more when the worklist's hash table is crowded.
+    CrowdedQueue,
+    /// Moving an entry as that table grows.
+    Rehash,
     VisitWithoutRules,
     VisitWithRules,
     /// The match table's part of an attempt of a rule that is on.
@@ -28,6 +34,8 @@ pub(crate) enum Term {
     HandWrittenCombine,
     CleanUpTest,
     CleanUpErasure,
+    /// Offering the worklist an instruction after a combine.
+    CleanUpPush,
     OpcodeTest,
     /// Finding an operand's definition, and testing its opcode.
     OperandTest,
@@ -36,12 +44,15 @@ pub(crate) enum Term {
 }
 
 impl Term {
-    pub const ALL: [Self; 17] = [
+    pub const ALL: [Self; 21] = [
         Self::Round,
+        Self::Block,
         Self::Walk,
         Self::SweepTest,
         Self::Sweep,
         Self::Queue,
+        Self::CrowdedQueue,
+        Self::Rehash,
         Self::VisitWithoutRules,
         Self::VisitWithRules,
         Self::Attempt,
@@ -51,6 +62,7 @@ impl Term {
         Self::HandWrittenCombine,
         Self::CleanUpTest,
         Self::CleanUpErasure,
+        Self::CleanUpPush,
         Self::OpcodeTest,
         Self::OperandTest,
         Self::RequeueWork,
@@ -73,10 +85,13 @@ impl Term {
         };
         match self {
             Self::Round => counters.rounds,
+            Self::Block => counters.walked_blocks,
             Self::Walk => counters.walked,
             Self::SweepTest => counters.sweep_tests,
             Self::Sweep => counters.swept,
             Self::Queue => counters.visits + counters.screened_out,
+            Self::CrowdedQueue => work.table.crowded,
+            Self::Rehash => work.table.rehashed,
             Self::VisitWithoutRules => counters.visits_without_rules,
             Self::VisitWithRules => counters.visits - counters.visits_without_rules,
             Self::Attempt => attempts(true),
@@ -86,6 +101,7 @@ impl Term {
             Self::HandWrittenCombine => firings(true),
             Self::CleanUpTest => counters.clean_up_tests,
             Self::CleanUpErasure => counters.erased_after_combine,
+            Self::CleanUpPush => counters.clean_up_pushes,
             Self::OpcodeTest => counters.opcode_tests,
             Self::OperandTest => counters.screen_tests - counters.opcode_tests,
             Self::RequeueWork => counters.requeue_work,

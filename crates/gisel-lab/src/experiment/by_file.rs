@@ -1,5 +1,6 @@
 //! Counts that are kept apart for each file.
 
+use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use super::walk::{Subject, fold_files};
@@ -9,7 +10,7 @@ use crate::error::{Error, Result};
 
 #[derive(Default)]
 struct Tally {
-    by_setup: std::collections::BTreeMap<usize, PassWork>,
+    by_setup: BTreeMap<usize, PassWork>,
     loops: Vec<Loop>,
 }
 

@@ -2,14 +2,16 @@
 
 use std::path::Path;
 
-use gisel_subtarget::{Trace, Unit, Work, replay};
+use gisel_subtarget::{Costs, KeyFormat, Trace, Unit, Work, replay};
 use serde::{Deserialize, Serialize};
 
 use super::Setup;
 use super::work::Merge;
-use crate::cost_model::CostModel;
 use crate::error::Result;
 use crate::source::Source;
+
+/// For a policy, the worst error of its predicted change from `keyed`, against the probe.
+const CHANGE_ERRORS: [(&str, f64); 3] = [("keyed", 0.0), ("two-level", 0.002), ("attr-map", 0.13)];
 
 /// What the subtarget cache did for one program.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
@@ -34,7 +36,9 @@ pub struct CacheResult {
 }
 
 impl CacheResult {
-    pub(super) fn new(setup: &Setup, work: Work, modelled: bool, model: &CostModel) -> Self {
+    pub(super) fn new(setup: &Setup, work: Work, modelled: bool) -> Self {
+        let is_llvms = setup.cache_costs == Costs::default() && setup.key_format == KeyFormat::Llvm;
+        let checked = CHANGE_ERRORS.iter().find(|it| is_llvms && it.0 == setup.policy.name());
         Self {
             policy: setup.policy.name().into(),
             modelled,
@@ -43,7 +47,7 @@ impl CacheResult {
             key_builds: work.key_builds,
             constructions: work.constructions,
             predicted_instructions: setup.cache_costs.predict(&work),
-            change_error: model.cache_change_error(setup),
+            change_error: checked.map(|it| it.1),
         }
     }
 }

@@ -50,10 +50,10 @@ struct Difference {
 impl Change {
     pub(super) fn between(old: &ProgramResult, new: &ProgramResult, same_switches: bool) -> Self {
         let (old_counts, new_counts) = (old.counts(), new.counts());
-        let passes = old.passes.iter().zip(&new.passes);
-        let combiners = passes.map(|(old, new)| Difference::of_pass(old, new, same_switches));
-        let combiners =
-            combiners.into_iter().try_fold(Difference::NONE, |sum, it| Some(sum.plus(it?)));
+        let mut passes = old.passes.iter().zip(&new.passes);
+        let combiners = passes.try_fold(Difference::NONE, |sum, (old, new)| {
+            Some(sum.plus(Difference::of_pass(old, new, same_switches)?))
+        });
         let cache = Difference::new(
             [old.cache.predicted_instructions, new.cache.predicted_instructions],
             old.cache.change_error.zip(new.cache.change_error).map(|(old, new)| old.max(new)),
@@ -154,12 +154,13 @@ mod tests {
     /// A program of 100,000 instructions, in which each pass has these visits and this prediction.
     fn program(passes: &[(u64, Option<u64>)], cache: u64, modelled: bool) -> ProgramResult {
         let pass = |&(visits, predicted): &(u64, Option<u64>)| {
-            let prediction =
-                predicted.map(|it| json!({"instructions": it, "error": 0.02, "change_error": 0.1}));
+            let prediction = predicted.map(|it| {
+                json!({"instructions": it, "error": 0.02, "change_error": 0.1, "least_change_error": 0})
+            });
             json!({
                 "pass": "pre", "strategy": "1:single:1", "instrs_in": 1, "instrs_out": 1, "rounds": 1,
                 "visits": visits, "rule_attempts": 0, "combines": 0, "combines_by_round": [],
-                "combines_by_rule": {}, "prediction": prediction,
+                "combines_by_rule": {}, "screened_out": 0, "screen_tests": 0, "prediction": prediction,
             })
         };
         serde_json::from_value(json!({

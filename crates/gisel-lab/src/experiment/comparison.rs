@@ -6,9 +6,7 @@ use serde::Serialize;
 
 use super::measurement::FileResult;
 use super::outcome::Outcome;
-use super::work::Merge;
 use super::{CacheResult, Change, Counts, Measurement, PassResult, ProgramResult, SizeGaps};
-use crate::cost_model::Prediction;
 use crate::error::{Error, Result};
 
 /// An old and a new measurement, whose programs correspond.
@@ -80,7 +78,9 @@ impl Comparison {
                 .iter()
                 .position(|it| (&it.name, it.level) == (&program.name, program.level));
             let partner = unpaired.swap_remove(position.ok_or_else(|| refuse(program, LACKING))?);
-            mismatch(&partner, program).map_or(Ok(()), |problem| Err(refuse(program, problem)))?;
+            if let Some(problem) = mismatch(&partner, program) {
+                return Err(refuse(program, problem));
+            }
             old.programs.push(partner);
         }
         match unpaired.first() {
@@ -113,21 +113,19 @@ fn mismatch(old: &ProgramResult, new: &ProgramResult) -> Option<&'static str> {
     fn unfinished(gaps: &SizeGaps) -> impl Iterator<Item = &String> {
         gaps.unfinished_files.iter().map(|(name, _)| name)
     }
-    let (old_files, new_files) = (old.files.iter(), new.files.iter());
-    if !old_files.clone().map(|file| &file.passes).eq(new_files.clone().map(|file| &file.passes)) {
+    let all_files = |is_same: fn(&FileResult, &FileResult) -> bool| {
+        old.files.iter().zip(&new.files).all(|(old, new)| is_same(old, new))
+    };
+    let mut gaps = old.size_gaps.iter().zip(&new.size_gaps);
+    if old.files.len() != new.files.len() || !all_files(|old, new| old.passes == new.passes) {
         Some("the saved result is of other passes or other files")
-    } else if !old_files.clone().map(|file| file.input).eq(new_files.clone().map(|file| file.input))
+    } else if !all_files(|old, new| old.input == new.input)
         || old.cache.queries != new.cache.queries
     {
         Some("the input has changed since the result was saved")
-    } else if !old_files.zip(new_files).all(|(old, new)| names(old).eq(names(new))) {
+    } else if !all_files(|old, new| names(old).eq(names(new))) {
         Some("the two runs loop on different functions; run both configurations in one command")
-    } else if old
-        .size_gaps
-        .iter()
-        .zip(&new.size_gaps)
-        .any(|(old, new)| !unfinished(old).eq(unfinished(new)))
-    {
+    } else if gaps.any(|(old, new)| !unfinished(old).eq(unfinished(new))) {
         Some("llc could not finish the same files in both runs")
     } else {
         None
@@ -179,35 +177,5 @@ impl Figures {
             passes: program.passes.clone(),
             cache: program.cache.clone(),
         }
-    }
-}
-
-impl ProgramResult {
-    /// The functions that the figures cover.
-    pub fn functions(&self) -> usize {
-        let functions = self
-            .files
-            .iter()
-            .flat_map(|file| file.functions.iter().map(|(name, _)| (file.unit, name)));
-        functions.collect::<HashSet<_>>().len()
-    }
-
-    /// The work of all passes.
-    pub fn counts(&self) -> Counts {
-        let mut total = Counts::default();
-        self.passes.iter().for_each(|pass| total.absorb(pass.counts));
-        total
-    }
-
-    /// The instructions that the passes leave, without dead and debug ones.
-    pub fn live_instrs_out(&self) -> u64 {
-        let functions = self.files.iter().flat_map(|file| &file.functions);
-        functions.map(|(_, outcome)| u64::from(outcome.live.instrs)).sum()
-    }
-
-    /// LLVM's instructions in all passes, if any ran and the cost model covers each.
-    pub fn prediction(&self) -> Option<Prediction> {
-        Prediction::total(self.passes.iter().map(|pass| pass.prediction))
-            .filter(|_| !self.passes.is_empty())
     }
 }

@@ -5,22 +5,20 @@ mod passes;
 
 use std::path::Path;
 
-use gisel_llvm::Failure;
 use gisel_llvm::cache::Cache;
 use rayon::prelude::*;
 use serde::Serialize;
 
-pub use self::cache::ConfirmedCache;
-pub use self::passes::ConfirmedPass;
+pub(crate) use self::cache::ConfirmedCache;
+pub(crate) use self::passes::ConfirmedPass;
 use super::program::{MirInput, Text, Unit};
 use super::{Comparison, Program, Setup, pipeline};
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::progress;
 
 /// What real LLVM says of a [`Comparison`].
 #[derive(Clone, Debug, Default, Serialize)]
-#[non_exhaustive]
-pub struct Confirmation {
+pub(crate) struct Confirmation {
     /// Each pass of each program that the oracle measured.
     pub passes: Vec<ConfirmedPass>,
     /// Each program whose cache the probe measured.
@@ -40,8 +38,8 @@ impl Confirmation {
     ) -> Result<Self> {
         let mut confirmation = Self::default();
         let [old, new] = setups;
-        if old.switches.iter().chain(&new.switches).next().is_some() {
-            let switches = [&old.switches[..], &new.switches].concat().join(", ");
+        let switches = [&old.switches[..], &new.switches].concat().join(", ");
+        if !switches.is_empty() {
             confirmation.unconfirmed.push(format!("LLVM 22 has no switch {switches}"));
             return Ok(confirmation);
         }
@@ -61,14 +59,10 @@ impl Confirmation {
     fn unless_failed<T>(&mut self, what: &str, answers: Result<T>) -> Result<Option<T>> {
         match answers {
             Ok(answers) => Ok(Some(answers)),
-            Err(Error::Tool(error)) => match error.downcast_ref::<Failure>() {
-                Some(failure) if !failure.is_the_disks() => {
-                    self.unconfirmed.push(format!("{what}: {}", failure.complaint()));
-                    Ok(None)
-                }
-                _ => Err(error.into()),
-            },
-            Err(error) => Err(error),
+            Err(error) => {
+                self.unconfirmed.push(format!("{what}: {}", error.into_complaint()?));
+                Ok(None)
+            }
         }
     }
 }

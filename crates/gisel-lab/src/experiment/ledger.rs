@@ -104,9 +104,9 @@ impl Ledger {
         let variants = Variants::new(setup);
         let mut tally = Tally::default();
         let add = |tally: &mut Tally, subject: &Subject<'_>| tally.add(subject, &variants);
-        fold_files(programs, |file| file.fold_functions(add))?
-            .into_iter()
-            .for_each(|it| tally.absorb(it));
+        for of_program in fold_files(programs, |file| file.fold_functions(add))? {
+            tally.absorb(of_program);
+        }
 
         let mut ledger = Self { passes: Vec::new(), rows: Vec::new(), loops: tally.loops };
         for pass in &setup.passes {

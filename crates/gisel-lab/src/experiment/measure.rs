@@ -27,9 +27,11 @@ pub fn measure(
     let mut measurements: Vec<_> = setups.iter().map(|setup| Measurement::new(setup)).collect();
     for (program, mut tally) in programs.iter().zip(tallies) {
         let traces = program.units.par_iter().filter_map(|unit| unit.trace.as_deref());
-        let traces: Vec<_> =
+        let traces: Vec<Result<_>> =
             traces.map(|path| Ok(Tally::of_queries(&read_trace(path)?, setups))).collect();
-        traces.into_iter().try_for_each(|trace: Result<_>| trace.map(|it| tally.absorb(it)))?;
+        for trace in traces {
+            tally.absorb(trace?);
+        }
         for (index, (setup, measurement)) in setups.iter().zip(&mut measurements).enumerate() {
             let side = tally.sides.remove(&index).unwrap_or_default();
             measurement.programs.push(side.finish(program, setup, &tally.loops, model));
@@ -123,7 +125,7 @@ impl Side {
                 .map(|it| it.fallbacks.len())
                 .sum(),
             passes: passes.collect(),
-            cache: CacheResult::new(setup, self.cache, modelled, model),
+            cache: CacheResult::new(setup, self.cache, modelled),
             text_bytes: None,
             size_gaps: None,
             loops: loops.to_vec(),

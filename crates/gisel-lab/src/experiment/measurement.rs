@@ -1,6 +1,6 @@
 //! What one configuration did to some programs. It can be saved, and compared later.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 use std::path::Path;
 
@@ -24,9 +24,9 @@ pub struct Measurement {
     pub config: String,
     /// The switches that were on.
     pub switches: Vec<String>,
-    /// See [`Setup::avoids_loops`].
+    /// Whether [`Setup::avoid_loops`] turned rules 61 to 63 of the pre-legalizer pass off.
     pub avoids_loops: bool,
-    /// See [`Setup::has_looping_rules`].
+    /// Whether any of those was on.
     pub has_looping_rules: bool,
     /// One for each program, in order.
     pub programs: Vec<ProgramResult>,
@@ -91,10 +91,8 @@ pub struct Counts {
     /// Instructions that were taken off the worklist, and entered the match table.
     pub visits: u64,
     /// Instructions that were taken off the worklist, and dropped by screening.
-    #[serde(default)]
     pub screened_out: u64,
     /// Tests that screening made.
-    #[serde(default)]
     pub screen_tests: u64,
     /// Times that a rule was tried.
     pub rule_attempts: u64,
@@ -148,6 +146,36 @@ impl Measurement {
     /// Writes it to a file, whole or not at all.
     pub fn save(&self, path: &Path) -> Result<()> {
         stored::write(path, VERSION, self)
+    }
+}
+
+impl ProgramResult {
+    /// The functions that the figures cover.
+    pub fn functions(&self) -> usize {
+        let functions = self
+            .files
+            .iter()
+            .flat_map(|file| file.functions.iter().map(|(name, _)| (file.unit, name)));
+        functions.collect::<HashSet<_>>().len()
+    }
+
+    /// The work of all passes.
+    pub fn counts(&self) -> Counts {
+        let mut total = Counts::default();
+        self.passes.iter().for_each(|pass| total.absorb(pass.counts));
+        total
+    }
+
+    /// The instructions that the passes leave, without dead and debug ones.
+    pub fn live_instrs_out(&self) -> u64 {
+        let functions = self.files.iter().flat_map(|file| &file.functions);
+        functions.map(|(_, outcome)| u64::from(outcome.live.instrs)).sum()
+    }
+
+    /// LLVM's instructions in all passes, if any ran and the cost model covers each.
+    pub fn prediction(&self) -> Option<Prediction> {
+        Prediction::total(self.passes.iter().map(|pass| pass.prediction))
+            .filter(|_| !self.passes.is_empty())
     }
 }
 

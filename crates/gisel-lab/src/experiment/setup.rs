@@ -82,19 +82,21 @@ impl Setup {
         self.passes.iter().find(|pass| pass.stage == stage).expect("each stage has a pass")
     }
 
-    /// Whether the pre-legalizer pass is at level `basic`, where rules 61 to 63 loop.
-    pub fn is_at_basic(&self) -> bool {
-        self.pass(Stage::PreLegalizer).strategy.level == Level::Basic
+    /// Whether the pre-legalizer pass is one of `stages`, and at level `basic`, where rules 61 to
+    /// 63 loop.
+    pub fn runs_at_basic(&self, stages: &[Stage]) -> bool {
+        let pass = self.pass(Stage::PreLegalizer);
+        stages.contains(&pass.stage) && pass.strategy.level == Level::Basic
     }
 
     /// Whether any of rules 61 to 63 of the pre-legalizer pass is on.
-    pub fn has_looping_rules(&self) -> bool {
+    pub(crate) fn has_looping_rules(&self) -> bool {
         let rules = &self.pass(Stage::PreLegalizer).rules;
         rules.iter().any(|(id, rule)| LOOPING_RULES.contains(&rule.name()) && rules.is_enabled(id))
     }
 
     /// Whether [`Self::avoid_loops`] was called.
-    pub fn avoids_loops(&self) -> bool {
+    pub(crate) fn avoids_loops(&self) -> bool {
         self.avoids_loops
     }
 

@@ -2,7 +2,7 @@
 
 use gisel_combiner::Context;
 use gisel_llvm::cache::Cache;
-use gisel_llvm::{Failure, Resume, resumable};
+use gisel_llvm::{Resume, resumable};
 use gisel_mir::PrintOptions;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -92,13 +92,7 @@ impl Job<'_> {
         for (size, setup) in sizes.into_iter().zip(setups) {
             match size {
                 Ok(bytes) => finished.bytes.push(bytes),
-                Err(Error::Tool(error)) => match error.downcast_ref::<Failure>() {
-                    Some(failure) if !failure.is_the_disks() => {
-                        complaints.push((&setup.config, failure.complaint()))
-                    }
-                    _ => return Err(error.into()),
-                },
-                Err(error) => return Err(error),
+                Err(error) => complaints.push((&setup.config, error.into_complaint()?)),
             }
         }
         match complaints.pop() {

@@ -3,7 +3,7 @@
 
 use std::collections::HashSet;
 
-use gisel_combiner::{Context, Unsettled};
+use gisel_combiner::{Context, Counters, Unsettled};
 use gisel_mir::Function;
 use gisel_subtarget::Warning;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
@@ -186,13 +186,11 @@ impl Subject<'_> {
         let mut function = self.function.clone();
         let mut work = WorkByPass::new();
         for pass in self.file.input.stages.iter().map(|stage| setup.pass(*stage)) {
-            let PassWork { functions, instrs_in, instrs_out, counters } =
-                work.entry(pass.stage.key()).or_default();
-            *functions += 1;
-            *instrs_in += function.inst_count() as u64;
-            let run = |context: Context<'_>| pass.run(&mut function, context, Some(counters));
+            let (instrs_in, mut counters) = (function.inst_count() as u64, Counters::default());
+            let run = |context: Context<'_>| pass.run(&mut function, context, Some(&mut counters));
             self.file.mir.with_context(self.entry, run).map_err(|it| self.looped(setup, &it))?;
-            *instrs_out += function.inst_count() as u64;
+            let done = PassWork::of_function(instrs_in, function.inst_count() as u64, counters);
+            work.entry(pass.stage.key()).or_default().absorb(done);
         }
         Ok(Combined { function, work })
     }

@@ -4,6 +4,8 @@ use std::collections::BTreeMap;
 
 use gisel_combiner::Counters;
 
+use crate::cost_model::WorklistTable;
+
 /// What one pass did to some functions.
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 #[non_exhaustive]
@@ -16,6 +18,14 @@ pub struct PassWork {
     pub instrs_out: u64,
     /// The driver's counts.
     pub counters: Counters,
+    pub(crate) table: WorklistTable,
+}
+
+impl PassWork {
+    pub(super) fn of_function(instrs_in: u64, instrs_out: u64, counters: Counters) -> Self {
+        let table = WorklistTable::of(instrs_in, &counters);
+        Self { functions: 1, instrs_in, instrs_out, counters, table }
+    }
 }
 
 /// The work of each pass that ran, by [`Stage::key`](gisel_combiner::Stage::key).
@@ -33,6 +43,8 @@ impl Merge for PassWork {
         self.instrs_in += next.instrs_in;
         self.instrs_out += next.instrs_out;
         self.counters.add(&next.counters);
+        self.table.crowded += next.table.crowded;
+        self.table.rehashed += next.table.rehashed;
     }
 }
 

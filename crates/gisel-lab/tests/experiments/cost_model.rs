@@ -42,6 +42,14 @@ fn a_prediction_is_counts_times_prices_and_shows_its_error() {
 }
 
 #[test]
+fn a_firing_costs_more_where_its_edits_are_noted() {
+    let desk = desk_with_prices(&[], json!({"attempt": 0, "firing": 1000, "noting": 200}));
+    let json = desk.json(&ONE_ROUND.replace("single-round", "single-pass"));
+    assert_eq!(column(&json, "/old/predicted_instructions"), json!([1000]));
+    assert_eq!(column(&json, "/new/predicted_instructions"), json!([1200]));
+}
+
+#[test]
 fn a_small_change_is_no_more_certain_than_the_least_error() {
     let desk = desk_with_prices(&[("queue", 1.0)], json!({"attempt": 0, "firing": 990}));
     let change = column(&desk.json(ONE_ROUND), "/change/predicted_instructions");

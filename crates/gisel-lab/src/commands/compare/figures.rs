@@ -20,13 +20,9 @@ pub(super) fn estimate(estimate: Option<Estimate>) -> String {
     }
 }
 
-pub(super) fn cache_differs(report: &Report<'_>) -> bool {
-    report.rows.iter().any(|row| row.old.cache != row.new.cache)
-}
-
 /// The changes, per program and on average.
 pub(super) fn summary(report: &Report<'_>, document: &mut Document) {
-    let shows_cache = cache_differs(report);
+    let shows_cache = report.caches_differ();
     let line = |label, it: &Change, functions| {
         vec![
             label,
@@ -114,7 +110,7 @@ pub(super) fn work(report: &Report<'_>, document: &mut Document) {
 }
 
 pub(super) fn cache(report: &Report<'_>, document: &mut Document) {
-    if !cache_differs(report) {
+    if !report.caches_differ() {
         return;
     }
     let lines = report.rows.iter().map(|row| {
@@ -187,11 +183,9 @@ pub(super) fn code(report: &Report<'_>, document: &mut Document) {
 /// Where the difference comes from.
 pub(super) fn rules(report: &Report<'_>, document: &mut Document) {
     let mut firings = BTreeMap::<_, [u64; 2]>::new();
-    for (side, figures) in report.rows.iter().flat_map(|row| [(0, &row.old), (1, &row.new)]) {
-        for pass in &figures.passes {
-            for (rule, count) in &pass.combines_by_rule {
-                firings.entry((&pass.pass, rule)).or_default()[side] += count;
-            }
+    for (side, pass) in report.passes() {
+        for (rule, count) in &pass.combines_by_rule {
+            firings.entry((&pass.pass, rule)).or_default()[side] += count;
         }
     }
     let mut firings: Vec<_> = firings.into_iter().filter(|(_, [old, new])| old != new).collect();

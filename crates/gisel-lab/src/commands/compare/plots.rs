@@ -1,6 +1,6 @@
 //! The plots of `compare`.
 
-use super::figures::{cache_differs, estimate};
+use super::figures::estimate;
 use super::report::Report;
 use crate::document::{Bar, Document, Plot};
 use crate::experiment::{Change, Estimate};
@@ -20,7 +20,7 @@ pub(super) fn differences(report: &Report<'_>, document: &mut Document) {
         Some((it?.percent, estimate(it)))
     }
     let cache: Figure =
-        if cache_differs(report) { |it| predicted(it.cache_instructions) } else { |_| None };
+        if report.caches_differ() { |it| predicted(it.cache_instructions) } else { |_| None };
     let figures: [(&str, Figure); 6] = [
         ("Whole compile, predicted", |it| predicted(it.whole_compile)),
         ("Combiner instructions, predicted", |it| predicted(it.predicted_instructions)),
@@ -45,18 +45,16 @@ pub(super) fn differences(report: &Report<'_>, document: &mut Document) {
 
 pub(super) fn rounds(report: &Report<'_>, document: &mut Document) {
     let mut passes: Vec<(&str, Vec<[u64; 2]>)> = Vec::new();
-    for (side, figures) in report.rows.iter().flat_map(|row| [(0, &row.old), (1, &row.new)]) {
-        for pass in &figures.passes {
-            if !passes.iter().any(|known| known.0 == pass.pass) {
-                passes.push((&pass.pass, vec![[0; 2]]));
-            }
-            for (_, rounds) in passes.iter_mut().filter(|known| known.0 == pass.pass) {
-                for (round, combines) in pass.combines_by_round.iter().enumerate() {
-                    let round = round.min(MAX_ROUNDS - 1);
-                    rounds.resize(rounds.len().max(round + 1), [0; 2]);
-                    rounds[round][side] += combines;
-                }
-            }
+    for (side, pass) in report.passes() {
+        let position = passes.iter().position(|known| known.0 == pass.pass).unwrap_or_else(|| {
+            passes.push((&pass.pass, vec![[0; 2]]));
+            passes.len() - 1
+        });
+        let rounds = &mut passes[position].1;
+        for (round, combines) in pass.combines_by_round.iter().enumerate() {
+            let round = round.min(MAX_ROUNDS - 1);
+            rounds.resize(rounds.len().max(round + 1), [0; 2]);
+            rounds[round][side] += combines;
         }
     }
     for (pass, rounds) in passes {

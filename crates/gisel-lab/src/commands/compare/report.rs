@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::side::Choice;
 use super::{confirmed, figures, notes, plots, timed};
 use crate::document::Document;
-use crate::experiment::{Change, Comparison, Confirmation, Growth, Loop, Row, Timing};
+use crate::experiment::{Change, Comparison, Confirmation, Growth, Loop, PassResult, Row, Timing};
 
 #[derive(Serialize)]
 pub(super) struct Report<'a> {
@@ -73,6 +73,16 @@ impl<'a> Report<'a> {
             let rows = self.rows.iter().filter(|row| row.level == *level);
             (rows.collect(), self.at_level("geometric mean", *level), mean)
         })
+    }
+
+    /// Each pass of each row: the old side's with 0, and the new side's with 1.
+    pub fn passes(&self) -> impl Iterator<Item = (usize, &PassResult)> {
+        let sides = self.rows.iter().flat_map(|row| [(0, &row.old), (1, &row.new)]);
+        sides.flat_map(|(side, figures)| figures.passes.iter().map(move |pass| (side, pass)))
+    }
+
+    pub fn caches_differ(&self) -> bool {
+        self.rows.iter().any(|row| row.old.cache != row.new.cache)
     }
 
     pub fn document(&self) -> Document {

@@ -9,7 +9,7 @@ use gisel_combiner::Stage;
 use crate::Registry;
 use crate::cost_model::CostModel;
 use crate::error::{Error, Result};
-use crate::experiment::{self, Config, Measurement, Program, Setup};
+use crate::experiment::{self, Config, Measurement, Program, ProgramResult, Setup};
 
 const SAVED_SUFFIX: &str = ".json";
 
@@ -60,13 +60,18 @@ impl Side {
             Choice::Saved(path) => Measurement::load(path).map(Self::Saved),
         }
     }
+
+    /// What runs now, if anything does.
+    pub fn setup(&self) -> Option<&Setup> {
+        if let Self::Live(setup) = self { Some(setup) } else { None }
+    }
 }
 
 /// Turns rules 61 to 63 off on both sides, if either is at level `basic` or was saved from a
 /// comparison that was.
 pub(super) fn avoid_loops(sides: &mut [Side; 2], stages: &[Stage]) -> Result<()> {
     let calls_for_it = |side: &Side| match side {
-        Side::Live(setup) => setup.is_at_basic() && stages.contains(&Stage::PreLegalizer),
+        Side::Live(setup) => setup.runs_at_basic(stages),
         Side::Saved(saved) => saved.avoids_loops,
     };
     if !sides.iter().any(calls_for_it) {
@@ -95,11 +100,11 @@ pub(super) fn measure(
     model: &CostModel,
     with_size: bool,
 ) -> Result<[Measurement; 2]> {
-    let live = sides
-        .iter()
-        .filter_map(|side| if let Side::Live(setup) = side { Some(setup) } else { None });
-    let live: Vec<_> = live.collect();
-    let lacks_size = |side: &Side| matches!(side, Side::Saved(saved) if saved.programs.iter().all(|it| it.size_gaps.is_none()));
+    let live: Vec<_> = sides.iter().filter_map(Side::setup).collect();
+    let lacks_size = |side: &Side| match side {
+        Side::Live(_) => false,
+        Side::Saved(saved) => saved.programs.iter().all(|it| it.size_gaps.is_none()),
+    };
     if with_size && sides.iter().any(lacks_size) {
         return Err(Error::Usage("a saved result has no size: save it again with --size".into()));
     }
@@ -107,17 +112,16 @@ pub(super) fn measure(
     if with_size {
         experiment::measure_size(programs, &live, &mut fresh)?;
     }
+    // The inputs may be a part of what was saved.
+    let is_wanted = |saved: &ProgramResult| {
+        let is_same = |it: &Program| (it.name(), it.level()) == (&saved.name, saved.level);
+        programs.is_empty() || programs.iter().any(is_same)
+    };
     Ok(sides.each_ref().map(|side| match side {
         Side::Live(_) => fresh.remove(0),
         Side::Saved(saved) => {
             let mut saved = saved.clone();
-            // Inputs may be a part of what was saved.
-            saved.programs.retain(|it| {
-                programs.is_empty()
-                    || programs
-                        .iter()
-                        .any(|input| (input.name(), input.level()) == (&it.name, it.level))
-            });
+            saved.programs.retain(is_wanted);
             saved
         }
     }))

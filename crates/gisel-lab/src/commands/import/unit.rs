@@ -115,8 +115,5 @@ fn reason(error: anyhow::Error) -> Result<String> {
     if let Some(Unfit(reason)) = cause.downcast_ref() {
         return Ok(reason.clone());
     }
-    match cause.downcast_ref::<gisel_llvm::Failure>() {
-        Some(failure) if !failure.is_the_disks() => Ok(failure.complaint()),
-        _ => Err(error),
-    }
+    cause.downcast_ref().and_then(gisel_llvm::Failure::complaint).ok_or(error)
 }

@@ -18,10 +18,12 @@ const DESIGNS: [(&str, CacheDesign); 4] = [
     ("best", CacheDesign::Best),
 ];
 
+/// What `llc` executes to destroy a subtarget. The cost tables are Clang's, which destroys none.
+const DESTRUCTION: u64 = 203_000;
+
 /// `llc` on one program under two policies. Each pair is the old side and the new one.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct ConfirmedCache {
+pub(crate) struct ConfirmedCache {
     /// The program's name.
     pub input: String,
     /// Its `-O` level.
@@ -67,8 +69,10 @@ pub(super) fn confirm(
             };
             let run = ProbedRun { cache, flags: &flags, input: &file };
             let queries = read_trace(&run.trace()?)?;
-            let predicted =
-                setups.map(|setup| setup.cache_costs.predict(&replay_under(setup, &queries)));
+            let predicted = setups.map(|setup| {
+                let work = replay_under(setup, &queries);
+                setup.cache_costs.predict(&work) + work.constructions * DESTRUCTION
+            });
             let (old, new) = rayon::join(|| run.instructions(old), || run.instructions(new));
             Ok(([old?, new?], predicted))
         });

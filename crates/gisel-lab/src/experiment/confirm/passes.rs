@@ -16,8 +16,7 @@ use crate::llc_flags::disable_flag;
 
 /// One pass over one program. Each pair is the old side and the new one.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct ConfirmedPass {
+pub(crate) struct ConfirmedPass {
     /// The program's name.
     pub input: String,
     /// Its `-O` level.
