@@ -3,6 +3,7 @@
 //! Each opcode's meaning is written once over [`Bits`]. With known inputs it computes a result, and
 //! with unknown ones it builds the formula that the solver is asked about. A truth is one bit.
 
+mod identities;
 mod known;
 mod term;
 
@@ -12,7 +13,7 @@ use std::{fmt, ops};
 
 use gisel_mir::ApInt;
 
-pub(crate) use term::{Op, Term};
+pub(crate) use term::{Op, Role, Term};
 
 #[derive(Clone)]
 pub(crate) enum Bits {
@@ -72,9 +73,9 @@ impl Bits {
         self.known().is_some_and(ApInt::is_all_ones)
     }
 
-    fn apply(op: Op, width: u32, args: &[&Self]) -> Self {
+    pub fn apply(op: Op, width: u32, args: &[&Self]) -> Self {
         if args.iter().any(|arg| matches!(arg, Self::Term(_))) {
-            term::build(op, width, args)
+            identities::build(op, width, args)
         } else {
             known::compute(op, width, args)
         }
@@ -187,19 +188,6 @@ impl Bits {
                 Self::any_of(first) | Self::any_of(second)
             }
         }
-    }
-
-    /// Whether `other` is none of the numbers that `self` stands for.
-    pub fn excludes(&self, other: &Self) -> Self {
-        match self.differs(other) {
-            Self::Partly { .. } => Self::truth(false),
-            answer => answer,
-        }
-    }
-
-    /// The truth that holds if `self` can hold.
-    pub fn possibly(&self) -> Self {
-        if let Self::Partly { .. } = self { Self::truth(true) } else { self.clone() }
     }
 }
 

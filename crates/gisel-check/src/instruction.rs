@@ -99,11 +99,6 @@ impl Instruction {
         self.details.iter().filter_map(block)
     }
 
-    /// Its name and details, which tell it from another instruction that has no meaning here.
-    pub fn signature(&self) -> String {
-        format!("{} {:?}", self.name, self.details)
-    }
-
     /// What a trace calls it, which must not depend on the names of virtual registers.
     pub fn label(&self) -> &str {
         match self.inputs.iter().all(|input| input.physical.is_some()) {
@@ -118,6 +113,11 @@ impl Instruction {
             || (self.traits.contains(Traits::PINNED) && &*self.name != "INLINEASM")
             || self.name.starts_with("ADJCALLSTACK")
             || self.opcode == Opcode::InvokeRegionStart
+    }
+
+    pub fn is_block_move(&self) -> bool {
+        use Opcode::*;
+        matches!(self.opcode, Memcpy | MemcpyInline | Memmove | Memset | Bzero)
     }
 
     pub fn has_physical_operand(&self) -> bool {

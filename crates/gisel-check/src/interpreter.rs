@@ -73,7 +73,7 @@ impl Run<'_> {
             let block = self.program.blocks.get(index).ok_or_else(unreachable)?;
             self.visited[index] = true;
             self.steps = self.steps.checked_sub(1).ok_or(Ending::OutOfSteps)?;
-            let insts = || self.program.from(block.first).map(|inst| &**inst);
+            let insts = || self.program.insts_from(block.first).map(|inst| &**inst);
             self.enter(insts().take_while(|inst| inst.opcode.is_phi() || inst.is_marker()), from)?;
             let mut next = None;
             for inst in insts().filter(|inst| !inst.opcode.is_phi() && !inst.is_marker()) {
@@ -121,7 +121,7 @@ impl Run<'_> {
         match inst.opcode {
             Opcode::Br => next = inst.blocks().next(),
             Opcode::Brcond => {
-                let taken = meaning::condition(&inputs[0].lanes[0], false);
+                let taken = meaning::branch_condition(&inputs[0]);
                 self.machine
                     .undefined_if(&(taken.poison | Bits::truth(taken.bits.known().is_none())));
                 next = inst.blocks().next().filter(|_| taken.bits.is_true());
@@ -172,13 +172,8 @@ impl Run<'_> {
                 .filter(|result| inst.opcode == Opcode::Copy && result.physical.is_none());
             return self.physical.read(name, copy, &mut self.machine);
         }
-        // Each use of an undefined register may see other bits.
-        match self.program.def(input.reg)?.opcode {
-            Opcode::ImplicitDef => {
-                Some(Value::of_type(self.machine.undefined(input.ty.bits()), input.ty))
-            }
-            _ => self.values.get(input.reg.index())?.clone(),
-        }
+        let undefined = self.program.read_undefined(input, &mut self.machine);
+        undefined.or_else(|| self.values.get(input.reg.index())?.clone())
     }
 
     fn write(&mut self, result: &Register, value: Value) {

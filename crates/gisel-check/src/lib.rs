@@ -12,8 +12,10 @@ mod meaning;
 mod program;
 mod prover;
 mod sample;
+mod search;
 mod slice;
 mod solver;
+mod trial;
 mod value;
 mod verdict;
 
@@ -22,4 +24,4 @@ pub use interpreter::{Choices, Ending, Event, Inputs, Trace};
 pub use program::Program;
 pub use prover::Prover;
 pub use value::Value;
-pub use verdict::{Fault, Reason, Verdict};
+pub use verdict::{Evidence, Reason, Verdict};

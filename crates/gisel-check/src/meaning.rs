@@ -11,6 +11,8 @@ mod vector;
 use gisel_mir::{Flags, MemOperand, Opcode, StackSlot, Ty};
 use smallvec::{SmallVec, smallvec};
 
+pub(crate) use float::arithmetic as float_arithmetic;
+
 use crate::bits::Bits;
 use crate::instruction::{Detail, Instruction};
 use crate::value::{Lane, Value};
@@ -25,8 +27,8 @@ pub(crate) trait World {
     /// The behaviour is undefined if `condition` holds.
     fn undefined_if(&mut self, condition: &Bits);
 
-    /// The value of a function that is known by its name alone.
-    fn named(&mut self, name: &str, args: &[&Bits], width: u32) -> Bits;
+    /// A constant of the machine, which is known by its name alone.
+    fn constant(&mut self, name: &str, width: u32) -> Bits;
 
     fn stack_address(&mut self, slot: StackSlot, width: u32) -> Bits;
 
@@ -65,14 +67,18 @@ pub(crate) fn is_supported(ty: Ty) -> bool {
     ty.is_valid() && !ty.is_scalable() && ty.bits() > 0
 }
 
-/// Reads a condition. A wide one must be 0, or else 1 in a scalar and -1 in a vector.
-pub(crate) fn condition(lane: &Lane, is_in_vector: bool) -> Lane {
-    let truth = lane.bits.field(0, 1);
-    let is_malformed = match lane.bits.width() {
+/// Whether a branch on `value` is taken; poison stands for undefined behaviour.
+pub(crate) fn branch_condition(value: &Value) -> Lane {
+    let lane = &value.lanes[0];
+    lane.map(|bits| bits.field(0, 1)).poisoned_if(&is_malformed(&lane.bits, false))
+}
+
+/// A wide condition must be 0, or else 1 in a scalar and -1 in a vector.
+fn is_malformed(condition: &Bits, is_in_vector: bool) -> Bits {
+    match condition.width() {
         1 => Bits::truth(false),
-        width => truth.extend(width, is_in_vector).differs(&lane.bits),
-    };
-    Lane { bits: truth, poison: &lane.poison | is_malformed }
+        width => condition.field(0, 1).extend(width, is_in_vector).differs(condition),
+    }
 }
 
 /// One execution of an instruction.
@@ -117,7 +123,7 @@ impl Step<'_> {
                 world.stack_address(*slot, width).into()
             }
             (Opcode::Vscale, Some(Detail::Constant(factor))) => {
-                let vscale = world.named("(vscale - 1)", &[], 4).zext(width) + Bits::new(width, 1);
+                let vscale = world.constant("(vscale - 1)", 4).zext(width) + Bits::new(width, 1);
                 (vscale * Bits::from(factor.sext(width))).into()
             }
             (Opcode::Select, _) => self.select(),
@@ -142,13 +148,20 @@ impl Step<'_> {
             || &*self.inst.name == "ADRP"
     }
 
-    fn select(&self) -> Value {
+    /// A wide condition that is neither true nor false gives a mix of both sides.
+    fn select(&mut self) -> Value {
         let [conditions, yes, no] = [0, 1, 2].map(|index| &self.inputs[index].lanes);
         let lane = |index: usize| {
-            let chosen = condition(&conditions[index % conditions.len()], conditions.len() > 1);
-            let lane = Lane::pick(&chosen.bits, &yes[index], &no[index]);
+            let (given, yes, no) = (&conditions[index % conditions.len()], &yes[index], &no[index]);
+            let mut lane = Lane::pick(&given.bits.field(0, 1), yes, no);
+            let is_malformed = is_malformed(&given.bits, conditions.len() > 1);
+            if !is_malformed.is_false() {
+                let bits = self.world.undefined(yes.bits.width());
+                let mix = Lane { bits, poison: &yes.poison | &no.poison };
+                lane = Lane::pick(&is_malformed, &mix, &lane);
+            }
             let breaks_flags = float::breaks_flags(self.inst.flags, &lane.bits);
-            lane.poisoned_if(&(chosen.poison | breaks_flags))
+            lane.poisoned_if(&(&given.poison | breaks_flags))
         };
         (0..yes.len()).map(lane).collect()
     }

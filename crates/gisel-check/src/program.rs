@@ -3,9 +3,11 @@
 use std::rc::Rc;
 
 use gisel_ir::Module;
-use gisel_mir::{Block, Fact, Function, Inst, Reg};
+use gisel_mir::{Block, Fact, Function, Inst, Opcode, Reg};
 
-use crate::instruction::Instruction;
+use crate::instruction::{Instruction, Register};
+use crate::meaning::World;
+use crate::value::Value;
 
 /// A function as it was at one moment, ready to [run](Self::run).
 #[derive(Clone)]
@@ -57,6 +59,16 @@ impl Program {
         def.results.iter().any(|result| result.reg == reg).then_some(def)
     }
 
+    /// What one use of `register` sees if it is undefined, since each use may see other bits.
+    pub(crate) fn read_undefined(
+        &self,
+        register: &Register,
+        world: &mut dyn World,
+    ) -> Option<Value> {
+        let is_undefined = self.def(register.reg)?.opcode == Opcode::ImplicitDef;
+        is_undefined.then(|| Value::of_type(world.undefined(register.ty.bits()), register.ty))
+    }
+
     pub(crate) fn set(&mut self, id: Inst, place: Option<Place>) {
         let results = place.iter().flat_map(|place| &place.inst.results);
         for result in results.filter(|result| result.physical.is_none()) {
@@ -82,7 +94,7 @@ impl Program {
     }
 
     /// `first`, and the instructions after it in its block.
-    pub(crate) fn from(&self, first: Option<Inst>) -> impl Iterator<Item = &Rc<Instruction>> {
+    pub(crate) fn insts_from(&self, first: Option<Inst>) -> impl Iterator<Item = &Rc<Instruction>> {
         let first = first.and_then(|id| self.place(id));
         std::iter::successors(first, |place| self.place(place.next?)).map(|place| &place.inst)
     }
@@ -94,7 +106,7 @@ impl Program {
     }
 
     pub(crate) fn insts(&self) -> impl Iterator<Item = &Rc<Instruction>> {
-        self.blocks.iter().flat_map(|block| self.from(block.first))
+        self.blocks.iter().flat_map(|block| self.insts_from(block.first))
     }
 }
 

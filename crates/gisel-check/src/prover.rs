@@ -2,25 +2,39 @@
 
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use gisel_mir::{ApInt, Reg};
+use gisel_mir::Reg;
 use rustc_hash::FxHashMap;
 
+use crate::Reason;
 use crate::bits::Bits;
-use crate::sample::Sampler;
-use crate::slice::{Assignment, Key, Mode, Slice, Unknowns};
+use crate::slice::{Claim, Excuses, Slice};
 use crate::solver::{Answer, Solver};
+use crate::trial::Trial;
 use crate::value::{Lane, Value};
-use crate::{Reason, Verdict};
 
-/// The tests of each slice. The later half may have poison among their inputs.
-const TESTS: u64 = 128;
+/// A claim has this many tests without poison among their inputs, and as many with.
+const TESTS: usize = 64;
+/// The most counterexamples that are taken from each kind of test.
+const MAX_OBJECTIONS: usize = 4;
 
-/// What all checks share: the solvers, and the verdicts on slices that were met before.
+/// What all checks share: the solvers, and the decisions on claims that were met before.
 pub struct Prover {
     /// The idle ones; `None` without a solver.
     solvers: Option<Mutex<Vec<Solver>>>,
-    verdicts: Mutex<FxHashMap<u128, Verdict>>,
+    decisions: Mutex<FxHashMap<[u128; 3], Result<Decision, Reason>>>,
 }
+
+/// What became of a claim.
+#[derive(Clone, Copy)]
+pub(crate) enum Decision {
+    Proved,
+    Tested,
+    /// It is false for some values of the free inputs.
+    Refuted,
+}
+
+/// Values of a slice's free registers on which its claim is false.
+pub(crate) type Objection = Vec<(Reg, Value)>;
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
@@ -29,15 +43,13 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Prover {
     /// Uses `z3` if it is on the `PATH`.
     pub fn with_solver() -> Self {
-        Self {
-            solvers: Solver::start().ok().map(|first| Mutex::new(vec![first])),
-            ..Self::without_solver()
-        }
+        let solvers = Solver::start().ok().map(|first| Mutex::new(vec![first]));
+        Self { solvers, ..Self::without_solver() }
     }
 
-    /// Only tests, and proves nothing unless both versions are the same formula.
+    /// Only tests, and proves nothing unless both versions come to the same formula.
     pub fn without_solver() -> Self {
-        Self { solvers: None, verdicts: Mutex::default() }
+        Self { solvers: None, decisions: Mutex::default() }
     }
 
     /// Whether it has `z3`.
@@ -48,115 +60,96 @@ impl Prover {
     fn solve(&self, truth: &Bits) -> Answer {
         let Some(idle) = &self.solvers else { return Answer::Unknown };
         let solver = lock(idle).pop();
-        // A solver that has run out of memory has no answer, and is not used again.
         let Ok(mut solver) = solver.map_or_else(Solver::start, Ok) else { return Answer::Unknown };
+        // A solver that has run out of memory has no answer, and is not used again.
         solver.solve(truth).inspect(|_| lock(idle).push(solver)).unwrap_or(Answer::Unknown)
     }
 
-    /// [`Reason::Suspect`] if the claim is false on free inputs.
-    pub(crate) fn decide(&self, slice: &Slice<'_>) -> Result<Verdict, Reason> {
-        let mut unknowns = Unknowns::new();
-        let formula = slice.claim(&mut unknowns)?.is_broken;
-        if formula.is_false() {
-            return Ok(Verdict::Proved);
+    pub(crate) fn decide(&self, slice: &Slice<'_>) -> Result<Decision, Reason> {
+        let copied = slice.claim(Excuses::Copied)?;
+        if copied.is_broken.is_false() {
+            return Ok(Decision::Proved);
         }
-        let constants = slice.constants();
-        let key =
-            Bits::digest_of((formula.digest(), &unknowns.names, unknowns.ids.len(), &constants));
-        let known = lock(&self.verdicts).get(&key).cloned();
-        let verdict =
-            known.map_or_else(|| self.decide_anew(slice, &formula, unknowns, &constants), Ok)?;
-        lock(&self.verdicts).insert(key, verdict.clone());
-        Ok(verdict)
-    }
-
-    fn decide_anew(
-        &self,
-        slice: &Slice<'_>,
-        formula: &Bits,
-        mut unknowns: Unknowns,
-        constants: &[ApInt],
-    ) -> Result<Verdict, Reason> {
-        let mut has_substance = false;
-        for seed in 0..TESTS {
-            unknowns.mode = Mode::Numbers(
-                Assignment::default(),
-                Sampler::new(seed, constants),
-                seed >= TESTS / 2,
-            );
-            let claim = slice.claim(&mut unknowns)?;
-            if claim.is_broken.is_true() {
-                return Ok(Verdict::NotChecked(Reason::Suspect));
-            }
-            has_substance |= claim.has_substance.is_true();
-        }
-        unknowns.mode = Mode::Paired;
-        let paired = slice.claim(&mut unknowns)?.is_broken;
-        let mut answer = if paired.is_false() { Answer::Never } else { self.solve(&paired) };
-        if matches!(answer, Answer::With(_)) && !paired.is_same(formula) {
-            answer = self.solve(formula);
-        }
-        if let Answer::With(model) = &answer {
-            // The solver knows no float arithmetic, so there its objection must stand a test.
-            unknowns.mode = Mode::Numbers(model.clone(), Sampler::new(0, constants), false);
-            let has_floats = unknowns.names.iter().any(|name| name.starts_with("G_"));
-            if !has_floats || slice.claim(&mut unknowns)?.is_broken.is_true() {
-                return Ok(Verdict::NotChecked(Reason::Suspect));
-            }
-        }
-        Ok(match answer {
-            Answer::Never => Verdict::Proved,
-            _ if has_substance => Verdict::Tested,
-            _ => Verdict::NotChecked(Reason::Vacuous),
+        let full = copied.has_excuses.then(|| slice.claim(Excuses::Any)).transpose()?;
+        let (claim, stronger) = (full.as_ref().unwrap_or(&copied), &copied.is_broken);
+        // All that the decision depends on, so that it is the same whichever thread makes it.
+        let key = [&claim.is_broken, &claim.has_substance, stronger].map(Bits::digest);
+        let known = lock(&self.decisions).get(&key).cloned();
+        known.unwrap_or_else(|| {
+            let decision = self.decide_anew(claim, stronger);
+            lock(&self.decisions).insert(key, decision.clone());
+            decision
         })
     }
 
-    /// Some values of the free registers that break the claim, those without poison first.
-    pub(crate) fn objections(&self, slice: &Slice<'_>) -> Vec<FxHashMap<Reg, Value>> {
-        let (mut unknowns, constants) = (Unknowns::new(), slice.constants());
-        let Ok(claim) = slice.claim(&mut unknowns) else { return Vec::new() };
-        let flags =
-            unknowns.ids.keys().filter(|(key, _)| matches!(key, Key::Lane { is_poison: true, .. }));
-        let mut flags: Vec<_> = flags.cloned().collect();
-        flags.sort_by_key(|key| unknowns.ids[key]);
-        let is_clean =
-            !Bits::any(flags.into_iter().map(|(key, width)| unknowns.get(key, &[], width)));
-        let mut test = |seed, model| {
-            unknowns.mode = Mode::Numbers(model, Sampler::new(seed, &constants), seed >= TESTS / 2);
-            slice.claim(&mut unknowns).ok()?.is_broken.is_true().then(|| registers(&mut unknowns))
+    /// If `stronger` can never hold, the claim is never broken either.
+    fn decide_anew(&self, claim: &Claim, stronger: &Bits) -> Result<Decision, Reason> {
+        let (mut trial, mut has_substance) = (Trial::new(&claim.is_broken), false);
+        for test in 0..2 * TESTS {
+            trial.draw(test >= TESTS);
+            if trial.value(&claim.is_broken).is_true() {
+                return Ok(Decision::Refuted);
+            }
+            has_substance = has_substance || trial.value(&claim.has_substance).is_true();
+        }
+        // The stronger claim has no quantifier, so it is worth a try if it stands a few tests.
+        let is_promising = claim.has_excuses
+            && self.has_solver()
+            && (0..TESTS / 4).all(|_| {
+                trial.draw(true);
+                !trial.value(stronger).is_true()
+            });
+        let answer = match is_promising.then(|| self.solve(stronger)) {
+            None | Some(Answer::With(_)) => self.solve(&claim.is_broken),
+            Some(answer) => answer,
         };
-        let mut found = Vec::new();
-        for (seeds, formula) in [
-            (0..TESTS / 2, &claim.is_broken & is_clean),
-            (TESTS / 2..TESTS, claim.is_broken.clone()),
-        ] {
+        if let Answer::With(model) = &answer {
+            // The solver knows no float arithmetic, so there its objection must stand a test.
+            trial.replay(model.clone());
+            if !trial.has_floats() || trial.value(&claim.is_broken).is_true() {
+                return Ok(Decision::Refuted);
+            }
+        }
+        match answer {
+            Answer::Never => Ok(Decision::Proved),
+            _ if has_substance => Ok(Decision::Tested),
+            _ => Err(Reason::Vacuous),
+        }
+    }
+
+    /// Some counterexamples to the claim, those without poison first.
+    pub(crate) fn objections(&self, slice: &Slice<'_>) -> Vec<Objection> {
+        let Ok(claim) = slice.claim(Excuses::Any) else { return Vec::new() };
+        let lanes = claim.free.iter().flat_map(|(_, value)| &value.lanes);
+        let without_poison = &claim.is_broken & !Bits::any(lanes.map(|lane| &lane.poison));
+        let (mut trial, mut found) = (Trial::new(&claim.is_broken), Vec::new());
+        for (may_be_poison, formula) in [(false, &without_poison), (true, &claim.is_broken)] {
             let count = found.len();
-            found.extend(seeds.filter_map(|seed| test(seed, Assignment::default())).take(4));
+            let tests = (0..TESTS).filter_map(|_| {
+                trial.draw(may_be_poison);
+                objection(&claim, &mut trial)
+            });
+            found.extend(tests.take(MAX_OBJECTIONS));
             if found.len() == count
-                && let Answer::With(model) = self.solve(&formula)
+                && let Answer::With(model) = self.solve(formula)
             {
-                found.extend(test(0, model));
+                trial.replay(model);
+                found.extend(objection(&claim, &mut trial));
             }
         }
         found
     }
 }
 
-/// The free registers of the last test.
-fn registers(unknowns: &mut Unknowns) -> FxHashMap<Reg, Value> {
-    let mut keys: Vec<_> = unknowns.ids.iter().map(|(key, id)| (*id, key.clone())).collect();
-    keys.sort_by_key(|entry| entry.0);
-    let mut registers = FxHashMap::<_, Value>::default();
-    for (_, (key, width)) in keys {
-        if let Key::Lane { reg, frame: 0, side: None, lane, is_poison: false } = key {
-            let poison = unknowns.get(
-                Key::Lane { reg, frame: 0, side: None, lane, is_poison: true },
-                &[],
-                1,
-            );
-            let lanes = &mut registers.entry(reg).or_insert_with(|| Value::from_iter([])).lanes;
-            lanes.push(Lane { bits: unknowns.get(key, &[], width), poison });
-        }
-    }
-    registers
+/// The free registers of the current test, if it breaks the claim.
+fn objection(claim: &Claim, trial: &mut Trial) -> Option<Objection> {
+    trial.value(&claim.is_broken).is_true().then_some(())?;
+    let mut drawn = |value: &Value| {
+        let lane = |lane: &Lane| {
+            let [bits, poison] = [&lane.bits, &lane.poison].map(|it| trial.value(it).clone());
+            Lane { bits, poison }
+        };
+        value.lanes.iter().map(lane).collect()
+    };
+    Some(claim.free.iter().map(|(reg, value)| (*reg, drawn(value))).collect())
 }

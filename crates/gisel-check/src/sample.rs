@@ -5,18 +5,24 @@ use rand::seq::IndexedRandom;
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-#[derive(Clone)]
 pub(crate) struct Sampler {
     rng: Pcg64Mcg,
     /// The constants of the code, and the numbers that were drawn before.
     seen: Vec<ApInt>,
+    constant_count: usize,
 }
 
 const FLOATS: [f64; 8] = [1.0, -1.0, 0.5, 2.0, -2.5, f64::INFINITY, f64::NEG_INFINITY, f64::NAN];
 
 impl Sampler {
     pub fn new(seed: u64, constants: &[ApInt]) -> Self {
-        Self { rng: Pcg64Mcg::seed_from_u64(seed), seen: constants.to_vec() }
+        let rng = Pcg64Mcg::seed_from_u64(seed);
+        Self { rng, seen: constants.to_vec(), constant_count: constants.len() }
+    }
+
+    /// Forgets the numbers that were drawn.
+    pub fn forget(&mut self) {
+        self.seen.truncate(self.constant_count);
     }
 
     pub fn one_in(&mut self, count: u32) -> bool {

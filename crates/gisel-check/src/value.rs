@@ -32,7 +32,7 @@ impl Lane {
     fn forbids(&self, new: &Self) -> Bits {
         let is_poison =
             if self.poison.is_same(&new.poison) { &Bits::truth(false) } else { &new.poison };
-        !self.poison.possibly() & (is_poison | self.bits.excludes(&new.bits))
+        !&self.poison & (is_poison | self.bits.differs(&new.bits))
     }
 }
 
@@ -56,7 +56,7 @@ impl Value {
     }
 
     /// Whether any lane is poison, or may be.
-    pub fn has_poison(&self) -> bool {
+    pub(crate) fn has_poison(&self) -> bool {
         self.lanes.iter().any(|lane| !lane.poison.is_false())
     }
 

@@ -13,31 +13,40 @@ pub enum Verdict {
     Tested,
     /// Nothing can be said.
     NotChecked(Reason),
+    /// It is wrong for some values of the registers that it reads, but no run of the function was
+    /// found to show that.
+    Doubtful(Box<Evidence>),
     /// A run of the whole function shows that it is wrong.
-    Unsound(Box<Fault>),
+    Unsound(Box<Evidence>),
+    /// Its result is not valid MIR, so no pass can go on.
+    Invalid(Box<Evidence>),
 }
 
 impl Verdict {
     /// The verdict on whatever made `function`, if the verifier refuses it.
     pub fn of_invalid(function: &Function) -> Option<Self> {
         let error = function.verify().err()?;
-        Some(Self::Unsound(Box::new(Fault {
+        Some(Self::Invalid(Box::new(Evidence {
             before: Vec::new(),
             after: vec![function.inst_text(error.inst())],
             inputs: Vec::new(),
-            is_valid: false,
             difference: format!("the result is not valid: {error}"),
         })))
+    }
+
+    /// The evidence, if the rewrite is unsound or its result invalid.
+    pub fn fault(&self) -> Option<&Evidence> {
+        match self {
+            Self::Unsound(evidence) | Self::Invalid(evidence) => Some(evidence),
+            _ => None,
+        }
     }
 }
 
 /// Why a rewrite was not checked.
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord, thiserror::Error)]
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Reason {
-    /// It may well be unsound.
-    #[error("wrong for some values of its inputs, but no run of the function was found to show it")]
-    Suspect,
     /// It changes an instruction whose meaning is not known.
     #[error("{0} has no meaning here")]
     NoMeaning(String),
@@ -51,27 +60,25 @@ pub enum Reason {
     #[error("too many instructions, or too wide a type")]
     TooLarge,
     /// The tests said nothing.
-    #[error("every test gave poison or undefined behaviour before the rewrite")]
+    #[error("in every test, the old code could give poison or undefined behaviour")]
     Vacuous,
 }
 
-/// The evidence that a rewrite is unsound.
+/// What is held against a rewrite.
 #[derive(Clone, Debug, serde::Serialize)]
 #[non_exhaustive]
-pub struct Fault {
+pub struct Evidence {
     /// The instructions that it changed or erased.
     pub before: Vec<String>,
     /// The instructions that it changed or made.
     pub after: Vec<String>,
-    /// Each input of the function, and its value. There are none if the result is not valid MIR.
+    /// Each input and its value: those of the function or, for a doubt, those of the rewrite.
     pub inputs: Vec<(String, String)>,
-    /// Whether the result is valid MIR.
-    pub is_valid: bool,
     /// What goes wrong.
     pub difference: String,
 }
 
-impl fmt::Display for Fault {
+impl fmt::Display for Evidence {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let inputs: Vec<_> =
             self.inputs.iter().map(|(what, value)| format!("{what} = {value}")).collect();

@@ -76,8 +76,8 @@ fn check_all(prover: &Prover) -> usize {
         let (pattern, results) = line.split_once(" => ").unwrap();
         let (sound, broken) = results.split_once(" | ").unwrap();
         match [sound, broken].map(|result| verdict(prover, pattern, result)) {
-            [Verdict::Proved, Verdict::Unsound(fault)] if fault.is_valid => proved += 1,
-            [Verdict::Tested, Verdict::Unsound(fault)] if fault.is_valid => {}
+            [Verdict::Proved, Verdict::Unsound(_)] => proved += 1,
+            [Verdict::Tested, Verdict::Unsound(_)] => {}
             verdicts => wrong.push(format!("{line}\n{verdicts:?}")),
         }
     }

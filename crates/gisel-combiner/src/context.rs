@@ -16,12 +16,14 @@ pub struct Context<'a> {
     pub attrs: &'a Attrs,
     /// Whether the level is above `-O0`.
     pub optimizes: bool,
+    /// Those of the pass that is running.
+    pub switches: &'a [&'static str],
 }
 
 impl<'a> Context<'a> {
     /// The context at `-O2`.
     pub fn new(target: &'a dyn Target, module: &'a Module<'a>, attrs: &'a Attrs) -> Self {
-        Self { target, module, attrs, optimizes: true }
+        Self { target, module, attrs, optimizes: true, switches: &[] }
     }
 
     /// Whether the function is `minsize`, as under `-Oz`.

@@ -49,6 +49,8 @@ pub struct Pass {
     pub requeue: Option<MakeRequeue>,
     /// What it does to each function after the driver.
     pub epilogue: Option<fn(&mut Rewriter<'_>)>,
+    /// Names that its rules can ask about, through [`Context::switches`].
+    pub switches: Vec<&'static str>,
 }
 
 impl Pass {
@@ -62,6 +64,7 @@ impl Pass {
             screening: Screening::None,
             requeue: None,
             epilogue: None,
+            switches: Vec::new(),
         }
     }
 
@@ -89,6 +92,7 @@ impl Pass {
         if !function.is_combinable() {
             return Ok(Duration::ZERO);
         }
+        let context = Context { switches: &self.switches, ..context };
         let has_analyses = self.stage != Stage::Unoptimized;
         let dominators = has_analyses.then(|| Dominators::new(function));
         let cse = has_analyses.then(|| CseTable::new(function, context.optimizes));

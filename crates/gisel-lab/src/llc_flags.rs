@@ -66,15 +66,11 @@ struct TargetFlags {
     mattr: Vec<String>,
 
     /// Whether code must work at any address
-    #[arg(long, value_name = "MODEL", value_parser = choice(&[
-        ("static", RelocationModel::Static), ("pic", RelocationModel::Pic), ("dynamic-no-pic", RelocationModel::DynamicNoPic),
-    ]))]
+    #[arg(long, value_name = "MODEL", value_parser = choice(RELOCATION_MODELS))]
     relocation_model: Option<RelocationModel>,
 
     /// How far apart code and data may lie
-    #[arg(long, value_name = "MODEL", value_parser = choice(&[
-        ("tiny", CodeModel::Tiny), ("small", CodeModel::Small), ("large", CodeModel::Large),
-    ]))]
+    #[arg(long, value_name = "MODEL", value_parser = choice(CODE_MODELS))]
     code_model: Option<CodeModel>,
 }
 
@@ -97,6 +93,19 @@ struct WithoutEffect {
     aarch64_enable_gisel_sve: Option<Option<bool>>,
     #[arg(long, hide = true, num_args = 0..=1, require_equals = true, value_parser = BoolishValueParser::new())]
     disable_gisel_legality_check: Option<Option<bool>>,
+}
+
+const RELOCATION_MODELS: &[(&str, RelocationModel)] = &[
+    ("static", RelocationModel::Static),
+    ("pic", RelocationModel::Pic),
+    ("dynamic-no-pic", RelocationModel::DynamicNoPic),
+];
+const CODE_MODELS: &[(&str, CodeModel)] =
+    &[("tiny", CodeModel::Tiny), ("small", CodeModel::Small), ("large", CodeModel::Large)];
+
+/// Empty for `None`.
+fn name_of<T: Copy + PartialEq>(choices: &[(&'static str, T)], value: Option<T>) -> &'static str {
+    choices.iter().find(|choice| Some(choice.1) == value).map_or("", |choice| choice.0)
 }
 
 fn pass_names() -> PossibleValuesParser {
@@ -176,15 +185,24 @@ impl LlcFlags {
         }
     }
 
-    /// The flags that `llc` needs to do the same, apart from triple and passes, each after a space.
+    /// What `llc` needs to do the same, apart from triple, passes and rules, each after a space.
     pub fn spelled(&self) -> String {
-        let target = [("mcpu", self.target.mcpu.clone()), ("mattr", self.target.mattr.join(","))];
-        let target = target.into_iter().filter(|flag| !flag.1.is_empty());
-        let flags = target
-            .map(|(name, value)| format!("{name}={value}"))
-            .chain(self.level.map(|level| format!("O{level}")));
-        let quoted = |flag| shlex::try_quote(&format!("-{flag}")).map(|it| format!(" {it}")).ok();
-        flags.chain(self.rule_list.iter().cloned()).filter_map(quoted).collect()
+        let TargetFlags { mcpu, mattr, relocation_model, code_model, .. } = &self.target;
+        let values = [
+            ("mcpu", mcpu.as_str()),
+            ("mattr", &mattr.join(",")),
+            ("relocation-model", name_of(RELOCATION_MODELS, *relocation_model)),
+            ("code-model", name_of(CODE_MODELS, *code_model)),
+            (
+                "aarch64-postlegalizer-consecutive-memops",
+                if self.rebases_stores { "" } else { "0" },
+            ),
+        ];
+        let flags = values.iter().filter(|flag| !flag.1.is_empty());
+        let flags = flags.map(|(name, value)| (format!("{name}="), *value));
+        let level = self.level.map(|level| format!(" -O{level}"));
+        let quoted = |(name, value)| Some(format!(" -{name}{}", shlex::try_quote(value).ok()?));
+        flags.filter_map(quoted).chain(level).collect()
     }
 
     /// Whether they choose a level or passes.

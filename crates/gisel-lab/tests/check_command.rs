@@ -1,4 +1,4 @@
-//! `gisel-lab check`, the faults of LLVM 22 with their switches, and the refinement property.
+//! `gisel-lab check`, and the refinement property.
 
 mod common;
 
@@ -11,24 +11,6 @@ use gisel_lab::combiner::prelude::*;
 use gisel_lab::{Registry, properties};
 
 const SUM_FLAGS: &str = include_str!("faults/sum-flags.mir");
-
-#[test]
-fn each_fault_of_llvm_is_found_and_its_switch_removes_it() {
-    let registry = Registry::builtin();
-    let names = registry.switches().filter_map(|name| name.strip_prefix("fix-"));
-    for name in names.filter(|name| *name != "all") {
-        let text = fs::read_to_string(format!("tests/faults/{name}.mir")).unwrap();
-        let flags = text.lines().next().unwrap().strip_prefix("# RUN: ").unwrap();
-        for (strategy, status) in [("llvm".into(), 3), (format!("fix-{name}"), 0)] {
-            let outcome = lab(
-                &format!("check --no-solver {flags} --strategy {strategy}"),
-                &[("in.mir", &text)],
-            );
-            assert_eq!(outcome.status, status, "{name}: {}{}", outcome.stdout, outcome.stderr);
-            assert_eq!(outcome.stdout.contains("  inputs:"), status == 3, "{name}");
-        }
-    }
-}
 
 #[test]
 fn the_report_has_the_rule_the_instructions_and_the_inputs() {
@@ -62,6 +44,127 @@ fn the_reduced_test_shows_the_fault_again() {
         small.starts_with("# RUN: llc ") && small.contains("# CHECK: ") && !small.contains("G_MUL"),
         "{small}"
     );
+}
+
+#[test]
+fn the_run_line_has_ids_for_the_rules_that_were_named() {
+    let directory = tempfile::tempdir().unwrap();
+    fs::write(directory.path().join("in.mir"), SUM_FLAGS).unwrap();
+    let flag = "-aarch64prelegalizercombiner-disable-rule";
+    let arguments = format!(
+        "check --no-solver in.mir --reduce small.mir -code-model=large {flag}=narrow_binop_and,62-63,200"
+    );
+    assert_eq!(lab_in(directory.path(), &arguments, Stdio::null()).status, 3);
+    let small = fs::read_to_string(directory.path().join("small.mir")).unwrap();
+    let run = small.lines().next().unwrap();
+    assert!(
+        run.contains(&format!(" {flag}=61-63,200 ")) && run.contains(" -code-model=large "),
+        "{run}"
+    );
+}
+
+#[test]
+fn it_counts_and_traces_as_combine_does() {
+    let directory = tempfile::tempdir().unwrap();
+    let run = |arguments: &str| lab_in(directory.path(), arguments, Stdio::null()).status;
+    assert_eq!(run("synth --profile o2 --functions 5 --size 40 -o in.mir"), 0);
+    let work = ["combine", "check --no-solver"].map(|command| {
+        assert_eq!(run(&format!("{command} in.mir --count --report r.json --trace t.txt")), 0);
+        let read = |name| fs::read_to_string(directory.path().join(name)).unwrap();
+        let mut report: serde_json::Value = serde_json::from_str(&read("r.json")).unwrap();
+        assert!(
+            report["pre"]["ns"].take().is_u64() && report["pre"]["combines"].as_u64() > Some(0)
+        );
+        (report, read("t.txt"))
+    });
+    assert_eq!(work[0], work[1]);
+}
+
+#[test]
+fn several_files_have_one_report() {
+    let outcome =
+        lab("check --no-solver a.mir b.mir", &[("a.mir", SUM_FLAGS), ("b.mir", SUM_FLAGS)]);
+    assert!(outcome.stdout.contains("a.mir:f (the first of 2)"), "{}", outcome.stdout);
+}
+
+/// The verdicts on a function of one block, as `[proved or tested, not checked, unsound]`.
+fn counts(body: &str) -> ([u64; 3], serde_json::Value) {
+    let lines: String = body.lines().map(|line| format!("    {}\n", line.trim())).collect();
+    let text = format!("---\nname: f\nbody: |\n  bb.0:\n{lines}...\n");
+    let outcome = lab("check --no-solver --json", &[("in.mir", &text)]);
+    let json: serde_json::Value = serde_json::from_str(&outcome.stdout).expect(&outcome.stderr);
+    let count = |key| json[key].as_u64().unwrap();
+    ([count("proved") + count("tested"), count("not_checked"), count("unsound")], json)
+}
+
+#[test]
+fn a_fault_that_the_function_hides_is_a_doubt_with_its_inputs() {
+    let (counts, json) = counts(
+        "%p:_(p0) = COPY $x0
+        %i:_(s32) = G_PTRTOINT %p
+        %r:_(p0) = G_INTTOPTR %i
+        %same:_(p0) = G_FREEZE %r
+        G_STORE %same, %p :: (store (s32))
+        RET_ReallyLR",
+    );
+    assert_eq!(counts[1..], [1, 0]);
+    let doubt = &json["doubts"][0];
+    assert_eq!((&doubt["rule"], &doubt["inputs"][0][0]), (&"p2i_to_i2p".into(), &"%p".into()));
+}
+
+#[test]
+fn a_volatile_block_move_may_be_split() {
+    let body = "%to:_(p0) = COPY $x0
+        %from:_(p0) = COPY $x1
+        %n:_(s64) = G_CONSTANT i64 12
+        G_MEMCPY_INLINE %to, %from, %n :: (volatile store (s8)), (volatile load (s8))
+        RET_ReallyLR";
+    assert_eq!(counts(body).0, [1, 0, 0]);
+}
+
+#[test]
+fn nsz_gives_a_magnitude_no_sign() {
+    let body = "%x:_(s32) = COPY $s0
+        %a:_(s32) = nsz G_FABS %x
+        %r:_(s32) = G_FABS %a
+        $s0 = COPY %r
+        RET_ReallyLR implicit $s0";
+    assert_eq!(counts(body).0, [1, 0, 0]);
+}
+
+#[test]
+fn a_select_on_a_frozen_wide_condition_is_not_poison() {
+    let body = "%c:_(s32) = COPY $w0
+        %a:_(s32) = G_CONSTANT i32 5
+        %b:_(s32) = G_CONSTANT i32 9
+        %s:_(s32) = G_SELECT %c, %a, %b
+        %r:_(s32) = G_FREEZE %s
+        $w0 = COPY %r
+        RET_ReallyLR implicit $w0";
+    assert_eq!(counts(body).0, [1, 0, 0]);
+}
+
+#[test]
+fn a_disjoint_and_is_an_inverted_disjoint_or() {
+    let body = "%x:_(s32) = COPY $w0
+        %y:_(s32) = COPY $w1
+        %a:_(s1) = G_ICMP intpred(ule), %x, %y
+        %b:_(s1) = G_ICMP intpred(slt), %x, %y
+        %both:_(s1) = disjoint G_AND %a, %b
+        %true:_(s1) = G_CONSTANT i1 true
+        %not:_(s1) = G_XOR %both, %true
+        %r:_(s32) = G_ZEXT %not
+        $w0 = COPY %r
+        RET_ReallyLR implicit $w0";
+    assert_eq!(counts(body).0, [1, 0, 0]);
+}
+
+#[test]
+fn a_value_need_be_right_only_on_the_way_to_its_readers() {
+    let text = include_str!("faults/wide-carry.mir").replace("s64", "s32").replace("$x0", "$w0");
+    let outcome = lab("check --no-solver --json", &[("in.mir", &text)]);
+    let json: serde_json::Value = serde_json::from_str(&outcome.stdout).unwrap();
+    assert_eq!(json["rules"]["narrow_uaddo"]["tested"], 2, "{json:#}");
 }
 
 fn only(rule: Rule) -> gisel_lab::combiner::Pass {

@@ -2,6 +2,8 @@
 
 use gisel_combiner::prelude::*;
 
+use crate::Fix;
+
 pub(crate) fn rules() -> Vec<Rule> {
     vec![rule!(mul_to_shl: Mul), rule!(mul_by_neg_one: Mul), rule!(sub_to_add: Sub)]
 }
@@ -29,7 +31,8 @@ fn mul_by_neg_one(view: &View, mul: Inst) -> Option<Rewrite> {
     require(view.is_literal(factor, -1))?;
     replace_root(move |r| {
         let zero = r.declare_int(r.ty(dst), 0);
-        r.declare(Opcode::Sub, dst, &[zero.into(), x.into()])
+        // 1 * -1 does not wrap as an unsigned product, but 0 - 1 does.
+        Fix::NegationFlags.declare(r, Opcode::Sub, [dst, zero, x], Flags::NUW)
     })
 }
 

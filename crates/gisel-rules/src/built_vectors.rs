@@ -2,6 +2,8 @@
 
 use gisel_combiner::prelude::*;
 
+use crate::{Fix, poison};
+
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
         rule!(buildvector_identity_fold: BuildVector | BuildVectorTrunc),
@@ -23,6 +25,8 @@ fn buildvector_identity_fold(view: &View, built: Inst) -> Option<Rewrite> {
     if truncates || view.def_opcode(high) != Some(Opcode::ImplicitDef) {
         let bits = shifted_down(view, widened(high)?[0], view.ty(dst).scalar_bits())?;
         require(view.def_srcs(bits, Opcode::Bitcast) == Some([v]))?;
+    } else {
+        Fix::UndefLane.requires(view, || poison::is_never_poison(view, v))?;
     }
     replace_with(v)
 }
@@ -48,8 +52,9 @@ fn combine_use_vector_truncate(view: &View, built: Inst) -> Option<Rewrite> {
     let unmerge = view.def_with(untruncated(view.src(built, 0))?, Opcode::UnmergeValues)?;
     let pieces = view.inputs(built).map_while(untruncated);
     let count = pieces.clone().count();
+    require(count >= 2 && pieces.clone().all(|piece| view.def(piece) == Some(unmerge)))?;
     // LLVM looks at neither the order of the pieces nor their number.
-    require(count >= 2 && pieces.into_iter().all(|piece| view.def(piece) == Some(unmerge)))?;
+    Fix::TruncateOrder.requires(view, || pieces.eq(view.results(unmerge)))?;
     let is_undef = |lane| view.def_opcode(lane) == Some(Opcode::ImplicitDef);
     require(view.inputs(built).skip(count).all(is_undef))?;
 

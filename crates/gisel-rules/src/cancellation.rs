@@ -6,6 +6,7 @@
 use gisel_combiner::prelude::*;
 use gisel_mir::Opcode::{Add, Sub};
 
+use crate::Fix;
 use crate::constant_operands::{both_orders, small_int_or_splat};
 use crate::identities::rename_to;
 
@@ -131,9 +132,9 @@ fn simplify_neg_minmax(view: &View, sub: Inst) -> Option<Rewrite> {
     replace_root(move |r| r.build(opposite, dst, pair))
 }
 
-/// The difference keeps the sum's `nuw` and `nsw`, as in LLVM, though they need not hold for it.
 fn declare_difference(dst: Reg, x: Reg, y: Reg) -> Option<Rewrite> {
-    replace_root(move |r| r.declare(Sub, dst, &[x.into(), y.into()]))
+    // In LLVM it keeps the sum's `nuw` and `nsw`, though they need not hold for it.
+    replace_root(move |r| Fix::SumFlags.declare(r, Sub, [dst, x, y], Flags::NUW | Flags::NSW))
 }
 
 /// The `x` of a scalar `0 - x`.

@@ -7,6 +7,8 @@ use smallvec::SmallVec;
 
 use Opcode::{Anyext, Load, Sext, Sextload, Zext, Zextload};
 
+use crate::Fix;
+
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
         rule!(extending_loads: Load | Sextload | Zextload),
@@ -145,10 +147,12 @@ fn sext_inreg_of_load(view: &View, extension: Inst) -> Option<Rewrite> {
 }
 
 /// The access of an `opcode` that takes the place of `load` and reads only `bits` bits, if it may.
-/// Like LLVM's, it keeps the address even where the low bits come last in memory.
 fn narrowed(view: &View, load: Inst, opcode: Opcode, bits: u32) -> Option<MemOperand> {
     let (ty, access) = (view.dst_ty(load), view.mem(load));
     require(!ty.is_vector() && bits >= 8 && bits.is_power_of_two())?;
+    // LLVM keeps the address even where the low bits come last in memory.
+    Fix::BigEndianLoad
+        .requires(view, || view.target().is_little_endian() || bits == access.ty.bits())?;
     // A volatile or atomic load must keep its size.
     require(access.is_simple() || (bits == access.ty.bits() && bits < ty.bits()))?;
     let access = access.retyped(if access.is_simple() { Ty::scalar(bits) } else { access.ty });

@@ -37,7 +37,7 @@ fn fold_unary(view: &View, root: Inst) -> Option<Rewrite> {
 /// `itofp 0` → `0.0`
 fn fold_converted_zero(view: &View, itofp: Inst) -> Option<Rewrite> {
     require(view.is_literal(view.src(itofp, 0), 0))?;
-    replace_with_float(float_of(view.dst_ty(itofp), 0.0))
+    replace_with_float(float_of(view, view.dst_ty(itofp), 0.0))
 }
 
 /// `A + B` → its value

@@ -3,6 +3,8 @@
 use gisel_combiner::prelude::*;
 use gisel_mir::FloatFormat;
 
+use crate::Fix;
+
 pub(crate) fn rules() -> Vec<Rule> {
     use Opcode::{Fadd, Fmul, Fsub};
     vec![
@@ -135,7 +137,7 @@ fn expand_const_fpowi(view: &View, fpowi: Inst) -> Option<Rewrite> {
     let [dst, x, exponent] = view.regs(fpowi);
     let exponent = view.int(view.source_reg(exponent))?.sext(64).to_i64()?;
     let (ty, magnitude) = (view.ty(dst), exponent.unsigned_abs());
-    let one = float_of(ty, 1.0);
+    let one = float_of(view, ty, 1.0);
     // LLVM takes the logarithm of 0 to be huge, so that even `powi(x, 0)` is too long to save size.
     let top_bit = magnitude.checked_ilog2().unwrap_or(u64::BITS);
     require(!view.context().has_opt_size() || magnitude.count_ones() + top_bit < 7)?;
@@ -186,7 +188,7 @@ fn fdiv_repeated_divison(view: &View, root: Inst) -> Option<Rewrite> {
     let ty = view.ty(divisor);
     rewrite(move |r| {
         r.set_point(r.point_before(divisions[0]));
-        let one = r.build_float(ty, float_of(ty, 1.0));
+        let one = r.build_float(ty, float_of(r, ty, 1.0));
         let reciprocal = r.build_flagged(Opcode::Fdiv, ty, [one, divisor], r.flags(divisions[0]));
         for fdiv in divisions {
             let [dst, x] = r.regs(fdiv);
@@ -210,11 +212,13 @@ fn is_exactly(value: Float, expected: f64) -> bool {
     value == Float::from_f64(value.format, expected)
 }
 
-/// `value` as a lane of `ty`. LLVM knows only three sizes here, and gives even `s128` a `half`.
-pub(crate) fn float_of(ty: Ty, value: f64) -> Float {
+/// `value` as a lane of `ty`.
+pub(crate) fn float_of(view: &View, ty: Ty, value: f64) -> Float {
     let format = match ty.scalar_bits() {
         32 => FloatFormat::Single,
         64 => FloatFormat::Double,
+        // LLVM knows only three sizes here, and gives even `s128` a `half`.
+        128 if Fix::QuadConstant.is_on(view) => FloatFormat::Quad,
         _ => FloatFormat::Half,
     };
     Float::from_f64(format, value)

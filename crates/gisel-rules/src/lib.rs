@@ -13,6 +13,7 @@ mod compares;
 mod constant_operands;
 mod division;
 mod extending_loads;
+mod fix;
 mod float_constants;
 mod floats;
 mod freezes;
@@ -43,6 +44,7 @@ pub mod block_moves;
 
 use gisel_combiner::Rule;
 
+pub use fix::Fix;
 pub use vectors::shuffle_to_concat;
 
 /// Every rule of every family.

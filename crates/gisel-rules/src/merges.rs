@@ -2,6 +2,8 @@
 
 use gisel_combiner::prelude::*;
 
+use crate::Fix;
+
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
         rule!(unmerge_anyext_build_vector: UnmergeValues),
@@ -46,6 +48,8 @@ fn unmerge_merge(view: &View, unmerge: Inst) -> Option<Rewrite> {
     require(matches!(view.opcode(merge), MergeValues | BuildVector | ConcatVectors))?;
     let (from, to) = (view.ty(view.src(merge, 0)), view.dst_ty(unmerge));
     require(from.bits() == to.bits())?;
+    Fix::UnmergeCast
+        .requires(view, || reinterpretation(from, to) == Bitcast || from.lanes() == to.lanes())?;
     let pairs: Vec<_> = view.results(unmerge).zip(view.inputs(merge)).collect();
     replace_root(move |r| {
         for (dst, piece) in pairs {

@@ -3,6 +3,8 @@
 use gisel_combiner::prelude::*;
 use gisel_mir::Opcode::{Add, Sub};
 
+use crate::Fix;
+
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
         rule!(mulo_by_2: Umulo | Smulo),
@@ -19,9 +21,14 @@ fn mulo_by_2(view: &View, mulo: Inst) -> Option<Rewrite> {
     require(view.is_int_or_splat_of(factor, 2))?;
     let addo = if view.opcode(mulo) == Opcode::Umulo { Opcode::Uaddo } else { Opcode::Saddo };
     rewrite(move |r| {
+        // Two uses of an undefined value may see different bits.
+        let frozen = Fix::UndefTwice.freeze(r, x);
         r.edit(mulo, |mulo| {
             mulo.set_opcode(addo);
-            mulo.set_src(1, x);
+            if frozen != x {
+                mulo.set_src(0, frozen);
+            }
+            mulo.set_src(1, frozen);
         });
     })
 }
@@ -89,7 +96,7 @@ fn fold_constant_addend(view: &View, addo: Checked) -> Option<Rewrite> {
         let (sum, overflows) = addo.overflowing_add(&augend, &addend);
         return replace_root(move |r| {
             r.build_constant(dst, sum);
-            r.build_int(carry, overflows.into())
+            r.build_int(carry, addo.sum_carry(r, overflows))
         });
     }
     if addend.is_zero() && may_build(carry) {
@@ -118,8 +125,7 @@ fn settle_addo(view: &View, addo: Checked) -> Option<Rewrite> {
         return addo.lower(Add, 0);
     }
     let ([x_min, x_max], [y_min, y_max]) = (addo.bounds(view, addo.x)?, addo.bounds(view, addo.y)?);
-    // LLVM makes a vector's carry 1 here, and all ones for a subtraction.
-    addo.lower(Add, addo.verdict(x_min + y_min, x_max + y_max)?.into())
+    addo.lower(Add, addo.sum_carry(view, addo.verdict(x_min + y_min, x_max + y_max)?))
 }
 
 /// `subo(x, y)` → `x - y`, if known bits decide the carry
@@ -127,8 +133,7 @@ fn match_subo_no_overflow(view: &View, subo: Inst) -> Option<Rewrite> {
     let subo = Checked::new(view, subo);
     require(subo.may_lower(view, Sub))?;
     let ([x_min, x_max], [y_min, y_max]) = (subo.bounds(view, subo.x)?, subo.bounds(view, subo.y)?);
-    let overflows = i64::from(subo.verdict(x_min - y_max, x_max - y_min)?);
-    subo.lower(Sub, if view.ty(subo.carry).is_vector() { -overflows } else { overflows })
+    subo.lower(Sub, subo.carry(view, subo.verdict(x_min - y_max, x_max - y_min)?))
 }
 
 /// An addition or subtraction that reports overflow.
@@ -148,6 +153,16 @@ impl Checked {
         let (opcode, [dst, carry, x, y]) = (view.opcode(inst), view.regs(inst));
         let is_signed = matches!(opcode, Opcode::Saddo | Opcode::Ssubo);
         Self { opcode, is_signed, bits: view.ty(dst).scalar_bits(), dst, carry, x, y }
+    }
+
+    /// True is 1 in a scalar, and all ones in a vector.
+    fn carry(self, view: &View, overflows: bool) -> i64 {
+        i64::from(overflows) * if view.ty(self.carry).is_vector() { -1 } else { 1 }
+    }
+
+    /// For an addition, LLVM makes true 1 in a vector too.
+    fn sum_carry(self, view: &View, overflows: bool) -> i64 {
+        if Fix::VectorCarry.is_on(view) { self.carry(view, overflows) } else { overflows.into() }
     }
 
     fn no_wrap(self) -> Flags {

@@ -3,6 +3,8 @@
 use gisel_combiner::Address;
 use gisel_combiner::prelude::*;
 
+use crate::Fix;
+
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
         rule!(p2i_to_i2p: Inttoptr),
@@ -18,9 +20,9 @@ pub(crate) fn rules() -> Vec<Rule> {
 /// `inttoptr(ptrtoint p)` → `p`
 fn p2i_to_i2p(view: &View, cast: Inst) -> Option<Rewrite> {
     let [dst, number] = view.regs(cast);
-    // Like LLVM, this overlooks a number that is too narrow for the pointer.
     let [pointer] = view.def_srcs(number, Opcode::Ptrtoint)?;
     require(view.ty(pointer) == view.ty(dst))?;
+    Fix::NarrowPointer.requires(view, || view.ty(number).bits() >= view.ty(dst).bits())?;
     replace_root(move |r| r.build_copy(dst, pointer))
 }
 

@@ -2,6 +2,8 @@
 
 use gisel_combiner::prelude::*;
 
+use crate::Fix;
+
 /// The promises that give poison when they are broken.
 pub(crate) const POISON_FLAGS: Flags = Flags::NUW
     .union(Flags::NSW)
@@ -49,7 +51,7 @@ pub(crate) fn only_propagates(view: &View, inst: Inst) -> bool {
     use Opcode::*;
     let is_lane = |index| is_below(view, view.src(inst, index), view.ty(view.src(inst, 0)).lanes());
     match view.opcode(inst) {
-        Shl | Lshr | Ashr | Sshlsat | Ushlsat => is_shift_in_range(view, view.src(inst, 1)),
+        Shl | Lshr | Ashr | Sshlsat | Ushlsat => is_shift_in_range(view, inst),
         ExtractVectorElt => is_lane(1),
         InsertVectorElt => is_lane(2),
         ShuffleVector => !view.mask(inst).contains(&None),
@@ -69,9 +71,11 @@ pub(crate) fn only_propagates(view: &View, inst: Inst) -> bool {
     }
 }
 
-/// LLVM measures the amount against its own width, rather than that of the shifted value.
-fn is_shift_in_range(view: &View, amount: Reg) -> bool {
-    let is_in_range = |lane| is_below(view, lane, view.ty(amount).scalar_bits());
+fn is_shift_in_range(view: &View, shift: Inst) -> bool {
+    let [x, amount] = view.srcs(shift);
+    // LLVM measures the amount against its own width, rather than that of the shifted value.
+    let width = view.ty(if Fix::ShiftPoison.is_on(view) { x } else { amount }).scalar_bits();
+    let is_in_range = |lane| is_below(view, lane, width);
     match view.source_with(amount, Opcode::BuildVector) {
         Some(vector) => view.inputs(vector).all(is_in_range),
         None => view.ty(amount).is_scalar() && is_in_range(amount),

@@ -6,6 +6,8 @@ use gisel_combiner::prelude::*;
 use gisel_mir::{MemFlags, MemOperand, align_at};
 use smallvec::{SmallVec, smallvec};
 
+use crate::Fix;
+
 /// A load moves down across at most this many instructions.
 const MAX_DISTANCE: usize = 20;
 /// No type needs to be aligned to more bytes than this.
@@ -83,9 +85,10 @@ fn starts_with_low_bits(view: &View, pieces: &[Piece], ty: Ty) -> Option<bool> {
     let (first, count) = (pieces[0], pieces.len() as u32);
     let bits = ty.bits() / count;
     // LLVM wants the pieces one byte apart, however wide they are.
+    let stride = if Fix::OverlappingLoads.is_on(view) { i64::from(bits / 8) } else { 1 };
     let is_in_a_row = pieces.iter().zip(0..).all(|(piece, index)| {
         let access = view.mem(piece.load);
-        (piece.base, piece.offset.wrapping_sub(first.offset)) == (first.base, index)
+        (piece.base, piece.offset.wrapping_sub(first.offset)) == (first.base, index * stride)
             && (access.ty.bits(), access.address_space)
                 == (bits, view.mem(first.load).address_space)
     });
@@ -136,6 +139,8 @@ fn combine_extracted_vector_load(view: &View, extract: Inst) -> Option<Rewrite> 
 /// The address of lane `index` of the `vector` at `base`. An index out of range stays inside it.
 fn build_lane_address(r: &mut Rewriter, base: Reg, vector: Ty, mut index: Reg) -> Reg {
     let lanes = vector.lanes();
+    // A poison index gave poison, but a load through poison is undefined behaviour.
+    index = Fix::PoisonIndex.freeze(r, index);
     // Like LLVM, this takes a negative constant to be in range.
     if r.small_int(index).is_none_or(|lane| lane >= lanes.into()) {
         let clamp = if lanes.is_power_of_two() { Opcode::And } else { Opcode::Umin };

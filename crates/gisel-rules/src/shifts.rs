@@ -5,7 +5,9 @@
 
 use gisel_combiner::prelude::*;
 
+use crate::Fix;
 use crate::constant_operands::{both_orders, int_lanes, small_int_or_splat};
+use crate::poison::POISON_FLAGS;
 
 pub(crate) fn rules() -> Vec<Rule> {
     use Opcode::{Bitreverse, Lshr, Shl};
@@ -38,7 +40,7 @@ fn shifts_too_big(view: &View, shift: Inst) -> Option<Rewrite> {
     };
     require(least + filled >= width)?;
     // LLVM lets the last lane decide for all, though `undef` is wrong for the others.
-    if last == width {
+    if last == width && !Fix::ShiftLanes.is_on(view) {
         return replace_root(move |r| r.build_undef(dst));
     }
     replace_root(move |r| r.build_int(dst, fill))
@@ -66,6 +68,9 @@ fn shift_immed_chain(view: &View, outer: Inst) -> Option<Rewrite> {
     let first = view.int_through(first)?;
     let sum = (view.int_through(second)?.zext(first.bits()) + first).low_word() as i64;
     let width = i64::from(view.ty(x).scalar_bits());
+    // LLVM keeps the outer shift's flags, which say nothing of the bits that the inner one lost.
+    let lost =
+        if Fix::ShiftFlags.is_on(view) { !view.flags(view.def(shifted)?) } else { Flags::empty() };
     match opcode {
         Opcode::Shl | Opcode::Lshr if sum >= width => replace_root(move |r| r.build_int(dst, 0)),
         Opcode::Ushlsat if sum >= width => None,
@@ -74,6 +79,7 @@ fn shift_immed_chain(view: &View, outer: Inst) -> Option<Rewrite> {
             r.edit(outer, |outer| {
                 outer.set_src(0, x);
                 outer.set_src(1, amount);
+                outer.clear_flags(lost & POISON_FLAGS);
             });
         }),
     }
@@ -92,6 +98,7 @@ fn shift_of_shifted_logic_chain(view: &View, outer: Inst) -> Option<Rewrite> {
     let added = view.int_through(second).filter(|amount| !amount.is_zero())?;
     let sum = first.sext(64).low_word().wrapping_add(added.low_word());
     require(sum < ty.scalar_bits().into())?;
+    Fix::SaturatingShift.requires(view, || !matches!(shift, Opcode::Sshlsat | Opcode::Ushlsat))?;
     replace_root(move |r| {
         let sum = r.build_int(r.ty(second), sum as i64);
         let x = r.build(shift, ty, [r.src(inner, 0), sum]);
@@ -136,6 +143,7 @@ fn lshr_of_trunc_of_lshr(view: &View, outer: Inst) -> Option<Rewrite> {
     let kept = (narrow_width - second.zext(bits)).at_most(width);
     replace_root(move |r| {
         // Where the outer amount is the wider, this constant is too wide for its type, as LLVM's is.
+        let bits = if Fix::WideAmount.is_on(r) { amount_ty.scalar_bits() } else { bits };
         let sum = r.build_constant(amount_ty, ApInt::new(bits, sum.into()));
         let mut shifted = r.build(Opcode::Lshr, ty, [x, sum]);
         if needs_mask {

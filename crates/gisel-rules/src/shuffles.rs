@@ -2,6 +2,8 @@
 
 use gisel_combiner::prelude::*;
 
+use crate::Fix;
+
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
         rule!(combine_shuffle_concat: ShuffleVector),
@@ -42,6 +44,8 @@ fn combine_shuffle_undef_rhs(view: &View, shuffle: Inst) -> Option<Rewrite> {
     let [v, undef] = view.srcs(shuffle);
     let (mask, width) = (view.mask(shuffle), view.ty(v).lanes());
     require(view.is_undef(undef) && mask.iter().flatten().any(|lane| *lane >= width))?;
+    // A lane that the mask leaves out is poison, which is worse than undefined.
+    require(!Fix::UndefShuffle.is_on(view))?;
     let mask: Vec<_> = mask.iter().map(|lane| lane.filter(|lane| *lane < width)).collect();
     replace_root(move |r| reshuffle(r, [v, undef], &mask))
 }

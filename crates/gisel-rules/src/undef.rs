@@ -2,6 +2,7 @@
 
 use gisel_combiner::prelude::*;
 
+use crate::Fix;
 use crate::floats::float_of;
 
 pub(crate) fn rules() -> Vec<Rule> {
@@ -24,7 +25,7 @@ pub(crate) fn rules() -> Vec<Rule> {
 fn undef_to_fp_zero(view: &View, cast: Inst) -> Option<Rewrite> {
     let [dst, x] = view.regs(cast);
     require(view.is_undef(x))?;
-    let zero = float_of(view.ty(dst), 0.0);
+    let zero = float_of(view, view.ty(dst), 0.0);
     replace_root(move |r| r.build_float(dst, zero))
 }
 
@@ -60,7 +61,11 @@ fn unary_undef_to_zero(view: &View, abs: Inst) -> Option<Rewrite> {
 
 /// `cast undef` → `undef`
 fn unary_undef_to_undef(view: &View, cast: Inst) -> Option<Rewrite> {
-    require(view.is_undef(view.src(cast, 0)))?;
+    let [dst, x] = view.regs(cast);
+    require(view.is_undef(x))?;
+    let is_pointer_cast = || matches!(view.opcode(cast), Opcode::Ptrtoint | Opcode::Inttoptr);
+    let adds_zeros = || is_pointer_cast() && view.ty(dst).bits() > view.ty(x).bits();
+    Fix::UndefPointer.requires(view, || !adds_zeros())?;
     replace_with_undef()
 }
 
@@ -85,8 +90,8 @@ fn propagate_undef_shuffle_mask(view: &View, shuffle: Inst) -> Option<Rewrite> {
 
 /// `store undef` → nothing
 fn erase_undef_store(view: &View, store: Inst) -> Option<Rewrite> {
-    // LLVM erases even a volatile or atomic store.
     require(view.is_undef(view.src(store, 0)))?;
+    Fix::VolatileUndef.requires(view, || view.mem(store).is_unordered())?;
     erase_root()
 }
 

@@ -2,6 +2,8 @@
 
 use gisel_combiner::prelude::*;
 
+use crate::Fix;
+
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
         rule!(add_of_vscale: Add),
@@ -45,7 +47,8 @@ fn sub_of_vscale(view: &View, sub: Inst) -> Option<Rewrite> {
     replace_root(move |r| {
         let negated = r.build_vscale(r.ty(dst), negated);
         // LLVM keeps even `nuw`, which the sum does not have.
-        r.build_flagged(Opcode::Add, dst, [x, negated], r.flags(sub))
+        let flags = if Fix::VscaleFlags.is_on(r) { Flags::empty() } else { r.flags(sub) };
+        r.build_flagged(Opcode::Add, dst, [x, negated], flags)
     })
 }
 

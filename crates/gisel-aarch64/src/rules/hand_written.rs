@@ -3,7 +3,7 @@
 use gisel_combiner::Stage;
 use gisel_combiner::prelude::*;
 use gisel_ir::Attr;
-use gisel_rules::{block_moves, shuffle_to_concat};
+use gisel_rules::{Fix, block_moves, shuffle_to_concat};
 
 /// Longer moves stay calls in code that is not optimized.
 const UNOPTIMIZED_MAX_BYTES: u64 = 32;
@@ -73,6 +73,7 @@ fn narrow_uaddo(view: &View, uaddo: Inst) -> Option<Rewrite> {
     let next = view.next_inst(uaddo)?;
 
     // LLVM takes every wide type here for `s32`, and leaves invalid code if one is not.
+    Fix::WideCarry.requires(view, || view.ty(x) == Ty::S32)?;
     rewrite(move |r| {
         r.move_to(next);
         r.erase(uaddo);

@@ -1,6 +1,7 @@
 //! Idioms that one NEON instruction does.
 
 use gisel_combiner::prelude::*;
+use gisel_rules::Fix;
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![rule!(extractvecelt_pairwise_add: ExtractVectorElt), rule!(or_to_bsp: Or)]
@@ -18,6 +19,7 @@ fn extractvecelt_pairwise_add(view: &View, extract: Inst) -> Option<Rewrite> {
     let def = view.def(other)?;
     require(view.mask(shuffle)[0] == Some(1) && view.def(view.src(shuffle, 0)) == Some(def))?;
     let vector = view.dst(def);
+    Fix::PairwiseAdd.requires(view, || [other, view.src(shuffle, 0)] == [vector; 2])?;
     replace_root(move |r| {
         let lanes = [0, 1].map(|lane| {
             let index = r.build_int(Ty::S64, lane);

@@ -1,6 +1,7 @@
 //! Cheaper ways to multiply, after the legalizer.
 
 use gisel_combiner::prelude::*;
+use gisel_rules::Fix;
 
 use crate::types::{V2S64, is_neon};
 
@@ -42,6 +43,8 @@ fn mul_const(view: &View, mul: Inst) -> Option<Rewrite> {
     let (ty, factor) = (view.ty(x), view.int_through(factor)?);
     let ((form, n), m) = (Factor::of(&factor)?, factor.trailing_zeros());
     require(m == 0 || !may_fuse(view, dst, x))?;
+    // For 0, the last shift is by the whole width.
+    Fix::ZeroFactor.requires(view, || !factor.is_zero())?;
     replace_root(move |r| {
         let n = r.build_int(Ty::S64, n.into());
         let shifted = r.build(Shl, ty, [x, n]);

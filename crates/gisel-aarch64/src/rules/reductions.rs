@@ -2,6 +2,7 @@
 
 use gisel_combiner::Dst;
 use gisel_combiner::prelude::*;
+use gisel_rules::Fix;
 
 use crate::types::{V2S32, V2S64, V4S8, V4S16, V4S32, V8S8, V16S8};
 
@@ -19,12 +20,13 @@ fn ext_addv_to_udot_addv(view: &View, reduce: Inst) -> Option<Rewrite> {
     let (extension, x, y) = match extended(view, terms) {
         Some((outer, narrow)) => extended_factors(view, narrow)
             .filter(|(inner, ..)| *inner == outer)
+            .filter(|_| view.ty(narrow).scalar_bits() >= 16 || !Fix::DotProduct.is_on(view))
             .unwrap_or((outer, narrow, None)),
         None => extended_factors(view, terms)?,
     };
-    // LLVM never checks that `y` holds bytes too.
     let ty = view.ty(x);
     require(ty.is_fixed_vector() && ty.scalar_bits() == 8 && ty.lanes().is_multiple_of(8))?;
+    Fix::DotProduct.requires(view, || y.is_none_or(|y| view.ty(y) == ty))?;
 
     let opcode = if extension == Opcode::Zext { Opcode::Udot } else { Opcode::Sdot };
     let dot = move |r: &mut Rewriter, ty: Ty, x, y| {
@@ -58,10 +60,12 @@ fn ext_uaddv_to_uaddlv(view: &View, reduce: Inst) -> Option<Rewrite> {
         32 | 64 => ty.lanes().is_multiple_of(4),
         _ => false,
     })?;
+    Fix::OddLanes.requires(view, || matches!(bits, 8 | 16 | 32))?;
 
     let opcode = if extension == Opcode::Zext { Opcode::Uaddlv } else { Opcode::Saddlv };
     // LLVM adds the parts in this type too, although their total may not fit in it.
     let sum_ty = Ty::scalar(2 * bits);
+    Fix::LongSum.requires(view, || sum_ty == view.ty(dst) || ty.lanes() <= 1 << bits.min(31))?;
     let sum_of = move |r: &mut Rewriter, part, lane| {
         let part = if r.ty(part) == V4S8 { r.build(extension, V4S16, [part]) } else { part };
         let sum = r.build(opcode, if bits <= 16 { V4S32 } else { V2S64 }, [part]);

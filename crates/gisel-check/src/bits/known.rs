@@ -31,10 +31,11 @@ fn exactly(op: Op, width: u32, a: &ApInt, b: &ApInt) -> ApInt {
         Op::Ashr => a.ashr(b.at_most(width)),
         Op::Eq => ApInt::new(1, (a == b).into()),
         Op::Ult => ApInt::new(1, a.ucmp(b).is_lt().into()),
+        Op::Field(0) => a.trunc(width),
         Op::Field(low) => a.lshr(low).trunc(width),
         Op::Concat => a.zext(width).shl(b.bits()) | b.zext(width),
         Op::Sext => a.sext(width),
-        Op::Pick | Op::Unknown { .. } => unreachable!("a known condition has picked already"),
+        Op::Pick | Op::Float(_) | Op::Unknown(..) => unreachable!("the caller computes these"),
     }
 }
 

@@ -15,18 +15,26 @@ use crate::value::{Lane, Value};
 ///
 /// Time passes in periods, which calls and atomic accesses divide. Each period has its own incoming
 /// registers, and its own memory apart from the stack.
-#[derive(Clone)]
 pub struct Inputs {
     sampler: Sampler,
     registers: FxHashMap<(u32, String), Value>,
     memory: FxHashMap<(u32, u64), u8>,
     addresses: BTreeMap<String, u64>,
+    constants: BTreeMap<String, ApInt>,
     next_address: u64,
-    /// What was drawn, in order, for the reader.
-    drawn: Vec<(String, Value)>,
+    /// What was drawn, and in which period.
+    drawn: Vec<(Source, u32, Value)>,
     pub(crate) may_be_poison: bool,
     /// What to give the instruction that defines a register, if it reads a new input.
     pub(crate) wishes: FxHashMap<Reg, Value>,
+}
+
+/// Where an input comes from.
+enum Source {
+    Register(String),
+    Memory(u64),
+    Address(String),
+    Constant(String),
 }
 
 impl Inputs {
@@ -37,6 +45,7 @@ impl Inputs {
             registers: FxHashMap::default(),
             memory: FxHashMap::default(),
             addresses: BTreeMap::new(),
+            constants: BTreeMap::new(),
             next_address: 0x1000_0000,
             drawn: Vec::new(),
             may_be_poison: false,
@@ -44,14 +53,14 @@ impl Inputs {
         }
     }
 
-    /// Sets the register `$name`, on entry or after that many calls.
-    pub fn set_register(&mut self, period: u32, name: &str, value: ApInt) {
-        self.registers.insert((period, registers::whole(name).0), value.into());
+    /// Sets the register `$name` on entry.
+    pub fn set_register(&mut self, name: &str, value: ApInt) {
+        self.registers.insert((0, registers::whole(name).0), value.into());
     }
 
-    /// Sets memory, on entry or after that many calls.
-    pub fn set_memory(&mut self, period: u32, address: u64, bytes: &[u8]) {
-        let addresses = (0..).map(|offset| (period, address.wrapping_add(offset)));
+    /// Sets memory on entry.
+    pub fn set_memory(&mut self, address: u64, bytes: &[u8]) {
+        let addresses = (0..).map(|offset| (0, address.wrapping_add(offset)));
         self.memory.extend(addresses.zip(bytes.iter().copied()));
     }
 
@@ -61,13 +70,18 @@ impl Inputs {
     }
 
     /// A description and the value of each input that was drawn, in order.
-    pub fn drawn(&self) -> &[(String, Value)] {
-        &self.drawn
-    }
-
-    fn note(&mut self, period: u32, what: String, value: &Value) {
-        let when = if period == 0 { String::new() } else { format!(" after call {period}") };
-        self.drawn.push((what + &when, value.clone()));
+    pub fn drawn(&self) -> impl Iterator<Item = (String, &Value)> {
+        self.drawn.iter().map(|(source, period, value)| {
+            let what = match source {
+                Source::Register(name) => format!("${name}"),
+                Source::Memory(at) => {
+                    format!("the {} bytes at {at:#x} (little-endian)", value.width() / 8)
+                }
+                Source::Address(name) => format!("the address of {name}"),
+                Source::Constant(name) => name.clone(),
+            };
+            (if *period == 0 { what } else { format!("{what} after call {period}") }, value)
+        })
     }
 
     fn wish(&self, destination: Option<Reg>) -> Option<&Value> {
@@ -92,11 +106,7 @@ impl Inputs {
             };
             (0..ty.lanes()).map(lane).collect()
         });
-        self.note(
-            period,
-            if name.starts_with('(') { name.into() } else { format!("${name}") },
-            &value,
-        );
+        self.drawn.push((Source::Register(name.into()), period, value.clone()));
         self.registers.insert(key, value.clone());
         value
     }
@@ -120,12 +130,8 @@ impl Inputs {
             let byte = byte.known().map_or(0, ApInt::low_word) as u8;
             Bits::new(8, (*self.memory.entry(key).or_insert(byte)).into())
         });
-        let bytes: Vec<_> = bytes.collect();
-        self.note(
-            period,
-            format!("the {} bytes at {address:#x} (little-endian)", bytes.len()),
-            &Bits::join(&bytes).into(),
-        );
+        let value = Bits::join(&bytes.collect::<Vec<_>>()).into();
+        self.drawn.push((Source::Memory(address), period, value));
     }
 
     pub(super) fn byte(&mut self, period: u32, address: u64) -> Bits {
@@ -143,12 +149,17 @@ impl Inputs {
         let align = align.clamp(1, 1 << 32);
         let address = self.next_address.next_multiple_of(2 * align) + align;
         self.next_address = address + size.min(1 << 32) + (1 << 16);
-        self.note(0, format!("the address of {name}"), &ApInt::new(64, address).into());
+        self.drawn.push((Source::Address(name.into()), 0, ApInt::new(64, address).into()));
         self.addresses.insert(name.into(), address);
         address
     }
 
-    pub(super) fn named(&mut self, name: &str, width: u32) -> Bits {
-        self.register(0, name, Ty::scalar(width), None).packed(true).bits.zext(width)
+    pub(super) fn constant(&mut self, name: &str, width: u32) -> Bits {
+        let draw = || {
+            let number = self.sampler.number(width);
+            self.drawn.push((Source::Constant(name.into()), 0, number.clone().into()));
+            number
+        };
+        self.constants.entry(name.into()).or_insert_with(draw).clone().into()
     }
 }

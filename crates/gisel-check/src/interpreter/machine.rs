@@ -97,8 +97,8 @@ impl World for Machine<'_> {
         self.is_undefined |= !condition.is_false();
     }
 
-    fn named(&mut self, name: &str, _: &[&Bits], width: u32) -> Bits {
-        self.inputs.named(name, width)
+    fn constant(&mut self, name: &str, width: u32) -> Bits {
+        self.inputs.constant(name, width)
     }
 
     fn stack_address(&mut self, slot: StackSlot, width: u32) -> Bits {

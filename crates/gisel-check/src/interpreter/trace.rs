@@ -83,7 +83,7 @@ impl Event {
                 Some(written) => written.bits.clone(),
                 None => inputs.byte(if byte.is_in_frame { 0 } else { self.period }, *address),
             });
-            let differs = old.excludes(&new).is_true();
+            let differs = old.differs(&new).is_true();
             differs
                 .then(|| format!("at `{what}`, the byte at {address:#x} is {new}, and was {old}"))
         })
@@ -92,7 +92,7 @@ impl Event {
 
 impl Trace {
     /// Whether the run was allowed, as far as it went.
-    pub fn is_defined(&self) -> bool {
+    pub(crate) fn is_defined(&self) -> bool {
         match self.ending {
             Ending::Undefined(_) => false,
             Ending::Unreachable => !self.events.is_empty(),
@@ -100,12 +100,9 @@ impl Trace {
         }
     }
 
-    /// How `new` fails to refine this run, which was made with [`Choices::All`](crate::Choices::All)
-    /// and the same `inputs`.
-    pub fn forbids(&self, new: &Self, inputs: &mut Inputs) -> Option<String> {
-        if !self.is_defined() {
-            return None;
-        }
+    /// How `new` fails to refine this run, which is defined, and was made with the same `inputs`
+    /// and all choices.
+    pub(crate) fn forbids(&self, new: &Self, inputs: &mut Inputs) -> Option<String> {
         let mut events = self.events.iter().zip(&new.events);
         if let Some(difference) = events.find_map(|(old, new)| old.forbids(new, inputs)) {
             return Some(difference);

@@ -2,11 +2,11 @@
 //! where its inputs are known, and is otherwise a function of which nothing is known.
 
 use gisel_mir::Opcode::*;
-use gisel_mir::{ApInt, Flags, FloatFormat, Predicate};
+use gisel_mir::{ApInt, Flags, FloatFormat, Opcode, Predicate};
 use smallvec::{SmallVec, smallvec};
 
 use super::{LaneStep, Results, Step, soft_float};
-use crate::bits::Bits;
+use crate::bits::{Bits, Op};
 use crate::instruction::Detail;
 
 /// Bits that are read as an IEEE number.
@@ -91,7 +91,8 @@ pub(super) fn execute(step: &mut Step<'_>) -> Option<Results> {
         }
         if !matches!(opcode, Fcmp | IsFpclass) && !soft_float::gives_integer(opcode) {
             lane.poison_if(breaks_flags(flags, &result));
-            if flags.contains(Flags::NSZ) {
+            // No sign of a zero input shows in its magnitude.
+            if flags.contains(Flags::NSZ) && opcode != Fabs {
                 let float = Float::new(&result)?;
                 result = float.is_zero().pick(&float.with_sign(&lane.world.undefined(1)), &result);
             }
@@ -162,18 +163,22 @@ fn extreme(lane: &mut LaneStep<'_>) -> Option<Bits> {
     Some(is_nan.pick(&any_nan(lane, a), &number))
 }
 
+/// The result of `width` bits, under one more bit that is set if a conversion is out of range.
+pub(crate) fn arithmetic(opcode: Opcode, inputs: &[&Bits], width: u32) -> Option<Bits> {
+    let number = |bits: &&Bits| bits.known().cloned().unwrap_or_else(|| ApInt::zero(bits.width()));
+    let numbers: SmallVec<[_; 3]> = inputs.iter().map(number).collect();
+    let outcome = soft_float::compute(opcode, &numbers, width)?;
+    Some(match inputs.iter().find(|bits| bits.known().is_none()) {
+        None => outcome.into(),
+        Some(Bits::Partly { .. }) => Bits::undefined(width + 1),
+        Some(_) => Bits::term(Op::Float(opcode), width + 1, inputs),
+    })
+}
+
 fn computed(lane: &mut LaneStep<'_>) -> Option<Bits> {
     let (opcode, width) = (lane.inst.opcode, lane.width);
     let inputs: SmallVec<[&Bits; 3]> = lane.inputs.iter().map(|input| &input.bits).collect();
-    let numbers =
-        inputs.iter().map(|bits| bits.known().cloned().unwrap_or(ApInt::zero(bits.width())));
-    // The bit on top says that a conversion is out of range.
-    let outcome = soft_float::compute(opcode, &numbers.collect::<SmallVec<[_; 3]>>(), width)?;
-    let outcome = match inputs.iter().find(|bits| bits.known().is_none()) {
-        None => outcome.into(),
-        Some(Bits::Partly { .. }) => Bits::undefined(width + 1),
-        Some(_) => lane.world.named(&lane.inst.name, &inputs, width + 1),
-    };
+    let outcome = arithmetic(opcode, &inputs, width)?;
     let result = outcome.zext(width);
     match opcode {
         Fptosi | Fptoui => lane.poison_if(outcome.sign()),

@@ -86,6 +86,11 @@ fn arithmetic(lane: &mut LaneStep<'_>, a: &Bits, b: &Bits) -> Option<Bits> {
             lane.promise(Flags::DISJOINT, || !(a & b).is(0));
             a | b
         }
+        // IR has no such and. One comes from inverting a disjoint or, and may be inverted again.
+        And => {
+            lane.promise(Flags::DISJOINT, || !(!a & !b).is(0));
+            a & b
+        }
         Ptrmask => a & b.zext(width),
         Abs => a.sign().pick(&(Bits::zero(width) - a), a),
         Abds | Abdu => a.less(b, signed).pick(&(b - a), &(a - b)),

@@ -24,7 +24,7 @@ pub(super) fn execute(step: &mut Step<'_>) -> Option<Results> {
             let (address, moved) = indexed(step, &inputs[1], &inputs[2]);
             store(step, &inputs[0], &address).map(|()| smallvec![moved])
         }
-        Memcpy | MemcpyInline | Memmove | Memset | Bzero => block_move(step).map(|()| smallvec![]),
+        _ if step.inst.is_block_move() => block_move(step).map(|()| smallvec![]),
         _ => None,
     }
 }

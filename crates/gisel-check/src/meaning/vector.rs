@@ -65,7 +65,7 @@ fn rearrange(step: &mut Step<'_>) -> Option<Value> {
             let all: Vec<_> = all().collect();
             let lane = |source: &Option<u32>| match source {
                 Some(source) => all.get(*source as usize).cloned(),
-                None => Some(step.world.undefined(width).into()),
+                None => Some(Lane { bits: Bits::zero(width), poison: Bits::truth(true) }),
             };
             mask.iter().map(lane).collect::<Option<_>>()?
         }

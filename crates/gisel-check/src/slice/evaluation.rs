@@ -1,12 +1,16 @@
-//! Evaluates one version of a slice, on demand, from its outputs upwards.
+//! Builds the formulas of one version of a slice, on demand, from its outputs upwards.
 
-use gisel_mir::{Block, Inst, MemFlags, MemOperand, Opcode, Reg, StackSlot, Traits};
+use gisel_mir::{Block, Opcode, Reg, Traits};
 use rustc_hash::FxHashMap;
 
-use super::effects::{Effects, bytes};
-use super::{Key, Slice, Unknowns};
+use super::Slice;
+use super::effects::Effects;
+use super::outputs::Output;
+use super::site::Site;
+use super::unknowns::{FreeRegister, Key, Moment, Unknowns};
 use crate::Reason;
 use crate::bits::Bits;
+use crate::edit::Side;
 use crate::instruction::{Instruction, Register};
 use crate::meaning::{self, World, is_supported};
 use crate::value::{Lane, Value};
@@ -26,93 +30,98 @@ pub(super) struct Computed {
 }
 
 pub(super) struct Outcome {
-    pub outputs: Vec<Computed>,
-    pub effects: FxHashMap<(Block, u32), Effects>,
+    /// Each with whether it can be read.
+    pub outputs: Vec<(Computed, Bits)>,
+    pub effects: FxHashMap<(Block, Moment), Effects>,
 }
 
-pub(super) struct Evaluation<'a> {
+pub(super) fn evaluate(
+    slice: &Slice<'_>,
+    side: Side,
+    unknowns: &mut Unknowns,
+) -> Result<Outcome, Reason> {
+    let (values, effects, ages) = Default::default();
+    let mut it = Evaluation { slice, side, unknowns, values, effects, ages, nesting: 0, steps: 0 };
+    let outputs = slice.outputs.iter().map(|output| it.output(output));
+    let outputs = outputs.collect::<Result<_, _>>()?;
+    slice.windows.keys().try_for_each(|block| it.run_window(*block, 0))?;
+    Ok(Outcome { outputs, effects: it.effects })
+}
+
+struct Evaluation<'a> {
     slice: &'a Slice<'a>,
-    side: usize,
+    side: Side,
     unknowns: &'a mut Unknowns,
-    values: FxHashMap<(Reg, u32), Computed>,
-    effects: FxHashMap<(Block, u32), Effects>,
-    /// How many phis lie between each frame and now.
-    ages: FxHashMap<u32, usize>,
+    values: FxHashMap<(Reg, Moment), Computed>,
+    effects: FxHashMap<(Block, Moment), Effects>,
+    /// How many phis lie between each moment and now.
+    ages: FxHashMap<Moment, usize>,
     nesting: u32,
     steps: u32,
 }
 
-impl<'a> Evaluation<'a> {
-    pub fn new(slice: &'a Slice<'a>, side: usize, unknowns: &'a mut Unknowns) -> Self {
-        let (values, effects, ages) = Default::default();
-        Self { slice, side, unknowns, values, effects, ages, nesting: 0, steps: 0 }
+impl Evaluation<'_> {
+    fn output(&mut self, output: &Output) -> Result<(Computed, Bits), Reason> {
+        let mut is_read = Bits::truth(true);
+        if let (Some((condition, holds)), Side::Old) = (&output.guard, self.side) {
+            let condition = meaning::branch_condition(&self.value(condition, 0)?.value);
+            is_read = condition.bits.equals(&Bits::truth(*holds));
+        }
+        Ok((self.value(&output.registers[self.side as usize], 0)?, is_read))
     }
 
-    pub fn finish(mut self) -> Result<Outcome, Reason> {
-        let slice = self.slice;
-        let outputs = slice
-            .outputs
-            .iter()
-            .map(|pair| self.value(&pair[self.side], 0))
-            .collect::<Result<_, _>>()?;
-        slice.windows.keys().try_for_each(|block| self.run_window(*block, 0))?;
-        Ok(Outcome { outputs, effects: self.effects })
-    }
-
-    fn value(&mut self, register: &Register, frame: u32) -> Result<Computed, Reason> {
-        let (slice, key) = (self.slice, (register.reg, frame));
-        if !is_supported(register.ty) || register.ty.bits() > MAX_BITS {
-            return Err(if is_supported(register.ty) { Reason::TooLarge } else { Reason::Type });
+    fn value(&mut self, register: &Register, moment: Moment) -> Result<Computed, Reason> {
+        let (slice, reg, ty) = (self.slice, register.reg, register.ty);
+        if !is_supported(ty) {
+            return Err(Reason::Type);
+        } else if ty.bits() > MAX_BITS {
+            return Err(Reason::TooLarge);
         }
-        let def = slice.edit.versions[self.side]
-            .def(register.reg)
-            .filter(|def| slice.members.contains(&def.id));
-        if let Some(def) = def.filter(|_| !self.values.contains_key(&key)) {
-            self.nesting += 1;
-            if self.nesting > MAX_NESTING {
-                return Err(Reason::TooLarge);
-            } else if def.is_ordered()
-                && !def.has_physical_operand()
-                && slice.windows.contains_key(&def.block)
-            {
-                self.run_window(def.block, frame)?;
-            } else if def.opcode.is_phi() {
-                self.phi(def, frame)?;
-            } else if def.is_evaluable() {
-                self.execute(def, frame, false)?;
-            }
-            self.nesting -= 1;
+        let def = slice.edit.version(self.side).def(reg);
+        let def = def.filter(|def| slice.members.contains(&def.id));
+        if let Some(def) = def.filter(|_| !self.values.contains_key(&(reg, moment))) {
+            self.define(def, moment)?;
         }
-        if let Some(computed) = self.values.get(&key) {
+        if let Some(computed) = self.values.get(&(reg, moment)) {
             return Ok(computed.clone());
         }
         let is_disputed = def.is_some_and(|def| {
-            slice.rewritten.contains(&def.id) && !slice.function.is_erased(def.id)
+            slice.rewritten.contains(&def.id) && !slice.edit.function.is_erased(def.id)
         });
-        let (reg, side) = (register.reg, is_disputed.then_some(self.side));
-        let mut part = |lane, is_poison, width| {
-            self.unknowns.get(Key::Lane { reg, frame, side, lane, is_poison }, &[], width)
-        };
-        let lanes = (0..register.ty.lanes()).map(|lane| Lane {
-            bits: part(lane, false, register.ty.scalar_bits()),
-            poison: part(lane, true, 1),
-        });
-        Ok(Computed { value: lanes.collect(), is_undefined: Bits::truth(false) })
+        let free = FreeRegister { reg, moment, side: is_disputed.then_some(self.side) };
+        Ok(Computed { value: self.unknowns.register(free, ty), is_undefined: Bits::truth(false) })
     }
 
-    fn phi(&mut self, phi: &Instruction, frame: u32) -> Result<(), Reason> {
-        let age = self.ages.get(&frame).copied().unwrap_or(0);
-        if age >= MAX_AGE || (self.steps > MAX_STEPS / 4 && !self.slice.rewritten.contains(&phi.id))
-        {
+    /// Gives the results of `def` their values, if it has a meaning.
+    fn define(&mut self, def: &Instruction, moment: Moment) -> Result<(), Reason> {
+        self.nesting += 1;
+        let has_window = self.slice.windows.contains_key(&def.block);
+        if self.nesting > MAX_NESTING {
+            return Err(Reason::TooLarge);
+        } else if has_window && def.is_ordered() && !def.has_physical_operand() {
+            self.run_window(def.block, moment)?;
+        } else if def.opcode.is_phi() {
+            self.phi(def, moment)?;
+        } else if def.is_evaluable() {
+            self.execute(def, moment, false)?;
+        }
+        self.nesting -= 1;
+        Ok(())
+    }
+
+    fn phi(&mut self, phi: &Instruction, moment: Moment) -> Result<(), Reason> {
+        let age = self.ages.get(&moment).copied().unwrap_or(0);
+        let is_rewritten = self.slice.rewritten.contains(&phi.id);
+        if age >= MAX_AGE || (self.steps > MAX_STEPS / 4 && !is_rewritten) {
             return Ok(());
         }
         let mut edges: Vec<_> = phi.blocks().zip(&phi.inputs).collect();
         edges.sort_by_key(|edge| edge.0);
         let mut result: Option<Computed> = None;
         for (from, input) in edges {
-            let key = (Key::Edge { from, to: phi.block, frame }, 1);
-            let is_taken = self.unknowns.get(key.0.clone(), &[], 1);
-            let earlier = self.unknowns.ids[&key] + 1;
+            let edge = Key::Edge { from, to: phi.block, moment };
+            let earlier = self.unknowns.id(edge.clone(), 1) + 1;
+            let is_taken = self.unknowns.get(edge, &[], 1);
             self.ages.insert(earlier, age + 1);
             let incoming = self.value(input, earlier)?;
             result = Some(result.map_or(incoming.clone(), |other| Computed {
@@ -120,48 +129,37 @@ impl<'a> Evaluation<'a> {
                 is_undefined: is_taken.pick(&incoming.is_undefined, &other.is_undefined),
             }));
         }
-        self.values.extend(result.map(|result| ((phi.results[0].reg, frame), result)));
+        self.values.extend(result.map(|result| ((phi.results[0].reg, moment), result)));
         Ok(())
     }
 
     /// The virtual registers that `inst` reads, and where it then runs.
-    fn prepare<'s>(
-        &'s mut self,
+    fn prepare(
+        &mut self,
         inst: &Instruction,
-        frame: u32,
+        moment: Moment,
         is_in_window: bool,
-    ) -> Result<(Vec<Value>, Site<'s>), Reason> {
-        let (version, side) = (self.slice.edit.versions[self.side], self.side);
+    ) -> Result<(Vec<Value>, Site<'_>), Reason> {
         self.steps += 1;
         if self.steps > MAX_STEPS {
             return Err(Reason::TooLarge);
         }
         let registers = inst.inputs.iter().filter(|input| input.physical.is_none());
-        let inputs = registers
-            .clone()
-            .map(|input| self.value(input, frame))
-            .collect::<Result<Vec<_>, _>>()?;
-        let is_undefined = Bits::any(inputs.iter().map(|input| &input.is_undefined));
-        let effects = self.effects.get_mut(&(inst.block, frame)).filter(|_| is_in_window);
+        let inputs = registers.clone().map(|input| self.value(input, moment));
+        let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
         let mut site = Site {
             slice: self.slice,
             unknowns: self.unknowns,
-            effects,
-            side,
+            effects: self.effects.get_mut(&(inst.block, moment)).filter(|_| is_in_window),
+            side: self.side,
             inst: inst.id,
-            frame,
+            moment,
             choices: 0,
-            is_undefined,
+            is_undefined: Bits::any(inputs.iter().map(|input| &input.is_undefined)),
         };
-        // Each use of an undefined register may see other bits.
-        let read = |(register, input): (&Register, Computed)| match version
-            .def(register.reg)
-            .map(|def| def.opcode)
-        {
-            Some(Opcode::ImplicitDef) => {
-                Value::of_type(site.undefined(register.ty.bits()), register.ty)
-            }
-            _ => input.value,
+        let version = self.slice.edit.version(self.side);
+        let read = |(register, input): (&Register, Computed)| {
+            version.read_undefined(register, &mut site).unwrap_or(input.value)
         };
         Ok((registers.zip(inputs).map(read).collect(), site))
     }
@@ -169,73 +167,58 @@ impl<'a> Evaluation<'a> {
     fn execute(
         &mut self,
         inst: &Instruction,
-        frame: u32,
+        moment: Moment,
         is_in_window: bool,
     ) -> Result<(), Reason> {
-        let is_rewritten = self.slice.rewritten.contains(&inst.id);
-        let is_erased = self.slice.function.is_erased(inst.id);
-        let (inputs, mut site) = self.prepare(inst, frame, is_in_window)?;
-        let length =
-            inputs.last().and_then(|length| length.to_int()).map_or(0, |it| it.at_most(MAX_BITS));
-        let is_long_move = inst.traits.contains(Traits::STORES)
-            && inst.inputs.len() > 1
-            && !matches!(inst.opcode, Opcode::Store | Opcode::IndexedStore)
-            && (length * 8 > MAX_BITS || !site.has_constant_length(inst));
+        let (slice, side) = (self.slice, self.side);
+        let is_rewritten = slice.rewritten.contains(&inst.id);
+        let is_erased = slice.edit.function.is_erased(inst.id);
+        let (inputs, mut site) = self.prepare(inst, moment, is_in_window)?;
+        let is_long =
+            |length: &Value| length.to_int().is_some_and(|it| it.at_most(MAX_BITS) > MAX_BITS / 8);
+        let is_long_move = inst.is_block_move() && inputs.last().is_some_and(is_long);
+        let has_successor = || slice.rewritten().any(|it| it.is_block_move() && it.id != inst.id);
         let has_meaning = !inst.has_physical_operand() && !is_long_move;
         let results = has_meaning.then(|| meaning::execute(inst, &inputs, &mut site)).flatten();
         match &results {
-            None if is_in_window => site.opaque(inst, inputs, is_rewritten),
-            None if is_rewritten && !is_erased => {
-                return Err(Reason::NoMeaning(inst.name.to_string()));
-            }
-            None if is_rewritten => _ = site.slice.without_meaning.set(inst.name.to_string()),
+            None if is_long_move && is_erased && !has_successor() => return Err(Reason::TooLarge),
+            None if is_in_window => observe_opaque(inst, inputs, is_rewritten, &mut site),
+            None if is_erased => _ = slice.without_meaning.set(inst.name.to_string()),
+            None if is_rewritten => return Err(Reason::NoMeaning(inst.name.to_string())),
             _ => {}
         }
-        let is_undefined = site.is_undefined;
         if let Some(effects) = site.effects {
-            effects.is_undefined = &effects.is_undefined | &is_undefined;
+            effects.is_undefined = &effects.is_undefined | &site.is_undefined;
         }
         // The window answers for the new version's undefined behaviour, so its values need not.
-        let is_undefined = is_undefined & Bits::truth(!is_in_window || self.side == 0);
+        let is_undefined = site.is_undefined & Bits::truth(!is_in_window || side == Side::Old);
         for (result, value) in inst.results.iter().zip(results.into_iter().flatten()) {
-            self.values.insert(
-                (result.reg, frame),
-                Computed { value, is_undefined: is_undefined.clone() },
-            );
+            let is_undefined = is_undefined.clone();
+            self.values.insert((result.reg, moment), Computed { value, is_undefined });
         }
         Ok(())
     }
 
-    fn run_window(&mut self, block: Block, frame: u32) -> Result<(), Reason> {
-        if self.effects.contains_key(&(block, frame)) {
+    fn run_window(&mut self, block: Block, moment: Moment) -> Result<(), Reason> {
+        if self.effects.contains_key(&(block, moment)) {
             return Ok(());
         }
-        self.effects.insert((block, frame), Effects::new(block, frame));
+        self.effects.insert((block, moment), Effects::new(block, moment));
         let (slice, window) = (self.slice, &self.slice.windows[&block]);
         let (mut jumps, mut seen) = (Vec::new(), Vec::new());
-        for inst in &window.insts[self.side] {
+        for inst in &window.insts[self.side as usize] {
+            let is_member = slice.members.contains(&inst.id);
             if matches!(inst.opcode, Opcode::Br | Opcode::Brcond) {
-                let (inputs, site) = self.prepare(inst, frame, true)?;
-                let taken = inputs
-                    .first()
-                    .map_or(Bits::truth(true).into(), |it| meaning::condition(&it.lanes[0], false));
-                jumps.extend(
-                    inst.blocks().map(|to| (taken.clone().poisoned_if(&site.is_undefined), to)),
-                );
-            } else if slice.members.contains(&inst.id)
-                || inst.has_effect()
-                || inst.has_physical_operand()
-            {
-                self.execute(inst, frame, true)?;
+                let taken = self.is_taken(inst, moment)?;
+                jumps.extend(inst.blocks().map(|to| (taken.clone(), to)));
+            } else if is_member || inst.has_effect() || inst.has_physical_operand() {
+                self.execute(inst, moment, true)?;
             } else if window.changes_memory && inst.traits.contains(Traits::LOADS) {
                 // The rest of the function reads what it loads.
-                self.execute(inst, frame, true)?;
-                seen.extend(
-                    inst.results
-                        .iter()
-                        .filter_map(|it| self.values.get(&(it.reg, frame)))
-                        .map(|it| it.value.clone()),
-                );
+                self.execute(inst, moment, true)?;
+                let loaded =
+                    inst.results.iter().filter_map(|it| self.values.get(&(it.reg, moment)));
+                seen.extend(loaded.map(|it| it.value.clone()));
             }
         }
         let number = |block: usize| Lane::from(Bits::new(32, block as u64));
@@ -243,120 +226,34 @@ impl<'a> Evaluation<'a> {
             Lane::pick(&taken.bits, &number(to.index()), &other).poisoned_if(&taken.poison)
         };
         let next = jumps.into_iter().rev().fold(number(block.index() + 1), jump);
-        let effects = self.effects.get_mut(&(block, frame)).expect("it was just made");
+        let effects = self.effects.get_mut(&(block, moment)).expect("it was just made");
         effects.is_undefined = &effects.is_undefined | &next.poison;
-        seen.push(next.into());
-        effects.events.push(("the end".into(), seen));
+        seen.push(next.bits.into());
+        effects.observe("the end", seen, false);
         Ok(())
     }
-}
 
-/// The world of one instruction of a slice.
-struct Site<'a> {
-    slice: &'a Slice<'a>,
-    unknowns: &'a mut Unknowns,
-    effects: Option<&'a mut Effects>,
-    side: usize,
-    inst: Inst,
-    frame: u32,
-    choices: u32,
-    is_undefined: Bits,
-}
-
-impl Site<'_> {
-    fn has_constant_length(&self, inst: &Instruction) -> bool {
-        let length = inst
-            .inputs
-            .last()
-            .and_then(|length| self.slice.edit.versions[self.side].def(length.reg));
-        length.is_some_and(|def| {
-            !def.is_ordered()
-                && def.inputs.len() <= 1
-                && matches!(
-                    def.opcode,
-                    Opcode::Constant | Opcode::Copy | Opcode::Zext | Opcode::Sext | Opcode::Trunc
-                )
-        })
-    }
-
-    /// An instruction without a meaning must stay as it is, and where it is.
-    fn opaque(&mut self, inst: &Instruction, mut inputs: Vec<Value>, is_rewritten: bool) {
-        let mut what = inst.signature();
-        if inst.opcode == Opcode::Bzero {
-            inputs.insert(1, Bits::zero(8).into());
-            what = what.replace("G_BZERO", "G_MEMSET");
-        }
-        what.extend(
-            inst.results.iter().chain(&inst.inputs).filter_map(|it| it.physical.as_deref()),
-        );
-        self.observe(&what, if is_rewritten { inputs } else { Vec::new() }, inst.has_effect());
+    /// Whether `branch` jumps; poison stands for undefined behaviour.
+    fn is_taken(&mut self, branch: &Instruction, moment: Moment) -> Result<Lane, Reason> {
+        let (inputs, site) = self.prepare(branch, moment, true)?;
+        let taken = inputs.first().map(meaning::branch_condition);
+        Ok(taken.unwrap_or_else(|| Bits::truth(true).into()).poisoned_if(&site.is_undefined))
     }
 }
 
-impl World for Site<'_> {
-    fn is_little_endian(&self) -> bool {
-        self.slice.edit.versions[0].is_little_endian
+/// An instruction without a meaning must stay as it is, and where it is.
+fn observe_opaque(
+    inst: &Instruction,
+    mut inputs: Vec<Value>,
+    is_rewritten: bool,
+    site: &mut Site<'_>,
+) {
+    let mut name = &*inst.name;
+    if inst.opcode == Opcode::Bzero {
+        inputs.insert(1, Bits::zero(8).into());
+        name = "G_MEMSET";
     }
-
-    fn undefined(&mut self, width: u32) -> Bits {
-        self.choices += 1;
-        let key = Key::Choice {
-            side: self.side,
-            inst: self.inst,
-            frame: self.frame,
-            index: self.choices,
-        };
-        self.unknowns.get(key, &[], width)
-    }
-
-    fn undefined_if(&mut self, condition: &Bits) {
-        self.is_undefined = &self.is_undefined | condition;
-    }
-
-    fn named(&mut self, name: &str, args: &[&Bits], width: u32) -> Bits {
-        let widths: Vec<_> = args.iter().map(|arg| arg.width()).collect();
-        self.unknowns.get(Key::Named(format!("{name}{widths:?}")), args, width)
-    }
-
-    fn stack_address(&mut self, slot: StackSlot, width: u32) -> Bits {
-        let align = self.slice.function.stack_object(slot).align.max(1);
-        self.symbol_address(&format!("{slot:?}"), width) & !Bits::new(width, align - 1)
-    }
-
-    fn symbol_address(&mut self, name: &str, width: u32) -> Bits {
-        self.unknowns.get(Key::Address(name.into()), &[], width)
-    }
-
-    fn read(&mut self, address: &Bits, size: u32, access: &MemOperand) -> Bits {
-        let block = self.slice.edit.versions[self.side].get(self.inst).map(|inst| inst.block);
-        // Outside a window, each load sees a memory of its own.
-        let alone =
-            Key::Memory(block.map(|block| (block, self.frame, !(self.inst.index() as u32))));
-        let byte = |at: Bits| match &self.effects {
-            _ if access.flags.contains(MemFlags::INVARIANT) => {
-                self.unknowns.get(Key::Memory(None), &[&at], 8)
-            }
-            Some(effects) => effects.byte(effects.periods.len() - 1, &at, self.unknowns),
-            None => self.unknowns.get(alone.clone(), &[&at], 8),
-        };
-        let data = Bits::join(&bytes([(address.clone(), size)]).map(byte).collect::<Vec<_>>());
-        self.effects
-            .iter_mut()
-            .for_each(|effects| effects.now().accesses.push((address.clone(), size)));
-        data
-    }
-
-    fn write(&mut self, address: &Bits, data: Bits) {
-        if let Some(effects) = &mut self.effects {
-            effects.now().accesses.push((address.clone(), data.width() / 8));
-            effects.now().stores.push((address.clone(), data));
-        }
-    }
-
-    fn observe(&mut self, what: &str, values: Vec<Value>, is_barrier: bool) {
-        if let Some(effects) = &mut self.effects {
-            effects.events.push((what.into(), values));
-            effects.periods.extend(is_barrier.then(Default::default));
-        }
-    }
+    let mut what = format!("{name} {:?}", inst.details);
+    what.extend(inst.results.iter().chain(&inst.inputs).filter_map(|it| it.physical.as_deref()));
+    site.observe(&what, if is_rewritten { inputs } else { Vec::new() }, inst.has_effect());
 }

@@ -1,94 +1,112 @@
-//! A slice's free inputs and choices: variables of a formula, or numbers for one test.
+//! The variables of a slice's formula: its free inputs, and the choices of each version.
 
-use gisel_mir::{ApInt, Block, Inst, Reg};
+use gisel_mir::{Block, Inst, Reg, Ty};
 use rustc_hash::FxHashMap;
 
-use crate::bits::{Bits, Op};
-use crate::sample::Sampler;
+use crate::bits::{Bits, Op, Role};
+use crate::edit::Side;
+use crate::value::{Lane, Value};
 
-/// A frame is a moment of a run: 0 is now, and a phi's input is computed in an earlier one.
+/// A moment of a run: 0 is now, and a phi's input is computed at an earlier one.
+pub(super) type Moment = u32;
+
+/// What a variable stands for.
 #[derive(Clone, PartialEq, Eq, Hash)]
-pub(crate) enum Key {
-    /// `side` is set if the two versions may differ in the register.
-    Lane {
-        reg: Reg,
-        frame: u32,
-        side: Option<usize>,
-        lane: u32,
-        is_poison: bool,
-    },
+pub(super) enum Key {
+    /// The bits of a free register's lane, or whether it is poison.
+    Lane(FreeRegister, u32, Role),
     /// Whether a block was entered from a predecessor.
-    Edge {
-        from: Block,
-        to: Block,
-        frame: u32,
-    },
-    /// A window's memory after some barriers, or else the memory that never changes.
-    Memory(Option<(Block, u32, u32)>),
-    Choice {
-        side: usize,
-        inst: Inst,
-        frame: u32,
-        index: u32,
-    },
-    Address(String),
+    Edge { from: Block, to: Block, moment: Moment },
+    /// The memory of a window, after that many barriers.
+    WindowMemory(Block, Moment, usize),
+    /// The memory that a load outside any window sees.
+    LoadMemory(Inst, Moment),
+    /// The memory that never changes.
+    ConstantMemory,
+    /// An instruction's `n`th choice of undefined bits.
+    Choice(Side, Inst, Moment, u32),
+    /// The address of a symbol, or another constant of the machine.
     Named(String),
 }
 
-/// Values of unknowns, by their numbers and arguments.
-pub(crate) type Assignment = FxHashMap<(u32, Vec<ApInt>), ApInt>;
-
-pub(crate) enum Mode {
-    /// The old version may make any choice that justifies the new one.
-    Quantified,
-    /// The old version chooses as the new one did, which is a stronger claim and an easier one.
-    Paired,
-    /// Inputs come from the assignment, or are drawn and added to it. The flag allows poison.
-    Numbers(Assignment, Sampler, bool),
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(super) struct FreeRegister {
+    pub reg: Reg,
+    pub moment: Moment,
+    /// Set if the two versions may differ in it.
+    pub side: Option<Side>,
 }
 
-pub(crate) struct Unknowns {
-    /// Numbered in order of first use, so that equal slices give equal formulas.
-    pub ids: FxHashMap<(Key, u32), u32>,
-    pub names: Vec<String>,
-    pub mode: Mode,
+/// The choices by which the old version may justify the new one.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Excuses {
+    /// Any at all, as refinement allows.
+    Any,
+    /// Those that the new version made. That claim is stronger, and easier.
+    Copied,
+}
+
+pub(super) struct Unknowns {
+    excuses: Excuses,
+    /// Numbered in order of first use, so that slices that are equal up to names give one formula.
+    ids: FxHashMap<(Key, u32), u32>,
+    /// The new version's choices that the old one has yet to copy.
+    uncopied: Vec<Bits>,
+    /// Whether the old version has made a choice.
+    pub has_excuses: bool,
+    /// The registers that both versions take from outside, as they are now.
+    pub free: Vec<(Reg, Value)>,
 }
 
 impl Unknowns {
-    pub fn new() -> Self {
-        Self { ids: FxHashMap::default(), names: Vec::new(), mode: Mode::Quantified }
+    pub fn new(excuses: Excuses) -> Self {
+        let (ids, uncopied, free) = Default::default();
+        Self { excuses, ids, uncopied, has_excuses: false, free }
+    }
+
+    pub fn id(&mut self, key: Key, width: u32) -> u32 {
+        let next = self.ids.len() as u32;
+        *self.ids.entry((key, width)).or_insert(next)
     }
 
     pub fn get(&mut self, key: Key, args: &[&Bits], width: u32) -> Bits {
-        let is_bound = matches!(key, Key::Choice { side: 0, .. });
-        let is_poison = matches!(key, Key::Lane { is_poison: true, .. });
-        match (&self.mode, &key) {
-            (Mode::Numbers(..), _) if is_bound => return Bits::undefined(width),
-            (Mode::Paired, &Key::Choice { side: 0, inst, frame, index }) => {
-                let twin = (Key::Choice { side: 1, inst, frame, index }, width);
-                return if self.ids.contains_key(&twin) {
-                    self.get(twin.0, args, width)
-                } else {
-                    Bits::zero(width)
-                };
-            }
-            _ => {}
+        let role = match key {
+            Key::Lane(.., role) => role,
+            Key::Choice(Side::Old, ..) => Role::Excuse,
+            _ => Role::Input,
+        };
+        self.has_excuses |= role == Role::Excuse;
+        if let (&Key::Choice(Side::Old, inst, moment, index), Excuses::Copied) =
+            (&key, self.excuses)
+        {
+            return self.copy(Key::Choice(Side::New, inst, moment, index), width);
         }
-        let count = self.ids.len() as u32;
-        let id = *self.ids.entry((key, width)).or_insert_with_key(|(key, _)| {
-            self.names.extend(if let Key::Named(name) = key { Some(name.clone()) } else { None });
-            count
-        });
-        let Mode::Numbers(assignment, sampler, may_be_poison) = &mut self.mode else {
-            return Bits::term(Op::Unknown { id, is_bound }, width, args);
+        let is_new_choice = matches!(key, Key::Choice(Side::New, ..));
+        let unknown = Bits::term(Op::Unknown(self.id(key, width), role), width, args);
+        self.uncopied.extend(is_new_choice.then(|| unknown.clone()));
+        unknown
+    }
+
+    /// The new version's choice `twin` or, if it made no such, its next of that width, or else 0.
+    fn copy(&mut self, twin: Key, width: u32) -> Bits {
+        let twin = self.ids.get(&(twin, width));
+        let twin = twin.map(|id| Bits::term(Op::Unknown(*id, Role::Input), width, &[]));
+        let fits = |it: &Bits| twin.as_ref().map_or(it.width() == width, |twin| twin.is_same(it));
+        let next = self.uncopied.iter().position(fits).map(|index| self.uncopied.remove(index));
+        twin.or(next).unwrap_or_else(|| Bits::zero(width))
+    }
+
+    /// Any bits, or poison, in each lane.
+    pub fn register(&mut self, register: FreeRegister, ty: Ty) -> Value {
+        let count = self.ids.len();
+        let lane = |lane| Lane {
+            bits: self.get(Key::Lane(register, lane, Role::Input), &[], ty.scalar_bits()),
+            poison: self.get(Key::Lane(register, lane, Role::Poison), &[], 1),
         };
-        let Some(args) = args.iter().map(|arg| arg.known().cloned()).collect() else {
-            return Bits::undefined(width);
-        };
-        let draw = || match is_poison {
-            true => ApInt::new(1, (*may_be_poison && sampler.one_in(5)).into()),
-            false => sampler.number(width),
-        };
-        assignment.entry((id, args)).or_insert_with(draw).clone().into()
+        let value: Value = (0..ty.lanes()).map(lane).collect();
+        if self.ids.len() > count && register.moment == 0 && register.side.is_none() {
+            self.free.push((register.reg, value.clone()));
+        }
+        value
     }
 }

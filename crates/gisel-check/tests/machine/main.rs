@@ -50,7 +50,7 @@ fn interpret(
 ) -> Option<Case> {
     let mut inputs = Inputs::new(seed, &[]);
     let mut registers = vec![0; REGISTER_BYTES];
-    inputs.set_memory(0, ARENA, image);
+    inputs.set_memory(ARENA, image);
     GLOBALS
         .iter()
         .enumerate()
@@ -64,7 +64,7 @@ fn interpret(
         {
             let pointer = ARENA + 512 + 8 * offset(name)? as u64;
             registers[offset(name)?..][..8].copy_from_slice(&pointer.to_le_bytes());
-            inputs.set_register(0, name, ApInt::new(64, pointer));
+            inputs.set_register(name, ApInt::new(64, pointer));
         }
     }
     let trace = program.run(function, &mut inputs, Choices::All, 2000);

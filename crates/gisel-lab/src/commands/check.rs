@@ -3,34 +3,36 @@
 mod report;
 mod test_file;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use gisel_check::Prover;
 use gisel_combiner::{Context, Pass};
 use gisel_mir::Function;
 use rayon::prelude::*;
 
+use super::combine::{Tally, WorkFlags};
 use crate::error::{Error, Result, warn};
 use crate::experiment::{Config, Setup};
 use crate::llc_flags::LlcFlags;
 use crate::soundness::{self, Checked};
 use crate::source::Source;
-use crate::{FunctionEntry, MirFile, Registry, output, table};
+use crate::{FunctionEntry, MirFile, Registry, output, progress, table};
 use report::Report;
 
 const EXAMPLES: &str = "\
 Examples:
   gisel-lab check f.mir
-  gisel-lab check f.mir -run-pass=aarch64-postlegalizer-combiner --reduce test.mir";
+  gisel-lab check f.mir -run-pass=aarch64-postlegalizer-combiner --reduce test.mir
+  gisel-lab synth --profile o2 --size 40 --idiom-percent 80 | gisel-lab check --strategy fix-all";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, args_override_self = true)]
 pub(crate) struct Args {
-    /// A .mir file, or - for standard input
+    /// .mir files, or - for standard input
     #[arg(default_value = "-", value_name = "FILE")]
-    input: PathBuf,
+    inputs: Vec<PathBuf>,
 
-    /// Where to write the report
+    /// Where to write the verdicts
     #[arg(short, default_value = "-", value_name = "FILE")]
     output: PathBuf,
 
@@ -46,9 +48,12 @@ pub(crate) struct Args {
     #[arg(long)]
     no_solver: bool,
 
-    /// Print the report as JSON
+    /// Print the verdicts as JSON
     #[arg(long)]
     json: bool,
+
+    #[command(flatten)]
+    work: WorkFlags,
 
     /// Functions are always verified.
     #[arg(long, hide = true, num_args = 0..=1, require_equals = true)]
@@ -64,45 +69,43 @@ pub(crate) struct Args {
 
 struct Job<'a> {
     args: &'a Args,
-    passes: Vec<&'a Pass>,
+    passes: Vec<Pass>,
     prover: Prover,
-    source: &'a Source,
-    file: &'a MirFile<'a>,
+}
+
+/// What became of one function.
+#[derive(Default)]
+struct Outcome {
+    rewrites: Vec<Checked>,
+    /// One for each pass, if a report or a trace is wanted.
+    tallies: Vec<Tally>,
+}
+
+/// What became of all so far.
+struct Totals {
+    report: Report,
+    tallies: Vec<Vec<Tally>>,
+    /// A message for each function on which the rules do not settle.
+    loops: Vec<String>,
 }
 
 pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
     let selection = args.llc.selection();
     let stages = selection.stages_at(selection.level.unwrap_or(2));
-    let setup = Setup::new(
-        &Config::of_strategies(&args.strategy),
-        &args.llc.configure(registry)?,
-        &stages,
-    )?;
-    let source = Source::read(&args.input)?;
-    let file =
-        MirFile::read(source.text(), &selection.target).map_err(|error| source.error(&error))?;
-    file.warnings().iter().for_each(|warning| warn(format_args!("{}: {warning}", source.name())));
-
-    let passes = stages.iter().map(|stage| setup.pass(*stage)).collect();
+    let config = Config::of_strategies(&args.strategy);
+    let setup = Setup::new(&config, &args.llc.configure(registry)?, &stages)?;
+    let passes = stages.iter().map(|stage| setup.pass(*stage).clone()).collect();
     let prover = if args.no_solver { Prover::without_solver() } else { Prover::with_solver() };
-    let job = Job { args, passes, prover, source: &source, file: &file };
-    let results: Vec<_> = file.functions().par_iter().map(|entry| job.check_entry(entry)).collect();
+    let job = Job { args, passes, prover };
 
-    let (mut report, mut loops, mut first) =
-        (Report::new(job.prover.has_solver()), Vec::new(), None);
-    for (entry, result) in file.functions().iter().zip(results) {
-        match result {
-            Ok(all) => {
-                first = first.or(all.iter().find(|it| it.is_unsound()).map(|it| (entry, it.rule)));
-                all.into_iter().for_each(|checked| report.add(entry.name(), checked));
-            }
-            Err(Error::Loop(message)) => loops.push(message),
-            Err(error) => return Err(error),
-        }
+    let report = Report::new(job.prover.has_solver());
+    let mut totals = Totals { report, tallies: Vec::new(), loops: Vec::new() };
+    for path in progress::files(args.inputs.len()).wrap_iter(args.inputs.iter()) {
+        job.check_file(path, &mut totals)?;
     }
-    if let Some((path, (entry, rule))) = args.reduce.as_ref().zip(first) {
-        test_file::write(&job, entry, rule, path)?;
-    }
+    let Totals { report, tallies, loops } = totals;
+
+    args.work.write(&job.passes, tallies.iter().map(Vec::as_slice))?;
     let written = match args.json {
         true => output::write_json(&args.output, &report),
         false => output::write_to(&args.output, |out| write!(out, "{report}")),
@@ -119,26 +122,63 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
 }
 
 impl Job<'_> {
-    fn check_entry(&self, entry: &FunctionEntry) -> Result<Vec<Checked>> {
-        let mut function = self.file.parse(entry).map_err(|error| self.source.error(&error))?;
-        self.file.with_context(entry, |context| self.check(&mut function, context))
+    fn check_file(&self, path: &Path, totals: &mut Totals) -> Result<()> {
+        let source = Source::read(path)?;
+        let file = MirFile::read(source.text(), &self.args.llc.selection().target)
+            .map_err(|error| source.error(&error))?;
+        file.warnings().iter().for_each(|it| warn(format_args!("{}: {it}", source.name())));
+        let parse = |entry| file.parse(entry).map_err(|error| source.error(&error));
+        let check = |entry| {
+            let mut function = parse(entry)?;
+            file.with_context(entry, |context| self.check(&mut function, context))
+        };
+        let outcomes: Vec<_> = file.functions().par_iter().map(check).collect();
+
+        for (entry, outcome) in file.functions().iter().zip(outcomes) {
+            let Outcome { rewrites, tallies } = match outcome {
+                Err(Error::Loop(message)) => {
+                    totals.loops.push(message);
+                    continue;
+                }
+                outcome => outcome?,
+            };
+            if let Some(path) = self.args.reduce.as_ref().filter(|_| totals.report.unsound() == 0)
+                && let Some(first) = rewrites.iter().find(|it| it.verdict.fault().is_some())
+            {
+                test_file::write(self, &file, entry, &parse(entry)?, first.rule, path)?;
+            }
+            totals.report.add(&self.place(&source, entry), rewrites);
+            totals.tallies.push(tallies);
+        }
+        Ok(())
     }
 
-    fn check(&self, function: &mut Function, context: Context<'_>) -> Result<Vec<Checked>> {
-        let mut all = Vec::new();
+    /// What the report calls a function.
+    fn place(&self, source: &Source, entry: &FunctionEntry) -> String {
+        match self.args.inputs.len() {
+            1 => entry.name().into(),
+            _ => format!("{}:{}", source.name(), entry.name()),
+        }
+    }
+
+    fn check(&self, function: &mut Function, context: Context<'_>) -> Result<Outcome> {
+        let mut outcome = Outcome::default();
         for pass in &self.passes {
-            let checked = soundness::check(pass, function, context, &self.prover);
-            all.extend(checked.map_err(|cycle| {
-                Error::Loop(format!(
-                    "{} does not settle on {}: {cycle}",
-                    pass.name,
-                    function.name()
-                ))
-            })?);
-            if all.last().is_some_and(Checked::is_fatal) {
+            let mut tally = self.args.work.tally(pass, function);
+            let (rewrites, time) =
+                soundness::check_counted(pass, function, context, &self.prover, tally.counters())
+                    .map_err(|cycle| {
+                    let name = function.name();
+                    Error::Loop(format!("{} does not settle on {name}: {cycle}", pass.name))
+                })?;
+            outcome
+                .tallies
+                .extend(self.args.work.is_wanted().then(|| tally.finish(function, time)));
+            outcome.rewrites.extend(rewrites);
+            if soundness::ends_invalid(&outcome.rewrites) {
                 break;
             }
         }
-        Ok(all)
+        Ok(outcome)
     }
 }

@@ -14,13 +14,13 @@ use gisel_mir::{Function, PrintOptions};
 use rayon::prelude::*;
 
 pub(crate) use flags::Args;
+pub(super) use report::{Tally, WorkFlags};
 
 use crate::Registry;
 use crate::error::{Error, Result, warn};
 use crate::mir_file::{FunctionEntry, MirFile};
 use crate::output;
 use crate::source::Source;
-use report::Tally;
 use stepper::Stepper;
 
 /// What became of one function.
@@ -50,14 +50,7 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
     let texts = functions.iter_mut().map(|function| (&mut function.text, function.new_atom_groups));
     atom_groups::renumber(source.text(), texts);
 
-    if let Some(path) = &args.trace {
-        let mut traces = functions.iter().flat_map(|function| &function.tallies).map(Tally::trace);
-        output::write_to(path, |out| traces.try_for_each(|trace| out.write_all(trace.as_bytes())))?;
-    }
-    if let Some(path) = &args.report {
-        let tallies = functions.iter().map(|function| &function.tallies[..]);
-        output::write_json(path, &report::summarize(&passes, tallies))?;
-    }
+    args.work.write(&passes, functions.iter().map(|function| &function.tallies[..]))?;
     output::write_to(&args.output, |out| {
         file.ir_text().into_iter().try_for_each(|ir| write_ir(out, ir))?;
         functions.iter().try_for_each(|function| out.write_all(function.text.as_bytes()))
@@ -98,8 +91,7 @@ impl Job<'_> {
                 self.file
                     .with_context(entry, |context| debugify::add(&mut function, context.module));
             }
-            let mut tally =
-                Tally::new(pass, &function, self.args.counts(), self.args.trace.is_some());
+            let mut tally = self.args.work.tally(pass, &function);
             let mut watcher = stepper.as_deref_mut().map(|stepper| stepper.watch(pass));
             let mut watcher = watcher.as_mut().map(|watcher| watcher as &mut dyn Requeue);
             let time = self.file.with_context(entry, |context| {
@@ -108,7 +100,7 @@ impl Job<'_> {
             let time = time.map_err(|cycle| {
                 Error::Loop(format!("{} does not settle on {}: {cycle}", pass.name, entry.name()))
             })?;
-            if self.args.report.is_some() || self.args.trace.is_some() {
+            if self.args.work.is_wanted() {
                 tallies.push(tally.finish(&function, time));
             }
             if self.debugifies {

@@ -1,6 +1,6 @@
 //! The property that a pass does not change what a function means.
 
-use gisel_check::{Prover, Verdict};
+use gisel_check::Prover;
 use gisel_combiner::{Context, Pass, Stage};
 use gisel_mir::Function;
 use gisel_synth::functions::{FunctionStream, Profile};
@@ -30,10 +30,7 @@ pub fn refinement(pass: &Pass) -> Result<(), Counterexample> {
     let prover = Prover::with_solver();
     let fault = |function: &Function, context: Context<'_>| {
         let all = soundness::check(pass, &mut function.clone(), context, &prover).ok()?;
-        all.into_iter().find_map(|checked| match checked.verdict {
-            Verdict::Unsound(fault) => Some((checked.rule, fault)),
-            _ => None,
-        })
+        all.into_iter().find_map(|it| Some((it.rule, it.verdict.fault()?.clone())))
     };
     for_all(any::<u64>().no_shrink(), |&number| {
         let text = stream.module(number / 2..number / 2 + 1);

@@ -8,6 +8,7 @@ use gisel_combiner::{Action, Query};
 use gisel_mir::Opcode::{Add, And, Ashr, BuildVector, Lshr, Mul, Select, Smulh, Sub, Umulh};
 
 use super::{build_test, every_lane, is_exact, is_remainder, magic};
+use crate::Fix;
 use crate::constant_operands::int_lanes;
 
 /// `x /u C` → `umulh(x, M) >>u s`, and `x %u C` → `x - x /u C * C`
@@ -48,8 +49,9 @@ fn expand(
 ) -> Option<Rewrite> {
     let [dst, x, divisor] = view.regs(root);
     require(every_lane(view, divisor, |lane| !lane.is_zero()) && !view.context().has_min_size())?;
-    let (ty, is_exact, is_remainder) =
-        (view.ty(dst), is_exact(view, root), is_remainder(view, root));
+    let (ty, is_remainder) = (view.ty(dst), is_remainder(view, root));
+    // LLVM gives the quotient even for a remainder that has the flag.
+    let is_exact = is_exact(view, root) && !(is_remainder && Fix::ExactRemainder.is_on(view));
     if is_remainder || !is_exact {
         require(!ty.is_vector() || view.def_with(divisor, BuildVector).is_some())?;
         require(view.may_build(Mul, &[ty, ty]) && may_expand())?;
@@ -59,7 +61,6 @@ fn expand(
     let division = Division { ty, x, divisor, lanes };
     replace_root(move |r| {
         let result = if is_exact {
-            // LLVM gives this quotient even for a remainder that has the flag.
             exact_quotient(r, &division, shift_right)
         } else if is_remainder {
             let quotient = quotient(r, &division);

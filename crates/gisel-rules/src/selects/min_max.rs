@@ -5,6 +5,8 @@ use std::collections::hash_map::Entry;
 use gisel_combiner::prelude::*;
 use rustc_hash::FxHashMap;
 
+use crate::Fix;
+
 /// `x < y ? x : y` → `min(x, y)`, for integers
 pub(super) fn select_to_iminmax(view: &View, select: Inst) -> Option<Rewrite> {
     use Predicate::*;
@@ -34,7 +36,10 @@ pub(super) fn select_to_minmax(view: &View, select: Inst) -> Option<Rewrite> {
     };
     let is_legal = |opcode| !view.ty(dst).is_pointer() && view.is_legal(opcode, &[view.ty(dst)]);
     let [chosen_on_nan, other] = if predicate.holds_for(None) { [x, y] } else { [y, x] };
-    let opcode = match [chosen_on_nan, other].map(|reg| possible_nans(view, reg) == Nans::None) {
+    let nans = [chosen_on_nan, other].map(|reg| possible_nans(view, reg));
+    // A select keeps the bits of a NaN, and passes over a signalling one too.
+    Fix::NanPayload.requires(view, || nans[0] == Nans::None && nans[1] <= Nans::Quiet)?;
+    let opcode = match nans.map(|nans| nans == Nans::None) {
         [false, false] => return None,
         [true, false] => drops_nan,
         [true, true] if is_legal(drops_nan) => drops_nan,

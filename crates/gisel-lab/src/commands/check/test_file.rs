@@ -3,27 +3,35 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use gisel_check::{Fault, Verdict};
-use gisel_combiner::Context;
+use gisel_aarch64::PASSES;
+use gisel_check::Verdict;
+use gisel_combiner::{Context, Pass};
 use gisel_mir::Function;
 use regex_lite::{Captures, Regex};
 
 use super::Job;
 use crate::error::{Result, warn};
+use crate::llc_flags::disable_flag;
 use crate::{FunctionEntry, MirFile, output, reduce};
 
-pub(super) fn write(job: &Job<'_>, entry: &FunctionEntry, rule: &str, path: &Path) -> Result<()> {
-    let function = job.file.parse(entry).map_err(|error| job.source.error(&error))?;
+/// Reduces `function` for as long as `rule` is unsound in it.
+pub(super) fn write(
+    job: &Job<'_>,
+    file: &MirFile<'_>,
+    entry: &FunctionEntry,
+    function: &Function,
+    rule: &str,
+    path: &Path,
+) -> Result<()> {
     let recurs = |function: &Function, context: Context<'_>| {
         fault(job, rule, &mut function.clone(), context).is_some()
     };
-    let small = reduce::file(job.file, entry, &function, recurs);
-    match small.and_then(|small| test(job, entry.name(), rule, &small)) {
+    let (name, small) = (entry.name(), reduce::file(file, entry, function, recurs));
+    match small.and_then(|small| test(job, file, name, rule, &small)) {
         Some(test) => output::write_to(path, |out| out.write_all(test.as_bytes()))?,
-        None => warn(format_args!(
-            "{} cannot be reduced: the fault does not recur in its text",
-            entry.name()
-        )),
+        None => {
+            warn(format_args!("{name} cannot be reduced: the fault does not recur in its text"))
+        }
     }
     Ok(())
 }
@@ -33,36 +41,57 @@ fn fault(
     rule: &str,
     function: &mut Function,
     context: Context<'_>,
-) -> Option<Fault> {
-    job.check(function, context).ok()?.into_iter().find_map(|checked| match checked.verdict {
-        Verdict::Unsound(fault) if checked.rule == rule => Some(*fault),
-        _ => None,
-    })
+) -> Option<Verdict> {
+    let mut rewrites = job.check(function, context).ok()?.rewrites.into_iter();
+    rewrites.find(|it| it.rule == rule && it.verdict.fault().is_some()).map(|it| it.verdict)
 }
 
-fn test(job: &Job<'_>, name: &str, rule: &str, small: &str) -> Option<String> {
-    let file = MirFile::read(small, &job.file.target()).ok()?;
+/// `small`, under its `RUN:` and `CHECK:` lines.
+fn test(job: &Job<'_>, whole: &MirFile<'_>, name: &str, rule: &str, small: &str) -> Option<String> {
+    let file = MirFile::read(small, &whole.target()).ok()?;
     let entry = file.functions().iter().find(|entry| entry.name() == name)?;
     let mut function = file.parse(entry).ok()?;
-    let fault = file.with_context(entry, |context| fault(job, rule, &mut function, context))?;
+    let verdict = file.with_context(entry, |context| fault(job, rule, &mut function, context))?;
 
     let passes: Vec<_> = job.passes.iter().map(|pass| pass.name).collect();
-    let triple = job.file.target().triple.unwrap_or_default();
-    let flags = job.args.llc.spelled();
-    let heading = format!(
-        "RUN: llc -mtriple={triple}{flags} -run-pass={} -verify-machineinstrs %s -o - | FileCheck %s\n\n\
-         FIXME: {rule} is unsound. The checks show the wrong output; update them with the fix.\n{fault}\n\
-         CHECK-LABEL: name: {{{{.*}}}}{name}\n{}",
-        passes.join(","),
-        checks(&function)
+    let rules: String = job.passes.iter().filter_map(disabled_rules).collect();
+    let (triple, flags) = (file.triple(), job.args.llc.spelled());
+    let llc = format!(
+        "llc -mtriple={triple}{flags} -run-pass={}{rules} -verify-machineinstrs %s",
+        passes.join(",")
     );
-    Some(
-        heading
-            .lines()
-            .map(|line| format!("# {line}").trim_end().to_owned() + "\n")
-            .collect::<String>()
-            + small,
-    )
+    let (run, checks) = match verdict {
+        Verdict::Invalid(_) => {
+            (format!("not --crash {llc} -o /dev/null 2>&1"), "CHECK: Bad machine code".into())
+        }
+        _ => (format!("{llc} -o -"), checks(&function)),
+    };
+    let mut heading = format!("RUN: {run} | FileCheck %s\n\n");
+    if !job.args.strategy.is_empty() {
+        heading +=
+            &format!("It was found with {}, which llc lacks.\n", job.args.strategy.join(", "));
+    }
+    heading += &format!(
+        "FIXME: {rule} is unsound. The checks show the wrong output; update them with the fix.\n{}\n{checks}",
+        verdict.fault()?
+    );
+    let comments = heading.lines().map(|line| format!("# {line}").trim_end().to_owned() + "\n");
+    Some(comments.collect::<String>() + small)
+}
+
+/// The flag, after a space, for those of LLVM's rules that are off. `llc` knows them by id alone.
+fn disabled_rules(pass: &Pass) -> Option<String> {
+    let stock = PASSES.iter().find(|stock| stock.name == pass.name)?.build();
+    let ids = stock.rules.iter().zip(pass.rules.iter()).map(|((id, _), _)| id);
+    let is_off: Vec<_> =
+        ids.map(|id| stock.rules.is_enabled(id) && !pass.rules.is_enabled(id)).collect();
+    let off: Vec<_> = (0..stock.rules.rules().len()).filter(|id| is_off[*id]).collect();
+    let ranges = off.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+        [first, .., last] => format!("{first}-{last}"),
+        _ => run[0].to_string(),
+    });
+    let ranges = ranges.collect::<Vec<_>>().join(",");
+    (!off.is_empty()).then(|| format!(" {}", disable_flag(pass.name, &ranges)))
 }
 
 /// A line for each instruction, with FileCheck's variables for numbered registers.
@@ -74,5 +103,7 @@ fn checks(function: &Function) -> String {
         false => format!("[[V{}]]", &number[1]),
     };
     let texts = function.insts().map(|inst| function.inst_text(inst));
-    texts.map(|text| format!("CHECK: {}\n", numbered.replace_all(&text, &mut variable))).collect()
+    let lines =
+        texts.map(|text| format!("CHECK: {}\n", numbered.replace_all(&text, &mut variable)));
+    format!("CHECK-LABEL: name: {{{{.*}}}}{}\n{}", function.name(), lines.collect::<String>())
 }

@@ -6,6 +6,7 @@ use clap::ArgAction;
 use clap::builder::BoolishValueParser;
 use gisel_combiner::Pass;
 
+use super::WorkFlags;
 use crate::Registry;
 use crate::error::Result;
 use crate::experiment::{Config, Setup};
@@ -36,17 +37,8 @@ pub(crate) struct Args {
     #[arg(long, value_name = "STRATEGY")]
     strategy: Vec<String>,
 
-    /// Write each pass's totals as JSON
-    #[arg(long, value_name = "FILE")]
-    pub report: Option<PathBuf>,
-
-    /// Add rounds, visits, attempts and firings to the report
-    #[arg(long)]
-    count: bool,
-
-    /// Write a line for each visit; implies --count
-    #[arg(long, value_name = "FILE")]
-    pub trace: Option<PathBuf>,
+    #[command(flatten)]
+    pub work: WorkFlags,
 
     /// Exit with 3 if a further round would apply a rule
     #[arg(long, conflicts_with = "max_combines")]
@@ -87,10 +79,6 @@ pub(crate) struct Args {
 }
 
 impl Args {
-    pub fn counts(&self) -> bool {
-        self.count || self.trace.is_some()
-    }
-
     pub fn verifies(&self) -> bool {
         self.verify_fixpoint || self.reduce.is_some()
     }

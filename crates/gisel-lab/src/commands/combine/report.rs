@@ -1,19 +1,66 @@
 //! `--report` and `--trace`, in the oracle's formats.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::time::Duration;
 
 use gisel_combiner::{Counters, Firing, Pass};
 use gisel_mir::Function;
 use serde::Serialize;
 
+use crate::error::Result;
+use crate::output;
+
 const VERSION: u32 = 1;
 
 type Histogram = BTreeMap<String, u64>;
 
+/// The flags that ask for the work of the passes.
+#[derive(clap::Args)]
+pub(crate) struct WorkFlags {
+    /// Write each pass's totals as JSON
+    #[arg(long, value_name = "FILE")]
+    report: Option<PathBuf>,
+
+    /// Add rounds, visits, attempts and firings to the report
+    #[arg(long)]
+    count: bool,
+
+    /// Write a line for each visit; implies --count
+    #[arg(long, value_name = "FILE")]
+    trace: Option<PathBuf>,
+}
+
+impl WorkFlags {
+    /// Whether tallies have to be kept.
+    pub fn is_wanted(&self) -> bool {
+        self.report.is_some() || self.trace.is_some()
+    }
+
+    /// The tally of `pass`, which is about to run on `function`.
+    pub fn tally(&self, pass: &Pass, function: &Function) -> Tally {
+        Tally::new(pass, function, self.count || self.trace.is_some(), self.trace.is_some())
+    }
+
+    /// Writes the files. Each function's tallies are parallel to `passes`.
+    pub fn write<'a>(
+        &self,
+        passes: &[Pass],
+        functions: impl Iterator<Item = &'a [Tally]> + Clone,
+    ) -> Result<()> {
+        if let Some(path) = &self.trace {
+            let mut traces = functions.clone().flatten().map(Tally::trace);
+            output::write_to(path, |out| traces.try_for_each(|it| out.write_all(it.as_bytes())))?;
+        }
+        self.report
+            .iter()
+            .try_for_each(|path| output::write_json(path, &summarize(passes, functions.clone())))
+    }
+}
+
 /// The work of one pass, on one function or many.
 #[derive(Default)]
-pub(super) struct Tally {
+pub(crate) struct Tally {
     functions: u64,
     instrs_in: usize,
     instrs_out: usize,
@@ -23,8 +70,7 @@ pub(super) struct Tally {
 }
 
 impl Tally {
-    /// The tally of `pass`, which is about to run on `function`.
-    pub fn new(pass: &Pass, function: &Function, counts: bool, traces: bool) -> Self {
+    fn new(pass: &Pass, function: &Function, counts: bool, traces: bool) -> Self {
         if !function.is_combinable() {
             return Self::default();
         }
@@ -55,7 +101,7 @@ impl Tally {
         }
     }
 
-    pub fn trace(&self) -> &str {
+    fn trace(&self) -> &str {
         self.counters.as_ref().and_then(|counters| counters.trace.as_deref()).unwrap_or("")
     }
 
@@ -76,7 +122,7 @@ impl Tally {
 
 /// One pass's object in the report.
 #[derive(Serialize)]
-pub(super) struct Row {
+struct Row {
     version: u32,
     strategy: String,
     functions: u64,
@@ -108,7 +154,7 @@ struct Counts {
 }
 
 /// Sums each function's tallies, which are parallel to `passes`, into a row for each pass that ran.
-pub(super) fn summarize<'a>(
+fn summarize<'a>(
     passes: &[Pass],
     functions: impl Iterator<Item = &'a [Tally]>,
 ) -> BTreeMap<&'static str, Row> {
