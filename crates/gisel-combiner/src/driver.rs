@@ -3,12 +3,13 @@
 mod clean_up;
 mod fill;
 mod policies;
+mod screening;
 
 use gisel_mir::{Fact, Inst, Opcode};
 
 use crate::budget::Budget;
 use crate::rule_set::{Candidate, Filters};
-use crate::screen::{Screen, Ways};
+use crate::screen::Screen;
 use crate::{
     Cause, Counters, Firing, Level, Pass, Requeue, Rewriter, RuleId, Screening, Unsettled,
 };
@@ -47,6 +48,8 @@ pub(crate) struct Driver<'a, 'f, T> {
     /// By opcode, under [`Screening::Needs`]; otherwise empty.
     screens: &'f [Screen],
     filters: &'f Filters,
+    /// By instruction: whether a screen has left its place on the worklist blank.
+    is_blank: Vec<bool>,
     round: u32,
     budget: Budget,
     /// A buffer for what the policies are told.
@@ -72,6 +75,7 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
             tally,
             screens,
             filters,
+            is_blank: Vec::new(),
             round: 0,
             budget,
             changes: Vec::new(),
@@ -116,35 +120,11 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
         let belongs = if T::IS_PLAIN {
             self.filters.admits(self.rewriter.function, inst)
         } else {
-            self.pass.screening < Screening::SkipWorklist || self.is_worth_pushing(inst)
+            self.pass.screening < Screening::SkipWorklist || self.takes_a_place(inst)
         };
         if belongs {
             self.rewriter.observer.worklist.push(inst);
         }
-    }
-
-    fn is_worth_pushing(&mut self, inst: Inst) -> bool {
-        let opcode = self.rewriter.opcode(inst);
-        let has_rules = self.test_for_rules(opcode);
-        let Some(screen) = self.screens.get(opcode.index()) else { return has_rules };
-        let (is_worth_it, tests) = screen.is_worth_pushing(self.rewriter, inst);
-        self.count(|counters| counters.screen_tests += tests);
-        is_worth_it
-    }
-
-    /// Whether some rule could apply to `opcode`.
-    #[inline]
-    fn test_for_rules(&mut self, opcode: Opcode) -> bool {
-        self.count_opcode_tests(1);
-        !self.pass.rules.candidates(opcode).is_empty()
-    }
-
-    #[inline]
-    fn count_opcode_tests(&mut self, tests: u64) {
-        self.count(|counters| {
-            counters.screen_tests += tests;
-            counters.opcode_tests += tests;
-        });
     }
 
     /// Returns whether any rule applied.
@@ -185,24 +165,6 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
             counters.record_visit(self.round, name, firing);
         }
         firing
-    }
-
-    /// Returns `None` if the instruction does not reach the match table.
-    fn try_screened_rules(&mut self, inst: Inst, root: Opcode) -> Option<Option<RuleId>> {
-        let has_rules = self.test_for_rules(root);
-        let screen = self.screens.get(root.index());
-        let (alive, tests) = match screen {
-            Some(screen) => screen.admit(self.rewriter, inst),
-            None => (Ways::from(has_rules), 0),
-        };
-        self.count(|counters| counters.screen_tests += tests);
-        if alive == 0 {
-            self.count(|counters| counters.screened_out += 1);
-            return None;
-        }
-        let candidates = self.pass.rules.candidates(root).iter().enumerate();
-        let admitted = candidates.filter(|(at, _)| screen.is_none_or(|s| s.ways[*at] & alive != 0));
-        Some(self.try_rules(inst, root, admitted.map(|(_, candidate)| candidate)))
     }
 
     #[inline(always)]

@@ -58,7 +58,8 @@ impl Rule {
     ///
     /// The root is the only instruction whose opcode, types, physical registers or branch targets
     /// such a rule may change, apart from those that have had their visit. Any other could have been
-    /// kept off the worklist, and would come back out of its turn.
+    /// kept off the worklist, and would come back out of its turn. The rule must also report each
+    /// edit of an opcode or an operand.
     #[must_use]
     pub fn needs(self, ways: &'static [&'static [Need]]) -> Self {
         Self { needs: Some(ways), ..self }

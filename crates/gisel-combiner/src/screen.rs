@@ -46,6 +46,18 @@ pub(crate) struct Screen {
     tables: Vec<Table>,
     /// How many of the first tables are asked before a push. With `None`, everything is pushed.
     early_tables: Option<usize>,
+    /// Whether the tables of the inputs can leave an instruction's place blank.
+    leaves_blanks: bool,
+}
+
+/// What a push puts on the worklist.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Entry {
+    /// No rule can match until the instruction itself is edited.
+    Nothing,
+    /// None can match until it or the definition of an input is. The blank keeps its turn for then.
+    Blank,
+    Inst,
 }
 
 #[derive(Clone)]
@@ -83,7 +95,9 @@ impl Screen {
         let local = screen.tables.iter().take_while(|table| table.probe.is_local());
         let concerned = local.clone().fold(0, |ways, table| ways | table.concerned);
         let early_tables = if concerned == screen.all { local.count() } else { 0 };
-        Self { early_tables: holds_back.then_some(early_tables), ..screen }
+        let concerned = screen.input_tables().fold(0, |ways, table| ways | table.concerned);
+        let leaves_blanks = holds_back && concerned == screen.all;
+        Self { early_tables: holds_back.then_some(early_tables), leaves_blanks, ..screen }
     }
 
     fn add_way(&mut self, bit: Ways, needs: &[Need]) -> Ways {
@@ -103,34 +117,48 @@ impl Screen {
         bit
     }
 
-    /// Whether `root` belongs on the worklist, and how many tests that took. It does not if no rule
-    /// can match until `root` itself is edited, which pushes it again.
+    /// What stands for `root` on the worklist, and how many tests that took. A blank is safe only
+    /// if the driver `pushes_users` of what it edits.
     #[inline]
-    pub fn is_worth_pushing(&self, view: &View<'_>, root: Inst) -> (bool, u64) {
-        let Some(count) = self.early_tables else { return (true, 0) };
-        let (alive, tests) = self.narrow(&self.tables[..count], view, root);
-        (alive != 0, tests)
+    pub fn entry(&self, view: &View<'_>, root: Inst, pushes_users: bool) -> (Entry, u64) {
+        let Some(count) = self.early_tables else { return (Entry::Inst, 0) };
+        let early = self.tables[..count].iter();
+        let (alive, tests) = narrow(self.all, early, |probe, note| probe.ask(view, root, note));
+        if alive == 0 || !(pushes_users && self.leaves_blanks) {
+            return (if alive == 0 { Entry::Nothing } else { Entry::Inst }, tests);
+        }
+        let ask = |probe: Probe, note: &mut dyn FnMut(Answer)| probe.ask_ahead(view, root, note);
+        let (alive, more_tests) = narrow(alive, self.input_tables(), ask);
+        (if alive == 0 { Entry::Blank } else { Entry::Inst }, tests + more_tests)
     }
 
     /// The ways in which `root` may still match, and how many tests that took.
     #[inline]
     pub fn admit(&self, view: &View<'_>, root: Inst) -> (Ways, u64) {
-        self.narrow(&self.tables, view, root)
+        narrow(self.all, self.tables.iter(), |probe, note| probe.ask(view, root, note))
     }
 
-    #[inline]
-    fn narrow(&self, tables: &[Table], view: &View<'_>, root: Inst) -> (Ways, u64) {
-        let (mut alive, mut tests) = (self.all, 0);
-        for table in tables {
-            if alive & table.concerned != 0 {
-                let mut satisfied = 0;
-                let note = |answer: Answer| satisfied |= table.satisfied[answer.index()];
-                tests += table.probe.ask(view, root, note);
-                alive &= satisfied | !table.concerned;
-            }
-        }
-        (alive, tests)
+    fn input_tables(&self) -> impl Iterator<Item = &Table> {
+        self.tables.iter().filter(|table| matches!(table.probe, Probe::Input(_)))
     }
+}
+
+/// Those of the ways `alive` that pass `tables`, and how many tests `ask` made.
+#[inline]
+fn narrow<'t>(
+    mut alive: Ways,
+    tables: impl Iterator<Item = &'t Table>,
+    ask: impl Fn(Probe, &mut dyn FnMut(Answer)) -> u64,
+) -> (Ways, u64) {
+    let mut tests = 0;
+    for table in tables {
+        if alive & table.concerned != 0 {
+            let mut satisfied = 0;
+            tests += ask(table.probe, &mut |answer| satisfied |= table.satisfied[answer.index()]);
+            alive &= satisfied | !table.concerned;
+        }
+    }
+    (alive, tests)
 }
 
 /// The ways in which a rule can match on `root`. Without a promise it has one, which needs nothing.

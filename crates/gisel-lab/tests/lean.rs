@@ -1,7 +1,7 @@
 //! `lean` gives LLVM's output, and a wrong promise is found out. `cases.rs` runs it too.
 
 use gisel_lab::combiner::prelude::*;
-use gisel_lab::combiner::{Counters, Need, Screening, Stage, Value};
+use gisel_lab::combiner::{Counters, Level, Need, Screening, Stage, Value};
 use gisel_lab::properties::same_output;
 use gisel_lab::{MirFile, Registry, TargetOptions};
 
@@ -20,6 +20,10 @@ body: |
 
 /// The work of the `-O0` pass on [`FUNCTION`] under `lean`, with a last rule on `G_SMAX`.
 fn work(needs: Option<&'static [&'static [Need]]>) -> Counters {
+    work_at(Level::Basic, needs)
+}
+
+fn work_at(level: Level, needs: Option<&'static [&'static [Need]]>) -> Counters {
     let mut passes = Registry::builtin().passes.into_iter();
     let mut pass = passes.find(|pass| pass.stage == Stage::Unoptimized).unwrap();
     let mut rule = Rule::new("mine", &[Opcode::Smax], |_, _| None);
@@ -27,7 +31,7 @@ fn work(needs: Option<&'static [&'static [Need]]>) -> Counters {
         rule = rule.needs(needs);
     }
     pass.rules.push(rule);
-    pass.screening = Screening::Needs;
+    (pass.screening, pass.strategy.level) = (Screening::Needs, level);
 
     let file = MirFile::read(FUNCTION, &TargetOptions::default()).unwrap();
     let (entry, mut counters) = (&file.functions()[0], Counters::default());
@@ -66,6 +70,12 @@ fn every_test_is_counted() {
     assert_eq!((work.rule_attempts(), work.visits, work.screened_out), (1, 1, 2));
     // To fill: 7 opcodes and 2 copies' registers. Then 3 opcodes, 3 definitions and 2 values.
     assert_eq!(work.screen_tests, 17);
+}
+
+#[test]
+fn where_users_are_pushed_an_instruction_that_cannot_match_leaves_a_blank() {
+    let work = work_at(Level::SinglePass, Some(&[&[Need::Const(1, Value::PowerOfTwo)]]));
+    assert_eq!((work.visits, work.screened_out, work.blanks), (1, 0, 2));
 }
 
 #[test]

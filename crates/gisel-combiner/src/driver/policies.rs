@@ -59,7 +59,7 @@ impl<T: Tally> Driver<'_, '_, T> {
         if self.is_stopped {
             return None;
         }
-        self.rewriter.observer.worklist.pop().or_else(|| self.refill())
+        self.pop_past_blanks().or_else(|| self.refill())
     }
 
     #[cold]

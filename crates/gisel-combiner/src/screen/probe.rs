@@ -83,6 +83,28 @@ impl Probe {
         matches!(self, Self::Type | Self::AreVirtual | Self::Jumps)
     }
 
+    /// As [`Self::ask`], with every answer that could come to hold with no edit of the root or of its
+    /// inputs' definitions.
+    pub fn ask_ahead(self, view: &View<'_>, root: Inst, mut answer: impl FnMut(Answer)) -> u64 {
+        let input =
+            if let Self::Input(index) = self { view.inputs(root).nth(index.into()) } else { None };
+        match input.and_then(|reg| view.def(reg)).map(|def| (def, view.opcode(def))) {
+            Some((copy, Opcode::Copy)) if !view.is_virtual(view.src(copy, 0)) => {
+                answer(Answer::Opcode(Opcode::Copy));
+                return 2;
+            }
+            Some((_, cast)) if is_cast(cast) => {
+                answer(Answer::Opcode(cast));
+                answer(Answer::AnyValue);
+            }
+            Some((_, opcode)) if opcode != Opcode::Copy && !opcode.is_hint() => {
+                return self.ask(view, root, answer);
+            }
+            _ => answer(Answer::Unsure),
+        }
+        1
+    }
+
     /// Gives each answer that holds to `answer`, and returns how many tests that took.
     #[inline]
     pub fn ask(self, view: &View<'_>, root: Inst, mut answer: impl FnMut(Answer)) -> u64 {
@@ -122,16 +144,16 @@ impl Probe {
 /// Answers with the opcodes that define `input` through copies, and the constant that it may be.
 fn origin(view: &View<'_>, input: Reg, mut answer: impl FnMut(Answer)) -> u64 {
     use Opcode::*;
-    let (mut reg, mut tests, mut is_cast) = (input, 1, false);
+    let (mut reg, mut tests, mut is_behind_cast) = (input, 1, false);
     while let Some(def) = view.def(reg) {
         let opcode = view.opcode(def);
-        if !is_cast {
+        if !is_behind_cast {
             answer(Answer::Opcode(opcode));
         }
         match opcode {
             Copy | AssertZext | AssertSext | AssertAlign => {}
-            Trunc | Zext | Sext | Anyext | Inttoptr => is_cast = true,
-            Constant | Fconstant if !is_cast && view.ty(reg) == view.ty(input) => {
+            _ if is_cast(opcode) => is_behind_cast = true,
+            Constant | Fconstant if !is_behind_cast && view.ty(reg) == view.ty(input) => {
                 values(view, reg).for_each(|value| answer(Answer::Value(value)));
                 return tests + 1;
             }
@@ -144,6 +166,14 @@ fn origin(view: &View<'_>, input: Reg, mut answer: impl FnMut(Answer)) -> u64 {
         (reg, tests) = (view.src(def, 0), tests + 1);
     }
     tests
+}
+
+/// Whether a constant can be seen through `opcode`, with another value.
+fn is_cast(opcode: Opcode) -> bool {
+    matches!(
+        opcode,
+        Opcode::Trunc | Opcode::Zext | Opcode::Sext | Opcode::Anyext | Opcode::Inttoptr
+    )
 }
 
 /// The kinds to which `constant` belongs.

@@ -195,12 +195,14 @@ impl Session<'_> {
         let functions = self.args.functions.unwrap_or(if self.args.quick { 300 } else { full });
         let streams = [synthetic::dense_stream(pass, 0), synthetic::stream(pass, 0)];
         let Reference { cache, oracle } = &self.reference;
+        let chosen = |strategy: &Strategy| allows(&self.args.strategy, strategy);
+        let screened_under = Vec::from_iter(strategies(SYNTH, pass).filter(chosen));
         let input = |(index, numbers): (usize, std::ops::Range<u64>)| {
             let stream = &streams[usize::from(index % realistic_every == 1)];
-            let key = hash(stream.module(numbers.clone()));
+            let key = format!("{screened_under:?} {}", hash(stream.module(numbers.clone())));
             let path = cache.entry(format!("{SYNTH}/{index}.{pass}.mir"), &key, |draft| {
                 let mut mir = synthetic::batch(oracle, stream, pass, numbers)?;
-                for strategy in strategies(SYNTH, pass) {
+                for &strategy in &screened_under {
                     let screened = screen(oracle, &Job::new(pass, strategy), &mir)?;
                     screened.ensure_valid()?;
                     mir = screened.mir;
