@@ -63,13 +63,10 @@ fn text_as_llvm_prints_it_reads_as_text_with_other_spacing_does() {
     let pass = &Registry::builtin().passes[0];
     let printed = outputs(pass, &module(pass.stage), false).concat();
     let ir = module(pass.stage).split_inclusive("\n...\n").next().unwrap().to_owned();
-    let respace = |line: &str| match line.starts_with("    ") && !line.contains([':', '"'])
-        || line.contains(":_")
-    {
-        true => line.replacen(',', " ,", 1).replace(" = ", "  =  ").replace('\n', " \n"),
-        false => line.to_owned(),
-    };
-    let respaced: String = printed.split_inclusive('\n').map(respace).collect();
+    let respaced = printed
+        .replace("), %", ") , %")
+        .replace(") = ", ")  = ")
+        .replace(", implicit ", ", implicit  ");
     assert_ne!(printed, respaced);
     let [plain, spaced] =
         [printed, respaced].map(|text| outputs(pass, &(ir.clone() + &text), false));
