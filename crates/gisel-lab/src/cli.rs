@@ -35,7 +35,6 @@ struct Cli {
 }
 
 #[derive(Subcommand)]
-#[command(defer = true)]
 enum Command {
     /// Run combiner passes on MIR, and print MIR
     Combine(Box<commands::combine::Args>),
@@ -116,8 +115,7 @@ mod tests {
 
     #[test]
     fn every_command_has_examples_that_parse() {
-        let mut lab = Cli::command().disable_help_subcommand(true);
-        lab.build();
+        let lab = Cli::command();
         for command in lab.get_subcommands().chain([&lab]) {
             let name = command.get_name();
             let help = command.get_after_help().map(ToString::to_string).unwrap_or_default();
