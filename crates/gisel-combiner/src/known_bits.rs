@@ -129,21 +129,10 @@ impl KnownBits {
         self.zero.trailing_ones()
     }
 
-    /// How many bits at the bottom are 0, at most.
-    #[inline]
-    pub fn max_trailing_zeros(&self) -> u32 {
-        self.one.trailing_zeros()
-    }
-
     /// How many bits at the top equal the highest, at least.
     #[inline]
     pub fn min_sign_bits(&self) -> u32 {
         self.zero.leading_ones().max(self.one.leading_ones()).max(1)
-    }
-
-    /// Whether no bit can be 1 in both values.
-    pub fn is_disjoint_from(&self, other: &Self) -> bool {
-        (&self.zero | &other.zero).is_all_ones()
     }
 
     /// The result of an integer compare with `other`, if it is always the same.

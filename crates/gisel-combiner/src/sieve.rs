@@ -70,7 +70,7 @@ impl Admission {
 
     #[inline(always)]
     pub fn admits(self, function: &Function, inst: Inst) -> bool {
-        self.if_physical | (self.if_virtual & !function.starts_physical(inst))
+        self.if_physical | (self.if_virtual & !function.is_physical_copy(inst))
     }
 }
 

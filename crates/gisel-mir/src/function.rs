@@ -54,8 +54,8 @@ pub(crate) struct InstData {
     result_count: u32,
     first_memory: u32,
     memory_count: u16,
-    /// See [`Function::starts_physical`].
-    starts_physical: bool,
+    /// See [`Function::is_physical_copy`].
+    is_physical_copy: bool,
     pub debug_loc: Option<DebugLoc>,
     /// The name of an opaque opcode.
     pub spelling: Option<Symbol>,
@@ -131,15 +131,18 @@ impl Function {
     pub const MAX_INSTS: usize = 16_000_000;
 
     /// Where [`Self::new_atom_group`] starts: above any group that a compiler has numbered.
+    #[doc(hidden)]
     pub const FIRST_NEW_ATOM_GROUP: u64 = 1 << 60;
 
     /// An `atomGroup` that none of the function's source locations has yet.
+    #[doc(hidden)]
     pub fn new_atom_group(&mut self) -> u64 {
         self.new_atom_groups += 1;
         Self::FIRST_NEW_ATOM_GROUP + self.new_atom_groups - 1
     }
 
     /// How many groups [`Self::new_atom_group`] has made.
+    #[doc(hidden)]
     pub fn new_atom_group_count(&self) -> u64 {
         self.new_atom_groups
     }
@@ -253,10 +256,11 @@ impl Function {
         self.insts[inst.index()].result_count as usize
     }
 
-    /// True only if one of the first two operands is a physical register. This saves a look at them.
+    /// True only for a copy to or from a physical register. This saves a look at its operands.
     #[inline]
-    pub fn starts_physical(&self, inst: Inst) -> bool {
-        self.insts[inst.index()].starts_physical
+    #[doc(hidden)]
+    pub fn is_physical_copy(&self, inst: Inst) -> bool {
+        self.insts[inst.index()].is_physical_copy
     }
 
     /// The accesses that `inst` makes.
@@ -397,7 +401,7 @@ impl Function {
         operands.iter().for_each(|operand| self.append_slot(inst, *operand));
         if let (Opcode::Copy, [Operand::Reg(first), Operand::Reg(second), ..]) = (opcode, operands)
         {
-            self.insts[inst.index()].starts_physical =
+            self.insts[inst.index()].is_physical_copy =
                 !self.is_virtual(first.reg) || !self.is_virtual(second.reg);
         }
         inst
@@ -422,7 +426,7 @@ impl Function {
             result_count: results as u32,
             first_memory: 0,
             memory_count: 0,
-            starts_physical: false,
+            is_physical_copy: false,
             debug_loc: None,
             spelling: None,
             attachments: None,
@@ -487,7 +491,7 @@ impl Function {
 
     /// Replaces the type of `reg`.
     #[inline]
-    pub fn set_ty(&mut self, reg: Reg, ty: Ty) {
+    pub(crate) fn set_ty(&mut self, reg: Reg, ty: Ty) {
         if std::mem::replace(&mut self.regs[reg.index()].ty, ty) != ty {
             self.note(Fact::Def(reg));
         }

@@ -40,11 +40,13 @@ mod undef;
 mod vectors;
 mod vscale;
 
+#[doc(hidden)]
 pub mod block_moves;
 
 use gisel_combiner::Rule;
 
 pub use fix::Fix;
+#[doc(hidden)]
 pub use vectors::shuffle_to_concat;
 
 /// Every rule of every family.

@@ -1,7 +1,7 @@
 //! Short ways to build the common instructions. Each takes a type or a register for its result, and
 //! returns the register that holds it.
 
-use gisel_mir::{ApInt, Flags, Float, Inst, MemOperand, Opcode, Operand, Predicate, Reg, Ty};
+use gisel_mir::{ApInt, Flags, Float, MemOperand, Opcode, Operand, Predicate, Reg};
 use smallvec::SmallVec;
 
 use crate::{Dst, Rewriter};
@@ -150,12 +150,6 @@ impl Rewriter<'_> {
             std::cmp::Ordering::Equal => Opcode::Copy,
         };
         self.build(opcode, dst, [src])
-    }
-
-    /// The `G_UNMERGE_VALUES` of `src` into as many of `piece` as it holds.
-    pub fn build_unmerge(&mut self, piece: Ty, src: Reg) -> Inst {
-        let dsts = vec![Dst::Fresh(piece); (self.ty(src).bits() / piece.bits()) as usize];
-        self.emit(Opcode::UnmergeValues, &dsts, &[src.into()], Flags::empty())
     }
 
     /// A `G_LOAD`, `G_ZEXTLOAD` or `G_SEXTLOAD`.

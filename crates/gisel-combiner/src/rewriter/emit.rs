@@ -8,6 +8,7 @@ use crate::fold::Folded;
 
 /// Where a new instruction puts a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Dst {
     /// In any register of this type.
     Fresh(Ty),

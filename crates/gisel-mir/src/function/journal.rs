@@ -23,12 +23,14 @@ pub enum Fact {
 }
 
 impl Function {
-    /// Starts or stops the log that [`Self::take_changes`] reads.
+    /// Starts or stops the log that `take_changes` reads.
+    #[doc(hidden)]
     pub fn log_changes(&mut self, is_on: bool) {
         self.journal = is_on.then(Vec::new);
     }
 
     /// Replaces `changes` by what may have changed since the last call. A fact may be repeated.
+    #[doc(hidden)]
     pub fn take_changes(&mut self, changes: &mut Vec<Fact>) {
         changes.clear();
         if let Some(journal) = &mut self.journal {

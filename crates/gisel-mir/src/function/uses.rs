@@ -126,7 +126,7 @@ impl Function {
             self.relocate(later, Slot::new(later.index() - 1));
         }
         let data = &mut self.insts[inst.index()];
-        data.starts_physical = false;
+        data.is_physical_copy = false;
         data.operand_count -= 1;
         data.result_count -= u32::from(index < data.result_count as usize);
     }
@@ -195,7 +195,7 @@ impl Function {
     #[inline(always)]
     fn fill(&mut self, slot: Slot, operand: Operand) {
         let inst = self.links[slot.index()].inst;
-        self.insts[inst.index()].starts_physical = false;
+        self.insts[inst.index()].is_physical_copy = false;
         self.operands[slot.index()] = operand;
         self.links[slot.index()] = self.join_list(slot, inst, operand);
     }

@@ -57,6 +57,7 @@ impl FloatFormat {
 }
 
 /// Evaluates `$body` with `$soft` as the [`rustc_apfloat`] type of a [`FloatFormat`].
+#[doc(hidden)]
 #[macro_export]
 macro_rules! with_soft_float {
     ($format:expr, $soft:ident => $body:expr) => {

@@ -174,11 +174,6 @@ impl ApInt {
         self.trailing_zeros() + 1 == self.bits
     }
 
-    /// Whether all but the highest bit are set.
-    pub fn is_signed_max(&self) -> bool {
-        self.trailing_ones() + 1 == self.bits
-    }
-
     /// Whether exactly one bit is set.
     #[inline]
     pub fn is_power_of_two(&self) -> bool {
@@ -195,11 +190,6 @@ impl ApInt {
     #[inline]
     pub fn is_mask(&self) -> bool {
         !self.is_zero() && self.trailing_ones() == self.active_bits()
-    }
-
-    /// Whether the set bits are one run, and not empty.
-    pub fn is_shifted_mask(&self) -> bool {
-        self.lshr(self.trailing_zeros()).is_mask()
     }
 
     /// How many bits are set.
