@@ -1,12 +1,14 @@
 //! MIR text, and the driver.
 
+use std::sync::LazyLock;
+
 use arbitrary::{Arbitrary, Unstructured};
-use gisel_lab::aarch64::PASSES;
 use gisel_lab::combiner::{Counters, Stage};
-use gisel_lab::experiment::Setup;
 use gisel_lab::mir::{Function, ParseOptions, PrintOptions};
 use gisel_lab::synth::functions::{FunctionStream, Profile};
 use gisel_lab::{MirFile, Registry, TargetOptions};
+
+static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::builtin);
 
 /// Reads a `.mir` file, and runs every pass on whatever the verifier accepts.
 pub fn mir(text: &str) -> bool {
@@ -16,11 +18,9 @@ pub fn mir(text: &str) -> bool {
     };
     file.functions().iter().all(|entry| {
         let Ok(function) = file.parse(entry).map_err(in_range) else { return false };
-        for pass in PASSES {
+        for pass in &REGISTRY.passes {
             // A loop is LLVM's behaviour too; all that is asked here is that it be stopped.
-            _ = file.with_context(entry, |context| {
-                pass.build().run(&mut function.clone(), context, None)
-            });
+            _ = file.with_context(entry, |context| pass.run(&mut function.clone(), context, None));
         }
         true
     })
@@ -38,17 +38,16 @@ pub fn print_then_parse(document: &str) -> bool {
     true
 }
 
-/// Any pass, under any strategy, leaves a synthetic function valid, and counting changes nothing.
+/// Counting changes nothing in any pass, under any strategy. With LLVM's faults fixed, each also
+/// leaves a synthetic function valid.
 pub fn driver(bytes: &[u8]) -> bool {
-    let Ok((seed, pass, strategy)) = <(u64, u8, u8)>::arbitrary(&mut Unstructured::new(bytes))
-    else {
-        return false;
-    };
-    let (registry, stage) = (Registry::builtin(), PASSES[usize::from(pass) % PASSES.len()].stage);
-    let names: Vec<_> = registry.strategies().collect();
-    let config = names[usize::from(strategy) % names.len()].parse().expect("it is a name");
-    let setup = Setup::new(&config, &registry, &[stage]).expect("the registry knows its names");
-    let pass = setup.pass(stage);
+    let choices = <(u64, u8, u8, bool)>::arbitrary(&mut Unstructured::new(bytes));
+    let Ok((seed, pass, strategy, is_fixed)) = choices else { return false };
+    let stage = REGISTRY.passes[usize::from(pass) % REGISTRY.passes.len()].stage;
+    let names: Vec<_> = REGISTRY.strategies().collect();
+    let strategy = names[usize::from(strategy) % names.len()];
+    let config = if is_fixed { format!("{strategy},fix-all") } else { strategy.to_owned() };
+    let pass = REGISTRY.pass(stage, &config).expect("the registry knows its names");
     let mut stream = FunctionStream::new(
         if pass.stage == Stage::Unoptimized { Profile::O0 } else { Profile::O2 },
         seed,
@@ -62,7 +61,9 @@ pub fn driver(bytes: &[u8]) -> bool {
     let [plain, counted] = [None, Some(&mut Counters::default())].map(|counters| {
         let mut function = file.parse(entry).expect("synthetic MIR is valid");
         file.with_context(entry, |context| pass.run(&mut function, context, counters)).ok()?;
-        function.verify().expect("a pass keeps a function valid");
+        if is_fixed {
+            function.verify().expect("a pass keeps a function valid");
+        }
         Some(printed(&function))
     });
     assert_eq!(plain, counted);
