@@ -49,6 +49,8 @@ const DOCUMENTS: &[(&str, &str)] = &[
     ("^body: |\n", "no `name:`"),
     ("name: f\n^name: g\n", "`---`"),
     ("name: f\n^%0 = COPY $x0\n", "a key"),
+    ("^\tname: f\n", "line up"),
+    ("  name: f\n^ body: |\n", "line up"),
     ("name: f\nbody: ^bb.0\n", "expected `|`"),
     ("name: f\nbody: |\n  ^G_TRAP\n", "label"),
     ("name: f\nregisters:\n  - { ^class: _ }\n", "no `id`"),

@@ -40,14 +40,24 @@ pub(super) fn keys(text: &str) -> impl Iterator<Item = Result<Key<'_>>> {
     scanner.skip_blanks();
     let indent = scanner.column();
     let bytes = text.as_bytes();
-    let starts_key = move |line: &usize| {
-        let margin = bytes.get(*line..*line + indent + 1).unwrap_or(b" ");
-        !matches!(margin[margin.len() - 1], b' ' | b'\t' | b'\r' | b'\n' | b'-' | b'#')
-            && margin[..indent.min(margin.len())].iter().all(|byte| *byte == b' ')
+    let margin = |line: usize| bytes[line..].iter().take_while(|byte| **byte == b' ').count();
+    let starts_key = move |line: &usize| match (margin(*line), &bytes[*line..]) {
+        (margin, rest) if margin < indent => {
+            let mut text = rest.iter().filter(|byte| !matches!(byte, b' ' | b'\t' | b'\r'));
+            !matches!(text.next(), None | Some(b'\n' | b'#'))
+        }
+        (margin, rest) => {
+            margin == indent
+                && !matches!(rest.get(margin), None | Some(b'\t' | b'\r' | b'\n' | b'-' | b'#'))
+        }
     };
+    let mut start = scanner.at - indent;
     std::iter::from_fn(move || {
         scanner.peek()?;
-        let start = scanner.at - indent;
+        if margin(start) != indent {
+            scanner.at = text.len();
+            return Some(Err(InputError::new(start, "keys must line up, with blanks before them")));
+        }
         let name = scanner.key();
         let value_start = scanner.at;
         // Where keys stand at the margin, no indented line can start one.
@@ -55,8 +65,9 @@ pub(super) fn keys(text: &str) -> impl Iterator<Item = Result<Key<'_>>> {
         let newlines =
             find_pairs(bytes, value_start, |end, next| is(end, b'\n') & !is(next, skipped));
         let end = newlines.map(|newline| newline + 1).find(starts_key).filter(|_| name.is_ok());
-        scanner.at = end.map_or(text.len(), |end| end + indent);
-        Some(name.map(|name| Key { name, whole: start..end.unwrap_or(text.len()), value_start }))
+        let whole = start..end.unwrap_or(text.len());
+        (start, scanner.at) = (whole.end, whole.end + margin(whole.end));
+        Some(name.map(|name| Key { name, whole, value_start }))
     })
 }
 
