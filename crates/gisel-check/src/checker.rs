@@ -140,7 +140,7 @@ impl<'a> Checker<'a> {
     }
 
     fn judge(&self, edit: &Edit<'_>) -> Verdict {
-        let mut refuted: Option<Slice<'_>> = None;
+        let (mut refuted, mut excuse) = (None::<Slice<'_>>, None);
         for (depth, is_wide) in SLICES {
             let slice = Slice::new(edit, depth, is_wide);
             if !is_wide && refuted.as_ref().is_some_and(|smaller| smaller.size() == slice.size()) {
@@ -150,13 +150,19 @@ impl<'a> Checker<'a> {
                 Ok(Decision::Proved) => return Verdict::Proved,
                 Ok(Decision::Tested) => return Verdict::Tested,
                 Ok(Decision::Refuted) => refuted = Some(slice),
-                Err(Reason::Vacuous) => return Verdict::NotChecked(Reason::Vacuous),
-                Err(_) if refuted.is_some() => break,
+                Err(reason) if refuted.is_some() => {
+                    excuse = (reason == Reason::Vacuous).then_some(reason);
+                    break;
+                }
                 Err(Reason::TooLarge) => return run_instead(edit, &slice),
                 Err(reason) => return Verdict::NotChecked(reason),
             }
         }
-        self.confirm(edit, &refuted.expect("the first slice is always tried"))
+        match (self.confirm(edit, &refuted.expect("the first slice is always tried")), excuse) {
+            // With more of the function in view, no test was left to speak against it.
+            (Verdict::Doubtful(_), Some(reason)) => Verdict::NotChecked(reason),
+            (verdict, _) => verdict,
+        }
     }
 
     /// The claim of `slice` is false, but the rest of the function may keep that from showing.

@@ -17,6 +17,9 @@ const EFFORT: u64 = 500_000;
 /// With a quantifier it gets no more effort than this, since more seldom helps.
 const SHORT_EFFORT: u64 = 50_000;
 
+/// With more bytes of memory that may overlap, as in a block move, the solver only uses its effort up.
+const MAX_MEMORY_READS: usize = 24;
+
 /// The default tactic takes longer to set up than these take to run.
 const CHECK: &str = "(check-sat-using (then simplify (cond is-qfbv (then bit-blast sat) smt)))";
 
@@ -57,6 +60,9 @@ impl Solver {
     pub fn solve(&mut self, truth: &Bits) -> io::Result<Answer> {
         let mut script = Script::default();
         let problem = script.assertion(truth);
+        if script.memory_reads() > MAX_MEMORY_READS {
+            return Ok(Answer::Unknown);
+        }
         let short = format!("(push)(set-option :rlimit {SHORT_EFFORT}){problem}{CHECK}(pop)");
         if !script.has_quantifier() && self.ask(&short)?.starts_with("unsat") {
             return Ok(Answer::Never);

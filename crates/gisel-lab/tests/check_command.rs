@@ -87,9 +87,9 @@ fn several_files_have_one_report() {
     assert!(outcome.stdout.contains("a.mir:f (the first of 2)"), "{}", outcome.stdout);
 }
 
-/// The verdicts on a function of one block, as `[proved or tested, not checked, unsound]`.
+/// The verdicts on a function, as `[proved or tested, not checked, unsound]`.
 fn counts(body: &str) -> ([u64; 3], serde_json::Value) {
-    let lines: String = body.lines().map(|line| format!("    {}\n", line.trim())).collect();
+    let lines: String = body.lines().map(|line| format!("  {}\n", line.trim())).collect();
     let text = format!("---\nname: f\nbody: |\n  bb.0:\n{lines}...\n");
     let outcome = lab("check --no-solver --json", &[("in.mir", &text)]);
     let json: serde_json::Value = serde_json::from_str(&outcome.stdout).expect(&outcome.stderr);
@@ -165,6 +165,28 @@ fn a_value_need_be_right_only_on_the_way_to_its_readers() {
     let outcome = lab("check --no-solver --json", &[("in.mir", &text)]);
     let json: serde_json::Value = serde_json::from_str(&outcome.stdout).unwrap();
     assert_eq!(json["rules"]["narrow_uaddo"]["tested"], 2, "{json:#}");
+}
+
+#[test]
+fn earlier_turns_of_a_loop_are_taken_to_be_right() {
+    let body = "%zero:_(s32) = G_CONSTANT i32 0
+        %one:_(s32) = G_CONSTANT i32 1
+        %w:_(s32) = COPY $w0
+        %more:_(s1) = G_TRUNC %w
+        G_BR %bb.1
+        bb.1:
+        %flag:_(s32) = G_PHI %one(s32), %bb.0, %next(s32), %bb.1
+        %is_set:_(s1) = G_ICMP intpred(ne), %flag, %zero
+        %both:_(s1) = G_AND %is_set, %more
+        %next:_(s32) = G_ZEXT %both
+        G_BRCOND %both, %bb.1
+        bb.2:
+        RET_ReallyLR";
+    let (counts, json) = counts(body);
+    assert!(
+        json["rules"]["icmp_to_lhs_known_bits"].is_object() && counts[1..] == [0, 0],
+        "{json:#}"
+    );
 }
 
 fn only(rule: Rule) -> gisel_lab::combiner::Pass {

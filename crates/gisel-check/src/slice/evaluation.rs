@@ -40,12 +40,22 @@ pub(super) fn evaluate(
     side: Side,
     unknowns: &mut Unknowns,
 ) -> Result<Outcome, Reason> {
-    let (values, effects, ages) = Default::default();
-    let mut it = Evaluation { slice, side, unknowns, values, effects, ages, nesting: 0, steps: 0 };
+    let (values, effects, earlier) = Default::default();
+    let mut it =
+        Evaluation { slice, side, unknowns, values, effects, earlier, nesting: 0, steps: 0 };
     let outputs = slice.outputs.iter().map(|output| it.output(output));
     let outputs = outputs.collect::<Result<_, _>>()?;
     slice.windows.keys().try_for_each(|block| it.run_window(*block, 0))?;
     Ok(Outcome { outputs, effects: it.effects })
+}
+
+#[derive(Clone, Copy, Default)]
+struct Past {
+    /// How many phis lie between then and now.
+    age: usize,
+    /// Whether one of them is not rewritten. Behind it, both sides run the old instructions: by
+    /// induction, all earlier passes through the rewrite were right.
+    is_settled: bool,
 }
 
 struct Evaluation<'a> {
@@ -54,8 +64,8 @@ struct Evaluation<'a> {
     unknowns: &'a mut Unknowns,
     values: FxHashMap<(Reg, Moment), Computed>,
     effects: FxHashMap<(Block, Moment), Effects>,
-    /// How many phis lie between each moment and now.
-    ages: FxHashMap<Moment, usize>,
+    /// Those before now.
+    earlier: FxHashMap<Moment, Past>,
     nesting: u32,
     steps: u32,
 }
@@ -70,6 +80,15 @@ impl Evaluation<'_> {
         Ok((self.value(&output.registers[self.side as usize], 0)?, is_read))
     }
 
+    fn past(&self, moment: Moment) -> Past {
+        self.earlier.get(&moment).copied().unwrap_or_default()
+    }
+
+    /// The version whose instructions run at `moment`.
+    fn side_at(&self, moment: Moment) -> Side {
+        if self.past(moment).is_settled { Side::Old } else { self.side }
+    }
+
     fn value(&mut self, register: &Register, moment: Moment) -> Result<Computed, Reason> {
         let (slice, reg, ty) = (self.slice, register.reg, register.ty);
         if !is_supported(ty) {
@@ -77,7 +96,8 @@ impl Evaluation<'_> {
         } else if ty.bits() > MAX_BITS {
             return Err(Reason::TooLarge);
         }
-        let def = slice.edit.version(self.side).def(reg);
+        let side = self.side_at(moment);
+        let def = slice.edit.version(side).def(reg);
         let def = def.filter(|def| slice.members.contains(&def.id));
         if let Some(def) = def.filter(|_| !self.values.contains_key(&(reg, moment))) {
             self.define(def, moment)?;
@@ -88,7 +108,7 @@ impl Evaluation<'_> {
         let is_disputed = def.is_some_and(|def| {
             slice.rewritten.contains(&def.id) && !slice.edit.function.is_erased(def.id)
         });
-        let free = FreeRegister { reg, moment, side: is_disputed.then_some(self.side) };
+        let free = FreeRegister { reg, moment, side: is_disputed.then_some(side) };
         Ok(Computed { value: self.unknowns.register(free, ty), is_undefined: Bits::truth(false) })
     }
 
@@ -110,19 +130,22 @@ impl Evaluation<'_> {
     }
 
     fn phi(&mut self, phi: &Instruction, moment: Moment) -> Result<(), Reason> {
-        let age = self.ages.get(&moment).copied().unwrap_or(0);
+        let Past { age, is_settled } = self.past(moment);
         let is_rewritten = self.slice.rewritten.contains(&phi.id);
         if age >= MAX_AGE || (self.steps > MAX_STEPS / 4 && !is_rewritten) {
             return Ok(());
         }
+        let past = Past { age: age + 1, is_settled: is_settled || !is_rewritten };
+        let old = self.slice.edit.before.get(phi.id).filter(|_| past.is_settled);
+        let phi = old.map_or(phi, |old| old);
         let mut edges: Vec<_> = phi.blocks().zip(&phi.inputs).collect();
         edges.sort_by_key(|edge| edge.0);
         let mut result: Option<Computed> = None;
         for (from, input) in edges {
             let edge = Key::Edge { from, to: phi.block, moment };
-            let earlier = self.unknowns.id(edge.clone(), 1) + 1;
+            let earlier = 2 * self.unknowns.id(edge.clone(), 1) + 1 + u32::from(past.is_settled);
             let is_taken = self.unknowns.get(edge, &[], 1);
-            self.ages.insert(earlier, age + 1);
+            self.earlier.insert(earlier, past);
             let incoming = self.value(input, earlier)?;
             result = Some(result.map_or(incoming.clone(), |other| Computed {
                 value: Value::pick(&is_taken, &incoming.value, &other.value),
@@ -147,6 +170,7 @@ impl Evaluation<'_> {
         let registers = inst.inputs.iter().filter(|input| input.physical.is_none());
         let inputs = registers.clone().map(|input| self.value(input, moment));
         let inputs = inputs.collect::<Result<Vec<_>, _>>()?;
+        let side = self.side_at(moment);
         let mut site = Site {
             slice: self.slice,
             unknowns: self.unknowns,
@@ -157,7 +181,7 @@ impl Evaluation<'_> {
             choices: 0,
             is_undefined: Bits::any(inputs.iter().map(|input| &input.is_undefined)),
         };
-        let version = self.slice.edit.version(self.side);
+        let version = self.slice.edit.version(side);
         let read = |(register, input): (&Register, Computed)| {
             version.read_undefined(register, &mut site).unwrap_or(input.value)
         };
@@ -206,7 +230,7 @@ impl Evaluation<'_> {
         self.effects.insert((block, moment), Effects::new(block, moment));
         let (slice, window) = (self.slice, &self.slice.windows[&block]);
         let (mut jumps, mut seen) = (Vec::new(), Vec::new());
-        for inst in &window.insts[self.side as usize] {
+        for inst in &window.insts[self.side_at(moment) as usize] {
             let is_member = slice.members.contains(&inst.id);
             if matches!(inst.opcode, Opcode::Br | Opcode::Brcond) {
                 let taken = self.is_taken(inst, moment)?;

@@ -32,6 +32,10 @@ impl Script {
         !self.bound.is_empty()
     }
 
+    pub fn memory_reads(&self) -> usize {
+        self.unknowns.iter().filter(|(_, parts)| parts.len() > 1).count()
+    }
+
     /// `name` under the definitions that it needs.
     pub fn closed(&self, name: &str) -> String {
         let count =
