@@ -66,7 +66,8 @@ impl Program {
         world: &mut dyn World,
     ) -> Option<Value> {
         let is_undefined = self.def(register.reg)?.opcode == Opcode::ImplicitDef;
-        is_undefined.then(|| Value::of_type(world.undefined(register.ty.bits()), register.ty))
+        let bits = is_undefined.then(|| world.undefined(register.ty.bits()))?;
+        Some(Value { is_implicit: true, ..Value::of_type(bits, register.ty) })
     }
 
     pub(crate) fn set(&mut self, id: Inst, place: Option<Place>) {

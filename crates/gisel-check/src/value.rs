@@ -46,6 +46,8 @@ impl From<Bits> for Lane {
 #[derive(Clone)]
 pub struct Value {
     pub(crate) lanes: SmallVec<[Lane; 1]>,
+    /// Whether it is a `G_IMPLICIT_DEF`, of which even two copies of one lane may differ.
+    pub(crate) is_implicit: bool,
 }
 
 impl Value {
@@ -112,13 +114,13 @@ impl Value {
 
 impl FromIterator<Lane> for Value {
     fn from_iter<T: IntoIterator<Item = Lane>>(lanes: T) -> Self {
-        Self { lanes: lanes.into_iter().collect() }
+        Self { lanes: lanes.into_iter().collect(), is_implicit: false }
     }
 }
 
 impl From<Lane> for Value {
     fn from(lane: Lane) -> Self {
-        Self { lanes: smallvec![lane] }
+        Self { lanes: smallvec![lane], is_implicit: false }
     }
 }
 

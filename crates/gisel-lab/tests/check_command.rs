@@ -189,6 +189,35 @@ fn earlier_turns_of_a_loop_are_taken_to_be_right() {
     );
 }
 
+#[test]
+fn two_steps_in_bounds_cannot_overflow_together() {
+    let body = "%p:_(p0) = COPY $x0
+        %far:_(s64) = G_CONSTANT i64 9223372036854775807
+        %near:_(s64) = G_CONSTANT i64 8
+        %q:_(p0) = nusw inbounds G_PTR_ADD %p, %far
+        %r:_(p0) = nusw inbounds G_PTR_ADD %q, %near
+        $x0 = COPY %r
+        RET_ReallyLR implicit $x0";
+    let ([_, _, unsound], json) = counts(body);
+    assert!(json["rewrites"] == 1 && unsound == 0 && json["doubts"][0].is_null(), "{json:#}");
+}
+
+#[test]
+#[ignore = "needs z3"]
+fn a_shuffle_that_repeats_an_undefined_lane_is_undefined() {
+    let text = "---\nname: f\nbody: |\n  bb.0:
+    %u:_(<2 x s8>) = G_IMPLICIT_DEF
+    %r:_(<2 x s8>) = G_SHUFFLE_VECTOR %u, %u, shufflemask(1, 1)
+    $h0 = COPY %r
+    RET_ReallyLR implicit $h0\n...\n";
+    let stdout = lab("check --json", &[("in.mir", text)]).stdout;
+    let json: serde_json::Value = serde_json::from_str(&stdout).unwrap();
+    assert!(
+        json["rewrites"] == 1 && json["not_checked"] == 0 && json["solver"] == "z3",
+        "{json:#}"
+    );
+}
+
 fn only(rule: Rule) -> gisel_lab::combiner::Pass {
     let mut pass = Registry::builtin().pass(Stage::PreLegalizer, "only=copy_prop").unwrap();
     pass.rules.push(rule);

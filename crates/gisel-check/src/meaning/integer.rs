@@ -80,6 +80,8 @@ fn arithmetic(lane: &mut LaneStep<'_>, a: &Bits, b: &Bits) -> Option<Bits> {
             let wraps = |offset: Bits| does_not_fit(&(a.zext(width + 2) + offset), width, false);
             lane.promise(Flags::NUW, || wraps(b.zext(width + 2)));
             lane.promise(Flags::NUSW | Flags::INBOUNDS, || wraps(b.sext(width + 2)));
+            // An object lies in one half of the address space, so no distance in it overflows.
+            lane.promise(Flags::INBOUNDS, || a.sign() ^ (a + &b).sign());
             a + &b
         }
         Or => {

@@ -37,10 +37,10 @@ fn indexed(step: &Step<'_>, base: &Value, offset: &Value) -> (Value, Value) {
     (if step.inst.number() != 0 { moved.clone() } else { base.clone() }, moved)
 }
 
-/// No object reaches the end of the address space.
+/// No object reaches the end of either half of the address space.
 fn address(step: &mut Step<'_>, pointer: &Value, bytes: u32) -> Bits {
     let Lane { bits, poison } = &pointer.lanes[0];
-    step.world.undefined_if(&(poison | (!bits).is_below(bytes.into())));
+    step.world.undefined_if(&(poison | (!bits).zext(bits.width() - 1).is_below(bytes.into())));
     bits.zext(64)
 }
 

@@ -64,6 +64,9 @@ fn rearrange(step: &mut Step<'_>) -> Option<Value> {
             let Detail::Mask(mask) = step.inst.details.first()? else { return None };
             let all: Vec<_> = all().collect();
             let lane = |source: &Option<u32>| match source {
+                Some(source) if inputs.get(*source as usize / first.len())?.is_implicit => {
+                    Some(step.world.undefined(width).into())
+                }
                 Some(source) => all.get(*source as usize).cloned(),
                 None => Some(Lane { bits: Bits::zero(width), poison: Bits::truth(true) }),
             };
