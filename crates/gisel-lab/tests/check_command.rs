@@ -168,6 +168,31 @@ fn a_value_need_be_right_only_on_the_way_to_its_readers() {
 }
 
 #[test]
+fn a_phi_reads_its_input_in_the_block_that_it_comes_from() {
+    let body = "successors: %bb.1, %bb.3
+        %a:_(s32) = COPY $w0
+        %skips:_(s1) = G_TRUNC %a
+        G_BRCOND %skips, %bb.3
+      bb.1:
+        successors: %bb.2, %bb.4
+        %b:_(s32) = G_ASSERT_ZEXT %a, 8
+        %x:_(s8) = G_TRUNC %b
+        %sum:_(s8), %carry:_(s1) = G_UADDO %x, %x
+        G_BRCOND %carry, %bb.4
+      bb.2:
+        successors: %bb.3
+        %wide:_(s32) = G_ZEXT %sum
+      bb.3:
+        %r:_(s32) = G_PHI %a, %bb.0, %wide, %bb.2
+        $w0 = COPY %r
+        RET_ReallyLR implicit $w0
+      bb.4:
+        RET_ReallyLR";
+    let (_, json) = counts(body);
+    assert_eq!(json["rules"]["narrow_uaddo"]["tested"], 1, "{json:#}");
+}
+
+#[test]
 fn earlier_turns_of_a_loop_are_taken_to_be_right() {
     let body = "%zero:_(s32) = G_CONSTANT i32 0
         %one:_(s32) = G_CONSTANT i32 1
@@ -212,10 +237,7 @@ fn a_shuffle_that_repeats_an_undefined_lane_is_undefined() {
     RET_ReallyLR implicit $h0\n...\n";
     let stdout = lab("check --json", &[("in.mir", text)]).stdout;
     let json: serde_json::Value = serde_json::from_str(&stdout).unwrap();
-    assert!(
-        json["rewrites"] == 1 && json["not_checked"] == 0 && json["solver"] == "z3",
-        "{json:#}"
-    );
+    assert_eq!(json["rules"]["propagate_undef_all_ops"]["proved"], 1, "{json:#}");
 }
 
 fn only(rule: Rule) -> gisel_lab::combiner::Pass {

@@ -133,10 +133,11 @@ fn load_and_mask(view: &View, and: Inst) -> Option<Rewrite> {
 /// `sext_inreg(load p, k)` → `sextload p`, of at most `k` bits
 fn sext_inreg_of_load(view: &View, extension: Inst) -> Option<Rewrite> {
     let [dst, loaded] = view.regs(extension);
-    // Like LLVM, this overlooks the load's other users if a copy stands in between.
     let load = view.source_with(loaded, Load).filter(|_| view.has_one_use(loaded))?;
     let kept = view.mem(load).ty.bits().min(view.imm(extension, 2).try_into().ok()?);
     let access = narrowed(view, load, Sextload, kept)?.retyped(Ty::scalar(kept));
+    // LLVM looks through copies and hints, and then erases a load that is still read.
+    Fix::SharedLoad.requires(view, || view.dst(load) == loaded)?;
     let address = view.src(load, 0);
     rewrite(move |r| {
         r.move_to(load);

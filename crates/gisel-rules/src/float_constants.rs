@@ -3,6 +3,7 @@
 use gisel_combiner::prelude::*;
 use gisel_mir::FloatFormat;
 
+use crate::Fix;
 use crate::floats::float_of;
 
 pub(crate) fn rules() -> Vec<Rule> {
@@ -49,7 +50,9 @@ fn constant_fold_fp_binop(view: &View, binop: Inst) -> Option<Rewrite> {
 /// `A * B + C` → its value, rounded once even for `G_FMAD`
 fn constant_fold_fma(view: &View, fma: Inst) -> Option<Rewrite> {
     let [x, y, z] = view.srcs(fma);
-    replace_with_float(view.float(x)?.mul_add(view.float(y)?, view.float(z)?))
+    let value = view.float(x)?.mul_add(view.float(y)?, view.float(z)?);
+    Fix::FmadRounding.requires(view, || view.opcode(fma) == Opcode::Fma)?;
+    replace_with_float(value)
 }
 
 fn replace_with_float(value: Float) -> Option<Rewrite> {

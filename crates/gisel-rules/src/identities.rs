@@ -2,6 +2,8 @@
 
 use gisel_combiner::prelude::*;
 
+use crate::Fix;
+
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
         rule!(copy_prop: Copy),
@@ -33,6 +35,8 @@ fn idempotent_prop(view: &View, outer: Inst) -> Option<Rewrite> {
 fn select_same_val(view: &View, select: Inst) -> Option<Rewrite> {
     let [dst, _, x, y] = view.regs(select);
     require(view.is_same_value(x, y) && view.can_replace(dst, x))?;
+    let flags = |arm| view.def(view.source_reg(arm)).map_or(Flags::empty(), |def| view.flags(def));
+    Fix::TwinFlags.requires(view, || flags(y).contains(flags(x)))?;
     replace_with(x)
 }
 

@@ -4,6 +4,7 @@ mod min_max;
 
 use gisel_combiner::prelude::*;
 
+use crate::Fix;
 use min_max::{select_to_iminmax, select_to_minmax};
 
 pub(crate) fn rules() -> Vec<Rule> {
@@ -133,7 +134,7 @@ fn fold_binop_into_select(view: &View, binop: Inst) -> Option<Rewrite> {
         view.has_one_use(operands[side]).then(|| (side, view.srcs(select)))
     })?;
     require(is_constant(view, yes) && is_constant(view, no))?;
-    let (dst, opcode, flags) = (view.dst(binop), view.opcode(binop), view.flags(binop));
+    let (dst, opcode) = (view.dst(binop), view.opcode(binop));
     let is_uniform = |arm| {
         view.constant_bits(arm).is_some_and(|bits| bits.is_zero())
             || view.int(arm).is_some_and(ApInt::is_all_ones)
@@ -147,6 +148,7 @@ fn fold_binop_into_select(view: &View, binop: Inst) -> Option<Rewrite> {
             operands[side] = arm;
             r.build(opcode, r.ty(dst), operands)
         });
+        let flags = if Fix::SelectFlags.is_on(r) { Flags::empty() } else { r.flags(binop) };
         r.build_flagged(Opcode::Select, dst, [condition, yes, no], flags)
     })
 }

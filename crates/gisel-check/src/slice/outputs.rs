@@ -1,6 +1,7 @@
 //! The registers through which the rest of the function sees a rewrite.
 
 use std::collections::BTreeSet;
+use std::iter;
 
 use gisel_mir::{Block, Opcode};
 
@@ -43,11 +44,16 @@ pub(super) fn find(slice: &Slice<'_>, with_guards: bool) -> Vec<Output> {
         .collect()
 }
 
-/// The block of each instruction outside the slice that read `old`, and reads `new`.
+/// The blocks in which instructions outside the slice read `old`, and now read `new`.
 fn readers(slice: &Slice<'_>, [old, new]: &[Register; 2]) -> impl Iterator<Item = Block> {
     let users = slice.edit.function.users(new.reg).filter(|id| !slice.rewritten.contains(id));
     let users = users.filter_map(|id| slice.edit.before.get(id));
-    users.filter(move |user| !user.is_marker() && user.inputs.contains(old)).map(|user| user.block)
+    users.filter(|user| !user.is_marker()).flat_map(move |user| {
+        // A phi reads each input at the end of the block that it comes from.
+        let sources = user.blocks().filter(|_| user.opcode.is_phi());
+        let reads = user.inputs.iter().zip(sources.chain(iter::repeat(user.block)));
+        reads.filter(move |(input, _)| *input == old).map(|(_, block)| block)
+    })
 }
 
 /// A branch on a rewritten condition, if each reader of an output is reached by just one of its ways.

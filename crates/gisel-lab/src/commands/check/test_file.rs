@@ -56,15 +56,16 @@ fn test(job: &Job<'_>, whole: &MirFile<'_>, name: &str, rule: &str, small: &str)
     let passes: Vec<_> = job.passes.iter().map(|pass| pass.name).collect();
     let rules: String = job.passes.iter().filter_map(disabled_rules).collect();
     let (triple, flags) = (file.triple(), job.args.llc.spelled());
-    let llc = format!(
-        "llc -mtriple={triple}{flags} -run-pass={}{rules} -verify-machineinstrs %s",
-        passes.join(",")
-    );
+    let llc = format!("llc -mtriple={triple}{flags} -run-pass={}{rules}", passes.join(","));
+    let verifying = format!("{llc} -verify-machineinstrs %s");
+    let is_malformed = function.insts().any(|inst| function.verify_inst(inst).is_err());
     let (run, checks) = match verdict {
-        Verdict::Invalid(_) => {
-            (format!("not --crash {llc} -o /dev/null 2>&1"), "CHECK: Bad machine code".into())
+        Verdict::Invalid(_) if is_malformed => {
+            (format!("not --crash {verifying} -o /dev/null 2>&1"), "CHECK: Bad machine code".into())
         }
-        _ => (format!("{llc} -o -"), checks(&function)),
+        // LLVM's verifier sees a missing definition only in a function that tracks liveness.
+        Verdict::Invalid(_) => (format!("{llc} %s -o -"), checks(&function)),
+        _ => (format!("{verifying} -o -"), checks(&function)),
     };
     let mut heading = format!("RUN: {run} | FileCheck %s\n\n");
     if !job.args.strategy.is_empty() {
