@@ -56,6 +56,9 @@ pub struct Prediction {
     pub change_error: Option<f64>,
     /// The least error of such a difference, as a fraction of `instructions`.
     pub least_change_error: f64,
+    /// The part of `instructions` that LLVM's flag for turning rules off costs.
+    #[serde(default)]
+    pub(crate) rule_switches: u64,
 }
 
 impl CostModel {
@@ -87,13 +90,23 @@ impl CostModel {
     /// a requeue policy reports no work.
     pub fn predict(&self, pass: &Pass, work: &PassWork) -> Option<Prediction> {
         let prices = self.passes.get(pass.stage.key())?;
-        if pass.requeue.is_some() && work.counters.requeue_work == 0 && work.functions > 0 {
+        let sum = prices.price(pass, work);
+        let hides_work =
+            pass.requeue.is_some() && work.counters.requeue_work == 0 && work.functions > 0;
+        if hides_work || sum.lacks_a_rule {
             return None;
         }
-        let sum = prices.price(pass, work)?;
         let is_llvms_driver = pass.screening == Screening::None && pass.requeue.is_none();
         let is_confirmed = is_llvms_driver && sum.guessed <= MOST_GUESSED * sum.instructions;
-        Some(Prediction::new(sum.instructions, Some(prices.errors).filter(|_| is_confirmed)))
+        Some(Prediction {
+            rule_switches: prices.of_rule_switches(pass, work).round() as u64,
+            ..Prediction::new(sum.instructions, Some(prices.errors).filter(|_| is_confirmed))
+        })
+    }
+
+    /// As [`Self::predict`], but it leaves out the work that has no price.
+    pub(crate) fn priced_part(&self, pass: &Pass, work: &PassWork) -> Option<f64> {
+        Some(self.passes.get(pass.stage.key())?.price(pass, work).instructions)
     }
 
     /// The part of [`Self::predict`] that the attempts and firings of one rule make up.
@@ -114,6 +127,7 @@ impl Prediction {
             error: errors.map(|it| it.total),
             change_error: errors.map(|it| it.large_change),
             least_change_error: errors.map_or(0.0, |it| it.small_change),
+            rule_switches: 0,
         }
     }
 
@@ -126,6 +140,7 @@ impl Prediction {
                 error: worse(sum.error, part.error),
                 change_error: worse(sum.change_error, part.change_error),
                 least_change_error: sum.least_change_error.max(part.least_change_error),
+                rule_switches: sum.rule_switches.saturating_add(part.rule_switches),
             })
         })
     }

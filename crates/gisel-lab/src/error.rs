@@ -85,3 +85,9 @@ fn tell(level: &str, message: impl Display) {
     // With standard error closed there is nobody left to tell.
     let _ = writeln!(io::stderr(), "{level}: {message}");
 }
+
+/// The one of `names` that `typed` may be a slip for.
+pub(crate) fn nearest<'a>(typed: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let distances = names.map(|name| (strsim::damerau_levenshtein(typed, name), name));
+    distances.min().filter(|(distance, _)| *distance <= typed.len() / 3).map(|(_, name)| name)
+}

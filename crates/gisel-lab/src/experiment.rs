@@ -3,7 +3,7 @@
 //! A [`Config`] is what a user types, and a [`Setup`] is what it means in a
 //! [`Registry`](crate::Registry). A [`Selection`] turns paths and the names of streams into
 //! [`Program`]s. [`measure`] runs setups over them, and a [`Comparison`] sets two results side by
-//! side. A [`Ledger`] does the same for each rule.
+//! side.
 //!
 //! ```
 //! use gisel_lab::Registry;
@@ -35,6 +35,7 @@ mod misses;
 mod outcome;
 mod pipeline;
 mod program;
+mod recorded;
 mod setup;
 mod size;
 mod timing;
@@ -48,12 +49,13 @@ pub(crate) use change::{geometric_mean, percent};
 pub use comparison::{Comparison, Figures, Row};
 pub use config::Config;
 pub(crate) use confirm::{Confirmation, ConfirmedCache, ConfirmedPass};
-pub use growth::Growth;
+pub(crate) use growth::Growth;
 pub use input::Selection;
-pub use ledger::{Ledger, LedgerRow, Loss, Verdict};
+pub(crate) use ledger::{Ledger, LedgerRow, Verdict};
 pub use measure::measure;
 pub use measurement::{Counts, Loop, Measurement, PassResult, ProgramResult};
-pub use misses::{Misses, PlacedMiss};
+pub(crate) use misses::{Misses, PlacedMiss};
+pub(crate) use program::MirInput;
 pub use program::Program;
 pub use setup::Setup;
 pub(crate) use setup::policy;

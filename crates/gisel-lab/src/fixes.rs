@@ -16,3 +16,8 @@ pub(crate) fn register(registry: Registry) -> Registry {
 fn turn_on(setup: &mut Setup, fix: Fix) {
     setup.passes.iter_mut().for_each(|pass| pass.switches.push(fix.switch()));
 }
+
+/// Whether `switch` fixes just one fault.
+pub(crate) fn is_single(switch: &str) -> bool {
+    Fix::ALL.iter().any(|fix| fix.switch() == switch)
+}

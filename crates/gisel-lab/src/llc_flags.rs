@@ -185,14 +185,14 @@ impl LlcFlags {
         }
     }
 
-    /// What `llc` needs to do the same, apart from triple, passes and rules, each after a space.
-    pub fn spelled(&self) -> String {
-        let TargetFlags { mcpu, mattr, relocation_model, code_model, .. } = &self.target;
+    /// What `llc` needs to do the same for `target`, apart from triple, passes and rules, each after
+    /// a space.
+    pub fn spelled(&self, target: &TargetOptions) -> String {
         let values = [
-            ("mcpu", mcpu.as_str()),
-            ("mattr", &mattr.join(",")),
-            ("relocation-model", name_of(RELOCATION_MODELS, *relocation_model)),
-            ("code-model", name_of(CODE_MODELS, *code_model)),
+            ("mcpu", target.cpu.as_str()),
+            ("mattr", target.features.trim_matches(',')),
+            ("relocation-model", name_of(RELOCATION_MODELS, target.codegen.relocation_model)),
+            ("code-model", name_of(CODE_MODELS, target.codegen.code_model)),
             (
                 "aarch64-postlegalizer-consecutive-memops",
                 if self.rebases_stores { "" } else { "0" },
@@ -200,7 +200,8 @@ impl LlcFlags {
         ];
         let flags = values.iter().filter(|flag| !flag.1.is_empty());
         let flags = flags.map(|(name, value)| (format!("{name}="), *value));
-        let level = self.level.map(|level| format!(" -O{level}"));
+        let level =
+            self.level.or((!target.optimizes).then_some(0)).map(|level| format!(" -O{level}"));
         let quoted = |(name, value)| Some(format!(" -{name}{}", shlex::try_quote(value).ok()?));
         flags.filter_map(quoted).chain(level).collect()
     }

@@ -8,8 +8,9 @@ use gisel_studies::{AnyStudy, Study};
 use gisel_subtarget::{Policies, Policy};
 
 use crate::cost_model::CostModel;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, nearest};
 use crate::experiment::Setup;
+use crate::fixes;
 use crate::strategies::lean;
 
 type Edit<T> = Arc<dyn Fn(&mut T) + Send + Sync>;
@@ -39,6 +40,8 @@ pub struct Registry {
     pub studies: Vec<Arc<dyn AnyStudy>>,
     strategies: Vec<(&'static str, Edit<Pass>)>,
     switches: Vec<(&'static str, Edit<Setup>)>,
+    /// The rules that were added, each with the passes that it is for.
+    rules: Vec<(Rule, &'static [Stage])>,
 }
 
 impl Registry {
@@ -51,6 +54,7 @@ impl Registry {
             studies: gisel_studies::builtin(),
             strategies: Vec::new(),
             switches: Vec::new(),
+            rules: Vec::new(),
         };
         registry.passes.iter_mut().for_each(lean::add_needs);
         let registry = crate::back_tests::register(registry);
@@ -59,27 +63,25 @@ impl Registry {
                 pass.strategy = pass.strategy.with(name).expect("it is a strategy's name");
             })
         });
-        crate::fixes::register(registry)
+        fixes::register(registry)
             .with_strategy("lean", lean::apply)
             .with_strategy("tracked", crate::fixed_point::track)
     }
 
-    /// Adds a switch with the rule's name, which puts `rule` last in the passes at `stages`.
+    /// Adds `rule`, which goes last in the passes at `stages` when a configuration names it: alone,
+    /// or after `only=` or `enable=`.
     ///
     /// # Panics
     /// If one of those passes has a rule of that name.
     #[must_use]
-    pub fn with_rule(self, rule: Rule, stages: &'static [Stage]) -> Self {
+    pub fn with_rule(mut self, rule: Rule, stages: &'static [Stage]) -> Self {
         let name = rule.name();
         for pass in self.passes.iter().filter(|pass| stages.contains(&pass.stage)) {
             let is_taken = pass.rules.iter().any(|(_, other)| other.name() == name);
             assert!(!is_taken, "{} already has a rule named `{name}`", pass.name);
         }
-        self.with_switch(name, move |setup| {
-            for pass in setup.passes.iter_mut().filter(|pass| stages.contains(&pass.stage)) {
-                pass.rules.push(rule.clone());
-            }
-        })
+        self.rules.push((rule, stages));
+        self
     }
 
     /// Adds a strategy that runs as `base` does, and also revisits what a policy from `make` asks
@@ -167,9 +169,24 @@ impl Registry {
         self.strategies.iter().map(|(name, _)| *name)
     }
 
-    /// The names of the switches.
+    /// The names of the switches, and of the rules that were added.
     pub fn switches(&self) -> impl Iterator<Item = &'static str> {
-        self.switches.iter().map(|(name, _)| *name)
+        let rules = self.rules.iter().map(|(rule, _)| rule.name());
+        self.switches.iter().map(|(name, _)| *name).chain(rules)
+    }
+
+    /// What [`Self::with_rule`] added under `name`.
+    pub(crate) fn added_rules(
+        &self,
+        name: &str,
+    ) -> impl Iterator<Item = &(Rule, &'static [Stage])> {
+        self.rules.iter().filter(move |(rule, _)| rule.name() == name)
+    }
+
+    /// The names of all rules, LLVM's and those that were added.
+    pub(crate) fn rule_names(&self) -> impl Iterator<Item = &'static str> {
+        let built_in = self.passes.iter().flat_map(|pass| pass.rules.rules());
+        built_in.chain(self.rules.iter().map(|(rule, _)| rule)).map(Rule::name)
     }
 
     pub(crate) fn switch(&self, name: &str) -> Option<&Edit<Setup>> {
@@ -191,15 +208,20 @@ impl Registry {
     }
 
     fn unknown(&self, choice: &str) -> Error {
-        let strategies = self.strategies().collect::<Vec<_>>().join(", ");
-        let mut message = format!(
-            "`{choice}` is not a strategy: use {strategies}, or ROUNDS:LEVEL:SWEEP such as \
-             `0:single:1`, where LEVEL is basic, dce or single"
-        );
-        if !self.switches.is_empty() {
-            let switches = self.switches().collect::<Vec<_>>().join(", ");
-            message += &format!("; the switches are {switches}");
-        }
-        Error::Usage(message)
+        let advice = if self.rule_names().any(|rule| rule == choice) {
+            format!("It is a rule: write `disable={choice}`, with `+` between several")
+        } else if let Some(name) = nearest(choice, self.strategies().chain(self.switches())) {
+            format!("Did you mean `{name}`?")
+        } else {
+            let strategies = self.strategies().collect::<Vec<_>>().join(", ");
+            let switches = self.switches().filter(|name| !fixes::is_single(name));
+            format!(
+                "The strategies are {strategies}, and ROUNDS:LEVEL:SWEEP such as `0:single:1`, where \
+                 LEVEL is basic, dce or single.\nThe switches are {}, and a fix-NAME for each of \
+                 LLVM's faults.",
+                switches.collect::<Vec<_>>().join(", ")
+            )
+        };
+        Error::Usage(format!("`{choice}` is not a strategy or a switch. {advice}"))
     }
 }

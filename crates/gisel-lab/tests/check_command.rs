@@ -267,3 +267,12 @@ fn the_property_accepts_a_sound_rule() {
     });
     properties::refinement(&only(sound)).unwrap();
 }
+
+#[test]
+fn the_strategy_may_be_a_configuration() {
+    let status = |config| {
+        lab(&format!("check --no-solver --strategy {config}"), &[("in", SUM_FLAGS)]).status
+    };
+    let configs = ["only=APlusBMinusCPlusA", "lean,disable=APlusBMinusCPlusA", "cache=best"];
+    assert_eq!(configs.map(status), [3, 0, 2]);
+}

@@ -168,6 +168,8 @@ fn failures_and_fallbacks_are_listed() {
     assert_says(&printed, "Fell back from GlobalISel in p at -O2:\n  a.c: wide\n");
     assert_says(&desk.import("--no-trace b.c", 1).0, "no file compiled");
     assert_eq!(desk.files(), ["a.c -O2 scalable"]);
+    desk.write("b.c", "mended");
+    assert_says(&desk.import("--no-trace b.c", 0).0, "replaces p at -O2, which loses 1 file: a.c");
 }
 
 fn only_what_changed_is_redone() {

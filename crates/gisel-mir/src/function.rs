@@ -157,6 +157,11 @@ impl Function {
         !self.header.failed_isel && !self.blocks.is_empty()
     }
 
+    /// Whether it is marked `legalized`.
+    pub fn is_legalized(&self) -> bool {
+        self.header.is_legalized
+    }
+
     /// How many instructions it has, debug ones included.
     pub fn inst_count(&self) -> usize {
         self.live_insts

@@ -37,3 +37,9 @@ fn tracked_still_ends_at_a_fixed_point() {
     let pass = registry().pass(Stage::PreLegalizer, "double_to_shl,tracked").unwrap();
     gisel_lab::properties::fixed_point(&pass).unwrap();
 }
+
+#[test]
+fn it_keeps_the_meaning_of_each_function() {
+    let pass = registry().pass(Stage::PreLegalizer, "only=double_to_shl").unwrap();
+    gisel_lab::properties::refinement(&pass).unwrap();
+}

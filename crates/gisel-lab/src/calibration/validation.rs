@@ -84,10 +84,7 @@ fn validate_rules(prices: &mut PassPrices, program: &Samples<'_>) {
 impl Check {
     fn new(prices: &PassPrices, variant: &Variant, program: &Samples<'_>) -> Self {
         let samples = || program.samples.iter().filter(|it| it.variant.name == variant.name);
-        let price = |sample: &Sample<'_>| {
-            let sum = prices.price(variant.pass(), &sample.work);
-            sum.expect("the fit lists every rule").instructions
-        };
+        let price = |sample: &Sample<'_>| prices.price(variant.pass(), &sample.work).instructions;
         let measured: u64 = samples().map(|sample| sample.profile.total).sum();
         let predicted: f64 = samples().map(price).sum();
         Self {

@@ -3,7 +3,7 @@
 mod report;
 mod test_file;
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use gisel_check::Prover;
 use gisel_combiner::{Context, Pass};
@@ -12,31 +12,31 @@ use rayon::prelude::*;
 
 use super::combine::{Tally, WorkFlags};
 use crate::error::{Error, Result, warn};
-use crate::experiment::{Config, Setup};
+use crate::experiment::{Config, MirInput, Program, Setup};
 use crate::llc_flags::LlcFlags;
 use crate::soundness::{self, Checked};
-use crate::source::Source;
-use crate::{FunctionEntry, MirFile, Registry, output, progress, table};
+use crate::{MirFile, Registry, output, progress, table};
 use report::Report;
 
 const EXAMPLES: &str = "\
 Examples:
   gisel-lab check f.mir
+  gisel-lab check corpus --strategy fix-all
   gisel-lab check f.mir -run-pass=aarch64-postlegalizer-combiner --reduce test.mir
   gisel-lab synth --profile o2 --size 40 --idiom-percent 80 | gisel-lab check --strategy fix-all";
 
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, args_override_self = true)]
 pub(crate) struct Args {
-    /// .mir files, or - for standard input
-    #[arg(default_value = "-", value_name = "FILE")]
+    /// .mir files, corpora or streams, as for compare; - is standard input
+    #[arg(default_value = "-", value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
     /// Where to write the verdicts
     #[arg(short, default_value = "-", value_name = "FILE")]
     output: PathBuf,
 
-    /// A strategy or a switch, as for combine
+    /// A strategy, a switch or a configuration, as for combine
     #[arg(long, value_name = "STRATEGY")]
     strategy: Vec<String>,
 
@@ -67,10 +67,14 @@ pub(crate) struct Args {
     llc: LlcFlags,
 }
 
+/// The check of one file.
 struct Job<'a> {
     args: &'a Args,
-    passes: Vec<Pass>,
-    prover: Prover,
+    input: &'a MirInput,
+    passes: Vec<&'a Pass>,
+    prover: &'a Prover,
+    /// What the report puts before a function's name.
+    prefix: String,
 }
 
 /// What became of one function.
@@ -84,28 +88,34 @@ struct Outcome {
 /// What became of all so far.
 struct Totals {
     report: Report,
-    tallies: Vec<Vec<Tally>>,
+    tallies: Vec<Tally>,
     /// A message for each function on which the rules do not settle.
     loops: Vec<String>,
 }
 
 pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
-    let selection = args.llc.selection();
-    let stages = selection.stages_at(selection.level.unwrap_or(2));
-    let config = Config::of_strategies(&args.strategy);
-    let setup = Setup::new(&config, &args.llc.configure(registry)?, &stages)?;
-    let passes = stages.iter().map(|stage| setup.pass(*stage).clone()).collect();
-    let prover = if args.no_solver { Prover::without_solver() } else { Prover::with_solver() };
-    let job = Job { args, passes, prover };
+    let programs = args.llc.selection().programs(&args.inputs)?;
+    let config = Config::of_strategies(&args.strategy)?;
+    let setup = Setup::new(&config, &args.llc.configure(registry)?, &Program::stages(&programs))?;
+    let prover = &if args.no_solver { Prover::without_solver() } else { Prover::with_solver() };
+    let units = programs.iter().flat_map(|program| &program.units);
+    let inputs: Vec<_> = units.flat_map(|it| it.mir.iter().map(|mir| (&it.name, mir))).collect();
 
-    let report = Report::new(job.prover.has_solver());
+    let report = Report::new(prover.has_solver());
     let mut totals = Totals { report, tallies: Vec::new(), loops: Vec::new() };
-    for path in progress::files(args.inputs.len()).wrap_iter(args.inputs.iter()) {
-        job.check_file(path, &mut totals)?;
+    for &(name, input) in progress::files(inputs.len()).wrap_iter(inputs.iter()) {
+        let passes = input.stages.iter().map(|stage| setup.pass(*stage)).collect();
+        let prefix = if inputs.len() > 1 { format!("{name}:") } else { String::new() };
+        Job { args, input, passes, prover, prefix }.check_file(&mut totals)?;
     }
     let Totals { report, tallies, loops } = totals;
+    for rule in setup.switches.iter().filter(|name| registry.added_rules(name).next().is_some()) {
+        if !report.has_rule(rule) {
+            warn(format_args!("{rule} never fired on this input, so nothing is known of it"));
+        }
+    }
 
-    args.work.write(&job.passes, tallies.iter().map(Vec::as_slice))?;
+    args.work.write(&setup.passes, tallies.iter())?;
     let written = match args.json {
         true => output::write_json(&args.output, &report),
         false => output::write_to(&args.output, |out| write!(out, "{report}")),
@@ -122,12 +132,12 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
 }
 
 impl Job<'_> {
-    fn check_file(&self, path: &Path, totals: &mut Totals) -> Result<()> {
-        let source = Source::read(path)?;
-        let file = MirFile::read(source.text(), &self.args.llc.selection().target)
+    fn check_file(&self, totals: &mut Totals) -> Result<()> {
+        let source = self.input.text.read()?;
+        let file = MirFile::read(source.text(), &self.input.target)
             .map_err(|error| source.error(&error))?;
         file.warnings().iter().for_each(|it| warn(format_args!("{}: {it}", source.name())));
-        let parse = |entry| file.parse(entry).map_err(|error| source.error(&error));
+        let parse = |entry| self.input.parse(&source, &file, entry);
         let check = |entry| {
             let mut function = parse(entry)?;
             file.with_context(entry, |context| self.check(&mut function, context))
@@ -147,18 +157,10 @@ impl Job<'_> {
             {
                 test_file::write(self, &file, entry, &parse(entry)?, first.rule, path)?;
             }
-            totals.report.add(&self.place(&source, entry), rewrites);
-            totals.tallies.push(tallies);
+            totals.report.add(&format!("{}{}", self.prefix, entry.name()), rewrites);
+            totals.tallies.extend(tallies);
         }
         Ok(())
-    }
-
-    /// What the report calls a function.
-    fn place(&self, source: &Source, entry: &FunctionEntry) -> String {
-        match self.args.inputs.len() {
-            1 => entry.name().into(),
-            _ => format!("{}:{}", source.name(), entry.name()),
-        }
     }
 
     fn check(&self, function: &mut Function, context: Context<'_>) -> Result<Outcome> {
@@ -166,11 +168,11 @@ impl Job<'_> {
         for pass in &self.passes {
             let mut tally = self.args.work.tally(pass, function);
             let (rewrites, time) =
-                soundness::check_counted(pass, function, context, &self.prover, tally.counters())
+                soundness::check_counted(pass, function, context, self.prover, tally.counters())
                     .map_err(|cycle| {
-                    let name = function.name();
-                    Error::Loop(format!("{} does not settle on {name}: {cycle}", pass.name))
-                })?;
+                        let name = function.name();
+                        Error::Loop(format!("{} does not settle on {name}: {cycle}", pass.name))
+                    })?;
             outcome
                 .tallies
                 .extend(self.args.work.is_wanted().then(|| tally.finish(function, time)));

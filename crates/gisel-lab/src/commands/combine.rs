@@ -50,7 +50,7 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
     let texts = functions.iter_mut().map(|function| (&mut function.text, function.new_atom_groups));
     atom_groups::renumber(source.text(), texts);
 
-    args.work.write(&passes, functions.iter().map(|function| &function.tallies[..]))?;
+    args.work.write(&passes, functions.iter().flat_map(|function| &function.tallies))?;
     output::write_to(&args.output, |out| {
         file.ir_text().into_iter().try_for_each(|ir| write_ir(out, ir))?;
         functions.iter().try_for_each(|function| out.write_all(function.text.as_bytes()))

@@ -69,9 +69,10 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let mut manifest = Manifest::read(&args.output)?;
 
     let imported = compile_all(&inputs.units, &Cache::at(&args.output)?, &extras)?;
-    let summary = summary::Summary::new(&imported, &inputs.skipped);
+    let mut summary = summary::Summary::new(&imported, &inputs.skipped);
     let any_compiled = imported.iter().any(|unit| unit.result.is_ok());
     if any_compiled {
+        summary.note_removals(&manifest, &inputs.units);
         replace_rows(&mut manifest, &imported);
         manifest.write(&args.output)?;
     }

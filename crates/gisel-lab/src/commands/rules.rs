@@ -86,7 +86,7 @@ impl Order {
         let (first_loss, second_loss) =
             (first.without.unwrap_or_default(), second.without.unwrap_or_default());
         match self {
-            Self::Cost => second.cost_percent.total_cmp(&first.cost_percent),
+            Self::Cost => first.cmp_by_cost(second),
             Self::Attempts => second.attempts.cmp(&first.attempts),
             Self::Firings => second.firings.cmp(&first.firings),
             Self::Benefit => second_loss.functions_changed.cmp(&first_loss.functions_changed),

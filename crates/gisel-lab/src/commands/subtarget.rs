@@ -28,7 +28,7 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES)]
 pub(crate) struct Args {
-    /// Traces, .ll files or .mir files; - is standard input
+    /// Corpora, traces, .ll files or .mir files; - is standard input
     #[arg(value_name = "INPUT", required_unless_present_any = ["synth", "print_costs"])]
     inputs: Vec<PathBuf>,
 
@@ -122,9 +122,16 @@ fn read_costs(name: &str) -> Result<Costs> {
 
 /// Reads in parallel, but warns and fails in the order of the command line.
 fn read_inputs(args: &Args, key_format: KeyFormat) -> Result<Vec<Input>> {
-    let read = |path| Input::read(path, &args.module, args.queries_per_function, key_format);
-    let files: Vec<_> = args.inputs.par_iter().map(PathBuf::as_path).map(read).collect();
-    let mut inputs = files.into_iter().collect::<Result<Vec<_>>>()?;
+    let read = |path: &Path| Input::read(path, &args.module, args.queries_per_function, key_format);
+    let read_all = |path: &PathBuf| match path.is_dir() {
+        true => Input::of_corpus(path, read),
+        false => Ok(vec![read(path)?]),
+    };
+    let files: Vec<_> = args.inputs.par_iter().map(read_all).collect();
+    let mut inputs = Vec::new();
+    for file in files {
+        inputs.extend(file?);
+    }
     inputs.iter().flat_map(|input| &input.warnings).for_each(warn);
     if args.module.is_given() && !inputs.iter().any(|input| input.is_modelled) {
         warn("--mtriple, --mcpu and --mattr apply only to .ll and .mir files");

@@ -65,6 +65,8 @@ pub(crate) struct Sum {
     pub instructions: f64,
     /// The part that is priced by averages.
     pub guessed: f64,
+    /// A rule that is not LLVM's had a part in the work, and has none in the sum.
+    pub lacks_a_rule: bool,
 }
 
 impl RuleWork {
@@ -102,10 +104,10 @@ impl PassPrices {
         numbers.find(|it| *it < 0.0).map(|number| format!("has the negative number {number}"))
     }
 
-    /// The price of `work`, unless a rule had a part in it that is not LLVM's.
-    pub fn price(&self, pass: &Pass, work: &PassWork) -> Option<Sum> {
+    /// The price of `work`.
+    pub fn price(&self, pass: &Pass, work: &PassWork) -> Sum {
         let terms = self.terms.iter().map(|(term, price)| price * term.count(pass, work) as f64);
-        let mut sum = Sum { instructions: terms.sum(), guessed: 0.0 };
+        let mut sum = Sum { instructions: terms.sum(), ..Sum::default() };
         for (id, rule) in pass.rules.iter() {
             let work = RuleWork::of(pass, id, work);
             match self.rules.get(rule.name()) {
@@ -115,12 +117,21 @@ impl PassPrices {
                     sum.guessed += part.guessed;
                 }
                 // The attempts of a hand-written combine are not counted.
-                None if work.is_enabled && matches!(id, RuleId::HandWritten(_)) => return None,
-                None if work.is_enabled && work.attempts > 0.0 => return None,
-                None => {}
+                None if matches!(id, RuleId::HandWritten(_)) => sum.lacks_a_rule |= work.is_enabled,
+                None => sum.lacks_a_rule |= work.is_enabled && work.attempts > 0.0,
             }
         }
-        Some(sum)
+        sum
+    }
+
+    /// What LLVM would not execute if the rules that are off were deleted.
+    pub fn of_rule_switches(&self, pass: &Pass, work: &PassWork) -> f64 {
+        let price = |term: &Term| self.price_of(*term) * term.count(pass, work) as f64;
+        [Term::SwitchLookup, Term::AttemptOfRuleOff].iter().map(price).sum()
+    }
+
+    fn price_of(&self, term: Term) -> f64 {
+        self.terms.get(&term).copied().unwrap_or(0.0)
     }
 
     /// What a rule's own C++ executes.
@@ -141,12 +152,11 @@ impl PassPrices {
 
     /// What the match table and the driver execute for a rule.
     pub fn in_table(&self, work: &RuleWork) -> f64 {
-        let price = |term| self.terms.get(&term).copied().unwrap_or(0.0);
         let attempt = if work.is_enabled { Term::Attempt } else { Term::AttemptOfRuleOff };
         let firing = match work.id {
             RuleId::Table(_) => Term::Combine,
             RuleId::HandWritten(_) => Term::HandWrittenCombine,
         };
-        work.attempts * price(attempt) + work.firings * price(firing)
+        work.attempts * self.price_of(attempt) + work.firings * self.price_of(firing)
     }
 }

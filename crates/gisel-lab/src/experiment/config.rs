@@ -59,9 +59,22 @@ impl Default for Config {
 }
 
 impl Config {
-    /// What repeats of `--strategy` mean, each of them `STRATEGY` or `PASS:STRATEGY`.
-    pub(crate) fn of_strategies(choices: &[String]) -> Self {
-        choices.iter().map(|choice| Self { settings: vec![Setting::word(choice)] }).collect()
+    /// Whether it turns any rule off or on.
+    pub(crate) fn switches_rules(&self) -> bool {
+        self.settings.iter().any(|setting| matches!(setting, Setting::Rules(..)))
+    }
+
+    /// What repeats of `--strategy` mean. Each is in the oracle's form, or is a configuration.
+    pub(crate) fn of_strategies(choices: &[String]) -> Result<Self> {
+        let parse = |choice: &String| match choice.contains(['=', ',']) {
+            true => choice.parse(),
+            false => Ok(Self { settings: vec![Setting::word(choice)] }),
+        };
+        let config: Self = choices.iter().map(parse).collect::<Result<_>>()?;
+        if config.settings.iter().any(|setting| matches!(setting, Setting::Cache(_))) {
+            return Err(Error::Usage("only compare and subtarget run a cache policy".into()));
+        }
+        Ok(config)
     }
 }
 

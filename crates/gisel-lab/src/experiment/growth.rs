@@ -14,8 +14,7 @@ use crate::error::Result;
 
 /// A function with more live instructions under the new configuration.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Growth {
+pub(crate) struct Growth {
     /// Its program.
     pub input: String,
     /// That program's `-O` level.
@@ -38,7 +37,7 @@ pub struct Growth {
 
 impl Comparison {
     /// Up to `count` functions, those that gained the most live instructions first.
-    pub fn grew_most(&self, count: usize) -> Vec<Growth> {
+    pub(crate) fn grew_most(&self, count: usize) -> Vec<Growth> {
         let mut grown = Vec::new();
         for (old, new) in self.pairs() {
             let sizes = outcomes(old, new)

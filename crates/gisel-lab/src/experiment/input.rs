@@ -10,9 +10,8 @@ use walkdir::WalkDir;
 
 use super::program::{MirInput, Program, Text, Unit};
 use crate::TargetOptions;
-use crate::corpus::{Manifest, SourceFile};
+use crate::corpus::Manifest;
 use crate::error::{Error, Result};
-use crate::llc_flags;
 use crate::source::Source;
 
 const STREAM_PREFIX: &str = "synth:";
@@ -36,8 +35,8 @@ pub struct Selection {
 impl Selection {
     /// The programs of `inputs`, each with a name of its own at its level.
     ///
-    /// An input is a corpus's directory, a `.mir` or `.trace` file, a directory of `.mir` files, or
-    /// a stream such as `synth:o2,functions=500,seed=1,legalized`.
+    /// An input is a corpus or a part of one, a `.mir` or `.trace` file, a directory of `.mir` files,
+    /// or a stream such as `synth:o2,functions=500,seed=1,legalized`.
     pub fn programs(&self, inputs: &[impl AsRef<Path>]) -> Result<Vec<Program>> {
         let mut programs = Vec::new();
         let (mut seen, mut taken) = (BTreeSet::new(), BTreeSet::new());
@@ -66,6 +65,9 @@ impl Selection {
         if input.ends_with(Manifest::FILE_NAME) {
             return self.corpus(input.parent().unwrap_or(input));
         }
+        if let Some(programs) = self.part_of_corpus(input) {
+            return programs;
+        }
         let paths = if input.is_dir() { mir_files_in(input)? } else { vec![input.to_owned()] };
         let units = paths.into_iter().map(|path| self.file(path)).collect::<Result<_>>()?;
         Ok(vec![Program { name, level: self.level.unwrap_or(2), units, failures: 0 }])
@@ -79,7 +81,8 @@ impl Selection {
 
     fn mir(&self, text: Text, level: u8) -> MirInput {
         let target = TargetOptions { optimizes: level > 0, ..self.target.clone() };
-        MirInput { text, stages: self.stages_at(level), target }
+        let is_pass_guessed = self.stages.is_none();
+        MirInput { text, stages: self.stages_at(level), is_pass_guessed, target }
     }
 
     fn file(&self, path: PathBuf) -> Result<Unit> {
@@ -87,7 +90,10 @@ impl Selection {
         let text = match path.extension().and_then(|extension| extension.to_str()) {
             Some("trace") => return Ok(Unit { name, trace: Some(path), ..Unit::default() }),
             Some("c" | "cc" | "cpp" | "ll" | "bc" | "json") => {
-                return Err(Error::Input(format!("{name} is not MIR: make a corpus of it first")));
+                let quoted = shlex::try_quote(&name).unwrap_or_default();
+                return Err(Error::Input(format!(
+                    "{name} is not MIR: make a corpus of it with `gisel-lab import {quoted} -o corpus`"
+                )));
             }
             _ if path.is_file() => Text::File(path),
             _ => Text::Held(Source::read(&path)?.into()),
@@ -115,52 +121,6 @@ impl Selection {
         };
         let units = (0..functions).step_by(FUNCTIONS_PER_UNIT as usize).map(unit).collect();
         Ok(Program { name: name.into(), level, units, failures: 0 })
-    }
-
-    fn corpus(&self, directory: &Path) -> Result<Vec<Program>> {
-        let mut programs = Vec::new();
-        for program in Manifest::read(directory)?.programs {
-            let levels: BTreeSet<_> = program.files.iter().map(|file| file.level).collect();
-            for level in levels.into_iter().filter(|it| self.level.is_none_or(|only| only == *it)) {
-                let files = program.files.iter().filter(|file| file.level == level);
-                let units: Vec<_> =
-                    files.map(|it| self.recorded(directory, it)).collect::<Result<_>>()?;
-                if self.stages.is_none() || units.iter().any(|unit| !unit.mir.is_empty()) {
-                    let name = program.name.clone();
-                    let failures = program.failures.iter().filter(|it| it.level == level).count();
-                    programs.push(Program { name, level, units, failures });
-                }
-            }
-        }
-        if programs.is_empty() {
-            let level = self.level.map_or(String::new(), |level| format!(" at -O{level}"));
-            let passes = if self.stages.is_some() { " for these passes" } else { "" };
-            let name = directory.display();
-            return Err(Error::Input(format!("the corpus {name} has no file{level}{passes}")));
-        }
-        Ok(programs)
-    }
-
-    fn recorded(&self, directory: &Path, file: &SourceFile) -> Result<Unit> {
-        let recorded = llc_flags::target_of(&file.llc_flags).map_err(|problem| {
-            let manifest = directory.join(Manifest::FILE_NAME);
-            Error::Input(format!("in {}, for {}: {problem}", manifest.display(), file.source))
-        })?;
-        let target =
-            TargetOptions { optimizes: file.level > 0, ..self.target.clone().or(recorded) };
-        let is_wanted = |stage| self.stages.as_ref().is_none_or(|stages| stages.contains(&stage));
-        let mir = file.mir().filter(|(stage, _)| is_wanted(*stage)).map(|(stage, path)| MirInput {
-            text: Text::File(directory.join(path)),
-            stages: vec![stage],
-            target: target.clone(),
-        });
-        Ok(Unit {
-            name: file.source.clone(),
-            mir: mir.collect(),
-            bitcode: file.bitcode.as_ref().map(|path| directory.join(path)),
-            trace: file.trace.as_ref().map(|path| directory.join(path)),
-            recorded: Some(file.clone()),
-        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! What each rule costs, and what is lost without it.
 
+use std::cmp::Ordering;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
@@ -15,8 +16,7 @@ use crate::error::Result;
 
 /// Each rule's cost and benefit over some programs.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct Ledger {
+pub(crate) struct Ledger {
     /// The totals of each pass that ran.
     pub passes: Vec<PassResult>,
     /// Each rule of those passes, by pass and id.
@@ -27,8 +27,7 @@ pub struct Ledger {
 
 /// One rule of one pass.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct LedgerRow {
+pub(crate) struct LedgerRow {
     /// `o0`, `pre` or `post`.
     pub pass: &'static str,
     /// Its id. A hand-written combine has none.
@@ -41,8 +40,9 @@ pub struct LedgerRow {
     pub firings: u64,
     /// What LLVM would execute for both.
     pub prediction: Option<Prediction>,
-    /// Its share of the pass in percent: of the predicted instructions or, without them, of the attempts.
-    pub cost_percent: f64,
+    /// Its share in percent of the pass's instructions that have a price or, if none has, of the
+    /// attempts. A rule that LLVM lacks has no price, and so no share.
+    pub cost_percent: Option<f64>,
     /// What changes when it alone is off, if it can be turned off.
     pub without: Option<Loss>,
     /// What all that comes to.
@@ -51,8 +51,7 @@ pub struct LedgerRow {
 
 /// The difference that turning one rule off makes to its pass's output and work.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
-#[non_exhaustive]
-pub struct Loss {
+pub(crate) struct Loss {
     /// Functions whose live code differs.
     pub functions_changed: u64,
     /// Live instructions gained.
@@ -66,8 +65,7 @@ pub struct Loss {
 /// Whether a rule is worth its cost on these programs.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-#[non_exhaustive]
-pub enum Verdict {
+pub(crate) enum Verdict {
     /// Without it, some function's live code differs.
     ChangesCode,
     /// It applies, but the live code is the same without it.
@@ -136,9 +134,10 @@ impl LedgerRow {
         let firings =
             counters.firings.iter().filter(|(it, _)| it.rule == rule).map(|it| it.1).sum();
         let prediction = model.predict_rule(pass, rule, work);
-        let (part, whole) = match prediction.zip(model.predict(pass, work)) {
-            Some((part, whole)) => (part.instructions, whole.instructions),
-            None => (attempts, counters.rule_attempts()),
+        let share = |part: u64, whole: f64| 100.0 * part as f64 / whole.max(1.0);
+        let cost_percent = match model.priced_part(pass, work) {
+            Some(whole) => prediction.map(|part| share(part.instructions, whole)),
+            None => id.map(|_| share(attempts, counters.rule_attempts() as f64)),
         };
         let without = id.map(|id| losses.get(&(key, id)).copied().unwrap_or_default());
         let verdict = match without {
@@ -156,10 +155,16 @@ impl LedgerRow {
             attempts,
             firings,
             prediction,
-            cost_percent: 100.0 * part as f64 / whole.max(1) as f64,
+            cost_percent,
             without,
             verdict,
         }
+    }
+
+    /// Puts the dearer rule first, but before all one without a price: it is the user's own.
+    pub fn cmp_by_cost(&self, other: &Self) -> Ordering {
+        let cost = |row: &Self| row.cost_percent.or(row.id.map(|_| f64::MAX)).unwrap_or(0.0);
+        cost(other).total_cmp(&cost(self))
     }
 }
 
@@ -237,5 +242,35 @@ impl Merge for Loss {
         self.live_instrs += next.live_instrs;
         self.visits += next.visits;
         self.loops += next.loops;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gisel_combiner::Stage;
+    use gisel_combiner::prelude::*;
+
+    use super::*;
+    use crate::Registry;
+    use crate::experiment::Selection;
+
+    fn mine(_: &View, _: Inst) -> Option<Rewrite> {
+        None
+    }
+
+    #[test]
+    fn a_rule_without_a_price_leaves_the_shares_of_the_others_as_they_were() {
+        let registry = Registry::builtin().with_rule(rule!(mine: Add), &[Stage::PreLegalizer]);
+        let programs = Selection::default().programs(&["synth:o2,functions=5"]).unwrap();
+        let [without, with] = ["llvm", "mine"].map(|config| {
+            let setup = Setup::new(&config.parse().unwrap(), &registry, &[]).unwrap();
+            Ledger::measure(&programs, &setup, registry.cost_model()).unwrap().rows
+        });
+        let row = |name| with.iter().find(|row| row.rule == name).unwrap();
+        assert!(row("mine").attempts > 0 && row("mine").cost_percent.is_none());
+        for old in without.iter().filter(|row| row.attempts > 0) {
+            let ratio = row(old.rule).cost_percent.unwrap() / old.cost_percent.unwrap();
+            assert!((0.99..=1.0).contains(&ratio), "{}: {ratio}", old.rule);
+        }
     }
 }

@@ -10,8 +10,7 @@ use crate::fixed_point::{Miss, explain};
 
 /// What one configuration left undone in one program.
 #[derive(Clone, Debug, Default)]
-#[non_exhaustive]
-pub struct Misses {
+pub(crate) struct Misses {
     /// The functions that were explained, once for each pass.
     pub functions: u64,
     /// Those of them with a miss.
@@ -28,8 +27,7 @@ pub struct Misses {
 
 /// A miss, and where it is.
 #[derive(Clone, Debug, Serialize)]
-#[non_exhaustive]
-pub struct PlacedMiss {
+pub(crate) struct PlacedMiss {
     /// The program's name.
     pub input: String,
     /// The source file.

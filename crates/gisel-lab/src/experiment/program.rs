@@ -5,12 +5,13 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use gisel_combiner::Stage;
+use gisel_mir::Function;
 use gisel_synth::functions::FunctionStream;
 
-use crate::TargetOptions;
 use crate::corpus::SourceFile;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::source::Source;
+use crate::{FunctionEntry, MirFile, TargetOptions};
 
 /// About what a synthetic function takes as text.
 const BYTES_PER_SYNTHETIC_FUNCTION: u64 = 10_000;
@@ -41,6 +42,8 @@ pub(crate) struct Unit {
 pub(crate) struct MirInput {
     pub text: Text,
     pub stages: Vec<Stage>,
+    /// Nothing named the passes, so the text is taken for the input of the first one.
+    pub is_pass_guessed: bool,
     pub target: TargetOptions,
 }
 
@@ -87,6 +90,25 @@ impl Program {
 }
 
 impl MirInput {
+    /// Reads one function of `file`, which was read from `source`.
+    pub fn parse(
+        &self,
+        source: &Source,
+        file: &MirFile<'_>,
+        entry: &FunctionEntry,
+    ) -> Result<Function> {
+        let function = file.parse(entry).map_err(|error| source.error(&error))?;
+        if self.is_pass_guessed && function.is_legalized() {
+            return Err(Error::Usage(format!(
+                "{} in {} is already legalized, so name the pass: \
+                 -run-pass=aarch64-postlegalizer-combiner",
+                entry.name(),
+                source.name()
+            )));
+        }
+        Ok(function)
+    }
+
     /// Its passes, as in `pre,post`.
     pub fn pass_keys(&self) -> String {
         self.stages.iter().map(|stage| stage.key()).collect::<Vec<_>>().join(",")

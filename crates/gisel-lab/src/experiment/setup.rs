@@ -1,11 +1,13 @@
 //! What a configuration means: the passes and the cache that will run.
 
+use std::slice::from_ref;
+
 use gisel_combiner::{Level, Pass, Stage};
 use gisel_subtarget::{Costs, KeyFormat, NamedPolicy, Policies};
 
 use super::config::{Config, Setting, Verb};
 use crate::Registry;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, nearest};
 
 /// Rules 61 to 63 of the pre-legalizer pass, which rule 105 undoes for ever at level `basic`.
 const LOOPING_RULES: [&str; 3] = ["narrow_binop_and", "narrow_binop_or", "narrow_binop_xor"];
@@ -24,7 +26,7 @@ pub struct Setup {
     pub key_format: KeyFormat,
     /// The prices of the cache's work.
     pub cache_costs: Costs,
-    /// The switches that are on.
+    /// The switches that are on, and the rules that were added.
     pub switches: Vec<String>,
     avoids_loops: bool,
 }
@@ -48,13 +50,18 @@ impl Setup {
         let mut switches = Vec::new();
         for setting in &config.settings {
             match setting {
+                Setting::Word(word) if registry.added_rules(word).next().is_some() => {
+                    setup.switch(registry, None, Verb::Enable, from_ref(word), stages)?;
+                }
                 Setting::Word(word) => match registry.switch(word) {
                     Some(edit) => switches.push((word, edit)),
                     None => strategies.push((None, word)),
                 },
                 Setting::Strategy(stage, choice) => strategies.push((Some(*stage), choice)),
                 Setting::Cache(name) => setup.policy = policy(&registry.policies, name)?,
-                Setting::Rules(scope, verb, rules) => setup.switch(*scope, *verb, rules, stages)?,
+                Setting::Rules(scope, verb, rules) => {
+                    setup.switch(registry, *scope, *verb, rules, stages)?;
+                }
             }
         }
         for pass in &mut setup.passes {
@@ -109,8 +116,25 @@ impl Setup {
         }
     }
 
+    /// Puts the rule that `registry` has under `name`, if any, into those of its passes that lack it.
+    fn add_rule(&mut self, registry: &Registry, scope: Option<Stage>, name: &str) {
+        for (rule, stages) in registry.added_rules(name) {
+            for pass in &mut self.passes {
+                let belongs =
+                    stages.contains(&pass.stage) && scope.is_none_or(|at| at == pass.stage);
+                if belongs && pass.rules.rules().iter().all(|other| other.name() != name) {
+                    pass.rules.push(rule.clone());
+                }
+            }
+            if !self.switches.iter().any(|switch| switch == name) {
+                self.switches.push(name.into());
+            }
+        }
+    }
+
     fn switch(
         &mut self,
+        registry: &Registry,
         scope: Option<Stage>,
         verb: Verb,
         selectors: &[String],
@@ -118,9 +142,12 @@ impl Setup {
     ) -> Result<()> {
         let numbering = if let [only] = stages { *only } else { Stage::PreLegalizer };
         if verb == Verb::Only {
-            self.switch(scope, Verb::Disable, &["*".into()], stages)?;
+            self.switch(registry, scope, Verb::Disable, &["*".into()], stages)?;
         }
         for selector in selectors {
+            if verb != Verb::Disable {
+                self.add_rule(registry, scope, selector);
+            }
             // A range of names is a range of ids too.
             let is_ids = selector.contains('-') || selector.parse::<u32>().is_ok();
             let scope = scope.or(is_ids.then_some(numbering));
@@ -132,8 +159,13 @@ impl Setup {
             }
             if !is_known {
                 let place = scope.map_or("any pass", |stage| self.pass(stage).name);
+                let others = registry.rule_names().filter(|name| name != selector);
+                let advice = nearest(selector, others).map_or_else(
+                    || "`gisel-lab rules INPUT` lists those that are tried".into(),
+                    |name| format!("Did you mean `{name}`?"),
+                );
                 return Err(Error::Usage(format!(
-                    "no rule of {place} has the name or id `{selector}`"
+                    "no rule of {place} has the name or id `{selector}`. {advice}"
                 )));
             }
         }

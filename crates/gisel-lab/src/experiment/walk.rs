@@ -147,7 +147,7 @@ impl OpenFile<'_> {
     }
 
     pub fn parse<'a>(&'a self, entry: &'a FunctionEntry) -> Result<Subject<'a>> {
-        let function = self.mir.parse(entry).map_err(|error| self.source.error(&error))?;
+        let function = self.input.parse(self.source, self.mir, entry)?;
         Ok(Subject { file: self, entry, function })
     }
 }

@@ -1,5 +1,7 @@
 //! The property that a pass does not change what a function means.
 
+use std::cell::Cell;
+
 use gisel_check::Prover;
 use gisel_combiner::{Context, Pass, Stage};
 use gisel_mir::Function;
@@ -13,6 +15,8 @@ use crate::{MirFile, TargetOptions, reduce, soundness};
 ///
 /// LLVM 22 has faults of its own, which the switch `fix-all` takes away. `z3` is used if it is on
 /// the `PATH`. A function on which the rules do not settle is left to [`fixed_point`](super::fixed_point).
+///
+/// It also fails if no rule of the table fires, so `only=my_rule` cannot pass without a trial.
 ///
 /// ```no_run
 /// use gisel_lab::combiner::Stage;
@@ -28,8 +32,11 @@ pub fn refinement(pass: &Pass) -> Result<(), Counterexample> {
     stream.legalized = pass.stage == Stage::PostLegalizer;
     let options = TargetOptions { optimizes, ..TargetOptions::default() };
     let prover = Prover::with_solver();
+    let has_fired = Cell::new(false);
+    let is_in_table = |name| pass.rules.rules().iter().any(|rule| rule.name() == name);
     let fault = |function: &Function, context: Context<'_>| {
         let all = soundness::check(pass, &mut function.clone(), context, &prover).ok()?;
+        has_fired.set(has_fired.get() || all.iter().any(|it| is_in_table(it.rule)));
         all.into_iter().find_map(|it| Some((it.rule, it.verdict.fault()?.clone())))
     };
     for_all(any::<u64>().no_shrink(), |&number| {
@@ -47,5 +54,7 @@ pub fn refinement(pass: &Pass) -> Result<(), Counterexample> {
             "{rule} is unsound\n{evidence}It recurs in:\n{}",
             small.as_ref().unwrap_or(&text)
         ))
-    })
+    })?;
+    let unreached = "no synthetic function fires a rule: run `check` on a file in which one does";
+    has_fired.get().then_some(()).ok_or_else(|| Counterexample(unreached.into()))
 }

@@ -186,3 +186,31 @@ fn screening_is_shown_beside_the_visits_that_it_saves() {
     assert_eq!(json!(figures), json!([1, 0, 11]));
     assert_says(&desk.text("compare a.mir -O0 --new lean"), "Screening made 11 tests.");
 }
+
+#[test]
+fn a_slip_gets_its_correction() {
+    let desk = Desk::with(&[("a.mir", COPIES)]);
+    for (config, advice) in [
+        ("single_round", "Did you mean `single-round`?"),
+        ("disable=extending_load", "Did you mean `extending_loads`?"),
+        ("disable=mul_to_shl,copy_prop", "write `disable=copy_prop`, with `+` between"),
+        ("disable=nothing_like_it", "`gisel-lab rules INPUT` lists"),
+    ] {
+        desk.assert_fails(&format!("compare a.mir --new {config}"), 2, advice);
+    }
+}
+
+#[test]
+fn deleting_a_rule_that_never_fires_saves_its_line_in_the_ledger() {
+    let desk = Desk::with(&[("a.mir", TIMES_EIGHT)]);
+    let ledger = desk.json("rules a.mir -O0");
+    let rule = ledger["rows"].as_array().unwrap().iter().find(|it| it["rule"] == "mul_by_neg_one");
+    let share = rule.unwrap()["cost_percent"].as_f64().unwrap();
+    let text = desk.text("compare a.mir -O0 --new disable=mul_by_neg_one");
+    let figure = text.split("would change by").nth(1).and_then(|rest| rest.split('%').next());
+    // Both round to whole instructions.
+    assert!(
+        (figure.unwrap().trim().parse::<f64>().unwrap() + share).abs() < 0.05,
+        "{share}: {text}"
+    );
+}

@@ -58,8 +58,40 @@ fn llc_flags_select_levels_and_passes() {
     assert_eq!(first_passes("-O0"), json!(["o0"]));
     assert_eq!(first_passes("-O2"), json!(["pre"]));
     assert_eq!(first_passes("-run-pass=aarch64-postlegalizer-combiner"), json!(["post"]));
-    desk.assert_fails("compare c -O3", 1, "no file at -O3");
+    desk.assert_fails("compare c -O3", 1, "no file at -O3: it was imported at -O0 and -O2");
     desk.assert_fails("compare .", 1, "is a corpus");
+}
+
+#[test]
+fn a_part_of_a_corpus_runs_the_passes_that_were_recorded_for_it() {
+    let desk = desk();
+    let whole = desk.json("compare c -O2 --new disable=copy_prop");
+    let manifest = desk.read("c/corpus.json");
+    desk.write("c/corpus.json", &manifest.replace(": \"p", ": \"tiny/p"));
+    for file in ["pre.mir", "post.mir"] {
+        desk.write(&format!("c/tiny/{file}"), &desk.read(&format!("c/{file}")));
+    }
+    assert_eq!(desk.json("compare c/tiny --new disable=copy_prop"), whole);
+    let passes = &desk.json("compare c/tiny/post.mir")["rows"][0]["new"]["passes"];
+    assert_eq!((&passes[0]["pass"], &passes[1]), (&json!("post"), &json!(null)));
+    // The manifest no longer lists this one.
+    desk.assert_fails("compare c/post.mir", 2, "is already legalized, so name the pass");
+}
+
+#[test]
+fn check_and_subtarget_take_a_corpus() {
+    let desk = desk();
+    let json = desk.json("check c --no-solver");
+    let rewrites = ["copy_prop", "mul_to_shl"].map(|rule| &json["rules"][rule]["rewrites"]);
+    assert_eq!(json!(rewrites), json!([2, 1]));
+
+    desk.assert_fails("subtarget c", 1, "has no trace of main.c");
+    let mut manifest = Manifest::read(&desk.path("c")).unwrap();
+    manifest.program_mut("tiny").files.retain(|file| file.level == 0);
+    manifest.write(&desk.path("c")).unwrap();
+    let [corpus, trace] = ["c", "c/o0.trace"].map(|input| desk.json(&format!("subtarget {input}")));
+    assert_eq!(corpus["rows"][0]["input"], "tiny -O0");
+    assert_eq!(column(&corpus, "/key_builds"), column(&trace, "/key_builds"));
 }
 
 #[test]

@@ -8,10 +8,12 @@ fn a_saved_side_gives_the_rows_of_a_live_one() {
     let new = "single-round,disable=copy_prop";
     let live =
         desk.json(&format!("compare a.mir b.mir --new {new} --save-old old.json --save new.json"));
+    desk.write("OLD.JSON", &desk.read("old.json"));
     for arguments in [
         "--old old.json --new new.json".to_owned(),
         format!("a.mir b.mir --old old.json --new {new}"),
         "a.mir b.mir --new new.json".to_owned(),
+        "--old OLD.JSON --new new.json".to_owned(),
     ] {
         let later = desk.json(&format!("compare {arguments}"));
         assert_eq!(

@@ -7,6 +7,7 @@ use crate::{Block, Function, Inst, Operand, Reg, StackSlot};
 pub(crate) struct Header {
     pub name: String,
     pub failed_isel: bool,
+    pub is_legalized: bool,
     pub tracks_liveness: bool,
     /// The text has a use that no definition dominates, which it may without `tracks_liveness`.
     pub is_unordered: bool,

@@ -58,6 +58,11 @@ impl Report {
         self.faults.len()
     }
 
+    /// Whether it has a rewrite by the rule of this name.
+    pub fn has_rule(&self, rule: &str) -> bool {
+        self.rules.contains_key(rule)
+    }
+
     pub fn add(&mut self, function: &str, rewrites: Vec<Checked>) {
         self.functions += 1;
         for Checked { rule, verdict } in rewrites {

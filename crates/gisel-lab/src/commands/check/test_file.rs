@@ -54,8 +54,8 @@ fn test(job: &Job<'_>, whole: &MirFile<'_>, name: &str, rule: &str, small: &str)
     let verdict = file.with_context(entry, |context| fault(job, rule, &mut function, context))?;
 
     let passes: Vec<_> = job.passes.iter().map(|pass| pass.name).collect();
-    let rules: String = job.passes.iter().filter_map(disabled_rules).collect();
-    let (triple, flags) = (file.triple(), job.args.llc.spelled());
+    let rules: String = job.passes.iter().copied().filter_map(disabled_rules).collect();
+    let (triple, flags) = (file.triple(), job.args.llc.spelled(&job.input.target));
     let llc = format!("llc -mtriple={triple}{flags} -run-pass={}{rules}", passes.join(","));
     let verifying = format!("{llc} -verify-machineinstrs %s");
     let is_malformed = function.insts().any(|inst| function.verify_inst(inst).is_err());

@@ -33,7 +33,7 @@ pub(crate) struct Args {
     pub output: PathBuf,
 
     /// llvm, fixed-point, single-round, single-pass, lean, tracked or ROUNDS:LEVEL:SWEEP; for one
-    /// pass only, put o0:, pre: or post: in front
+    /// pass only, put o0:, pre: or post: in front. A configuration of compare works too
     #[arg(long, value_name = "STRATEGY")]
     strategy: Vec<String>,
 
@@ -87,7 +87,7 @@ impl Args {
     pub fn passes(&self, registry: &Registry) -> Result<Vec<Pass>> {
         let selection = self.llc.selection();
         let stages = selection.stages_at(selection.level.unwrap_or(2));
-        let config = Config::of_strategies(&self.strategy);
+        let config = Config::of_strategies(&self.strategy)?;
         let setup = Setup::new(&config, &self.llc.configure(registry)?, &stages)?;
         Ok(stages.iter().map(|stage| setup.pass(*stage).clone()).collect())
     }

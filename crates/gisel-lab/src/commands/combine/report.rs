@@ -42,25 +42,27 @@ impl WorkFlags {
         Tally::new(pass, function, self.count || self.trace.is_some(), self.trace.is_some())
     }
 
-    /// Writes the files. Each function's tallies are parallel to `passes`.
+    /// Writes the files, given the `tallies` of `passes` on each function.
     pub fn write<'a>(
         &self,
         passes: &[Pass],
-        functions: impl Iterator<Item = &'a [Tally]> + Clone,
+        tallies: impl Iterator<Item = &'a Tally> + Clone,
     ) -> Result<()> {
         if let Some(path) = &self.trace {
-            let mut traces = functions.clone().flatten().map(Tally::trace);
+            let mut traces = tallies.clone().map(Tally::trace);
             output::write_to(path, |out| traces.try_for_each(|it| out.write_all(it.as_bytes())))?;
         }
         self.report
             .iter()
-            .try_for_each(|path| output::write_json(path, &summarize(passes, functions.clone())))
+            .try_for_each(|path| output::write_json(path, &summarize(passes, tallies.clone())))
     }
 }
 
 /// The work of one pass, on one function or many.
 #[derive(Default)]
 pub(crate) struct Tally {
+    /// The name of the pass.
+    pass: &'static str,
     functions: u64,
     instrs_in: usize,
     instrs_out: usize,
@@ -74,7 +76,12 @@ impl Tally {
         if !function.is_combinable() {
             return Self::default();
         }
-        let mut tally = Self { functions: 1, instrs_in: function.inst_count(), ..Self::default() };
+        let mut tally = Self {
+            pass: pass.name,
+            functions: 1,
+            instrs_in: function.inst_count(),
+            ..Self::default()
+        };
         if counts {
             let mut opcodes = BTreeMap::<_, u64>::new();
             function
@@ -154,17 +161,17 @@ struct Counts {
     combines_by_rule: Histogram,
 }
 
-/// Sums each function's tallies, which are parallel to `passes`, into a row for each pass that ran.
+/// Sums `tallies` into a row for each pass that ran.
 fn summarize<'a>(
     passes: &[Pass],
-    functions: impl Iterator<Item = &'a [Tally]>,
+    tallies: impl Iterator<Item = &'a Tally> + Clone,
 ) -> BTreeMap<&'static str, Row> {
-    let mut totals = BTreeMap::new();
-    for (pass, tally) in functions.flat_map(|tallies| passes.iter().zip(tallies)) {
-        totals.entry(pass.stage.key()).or_insert((pass, Tally::default())).1.add(tally);
-    }
-    totals.retain(|_, (_, total)| total.functions > 0);
-    totals.into_iter().map(|(key, (pass, total))| (key, row(pass, total))).collect()
+    let rows = passes.iter().filter_map(|pass| {
+        let mut total = Tally::default();
+        tallies.clone().filter(|tally| tally.pass == pass.name).for_each(|tally| total.add(tally));
+        (total.functions > 0).then(|| (pass.stage.key(), row(pass, total)))
+    });
+    rows.collect()
 }
 
 fn row(pass: &Pass, total: Tally) -> Row {

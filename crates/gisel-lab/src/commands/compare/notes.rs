@@ -1,8 +1,9 @@
 //! What a reader must know to trust the table.
 
 use crate::commands::LOOPING_RULES_NOTE;
-use crate::experiment::{Change, Comparison, Counts, ProgramResult, Row};
-use crate::table::{counted, grouped};
+use crate::cost_model::Prediction;
+use crate::experiment::{Change, Comparison, Config, Counts, Figures, ProgramResult, Row, percent};
+use crate::table::{change, counted, grouped};
 
 pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
     let [old, new] = comparison.sides();
@@ -17,6 +18,10 @@ pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
              it, so a change in one does not reach the next."
                 .into(),
         );
+    }
+    if [old, new].iter().any(|side| side.config.parse().is_ok_and(|it: Config| it.switches_rules()))
+    {
+        notes.extend(rule_switches(rows));
     }
     notes.extend(screening("old", rows.iter().map(|row| row.old.counts)));
     notes.extend(screening("new", rows.iter().map(|row| row.new.counts)));
@@ -38,6 +43,22 @@ pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
     notes
 }
 
+/// What deleting rules would save, which the flag that turns them off hides.
+fn rule_switches(rows: &[Row]) -> Option<String> {
+    let without_flag = |side: fn(&Row) -> &Figures| {
+        let passes = rows.iter().flat_map(|row| &side(row).passes);
+        let total = Prediction::total(passes.map(|pass| pass.prediction))?;
+        Some(total.instructions.saturating_sub(total.rule_switches))
+    };
+    let if_deleted = percent(without_flag(|row| &row.old)?, without_flag(|row| &row.new)?);
+    Some(format!(
+        "A rule that is off is priced as under LLVM's flag, which makes every attempt of its pass \
+         dearer. If such rules were deleted, the combiners' instructions over all rows would change \
+         by {}, predicted.",
+        change(Some(if_deleted?))
+    ))
+}
+
 /// The work that a side does in place of visits and attempts, if any.
 fn screening(side: &str, counts: impl Iterator<Item = Counts> + Clone) -> Option<String> {
     let dropped = grouped(counts.clone().map(|it| it.screened_out).sum::<u64>());
@@ -57,12 +78,17 @@ fn size(rows: &[Row]) -> Vec<String> {
     if gaps().next().is_none() {
         return Vec::new();
     }
-    let trapped = counted(gaps().map(|(_, it)| it.trapped_functions).sum(), "function");
-    let mut notes = vec![format!(
-        "For size, each pass has the output of the one before, and llc does the rest. It cannot \
-         resume a function that is variadic or has a landing pad, so the change leaves out \
-         {trapped}, compiled by SelectionDAG on both sides."
-    )];
+    let mut notes = vec![
+        "For size, each pass has the output of the one before, and llc does the rest.".to_owned(),
+    ];
+    if let trapped @ 1.. = gaps().map(|(_, it)| it.trapped_functions).sum() {
+        notes[0] += format!(
+            " It cannot resume a function that is variadic or has a landing pad, so the change \
+             leaves out {}, compiled by SelectionDAG on both sides.",
+            counted(trapped, "function")
+        )
+        .as_str();
+    }
     for (Row { input, level, .. }, gaps) in gaps() {
         notes.extend(gaps.unfinished_files.iter().map(|(file, complaint)| {
             format!("The size of {input} at -O{level} leaves out {file}, which llc cannot finish: {complaint}")

@@ -49,7 +49,7 @@ impl fmt::Display for Choice {
 }
 
 pub(super) fn saved_path(text: &str) -> Result<PathBuf> {
-    let path = text.ends_with(SAVED_SUFFIX).then(|| text.into());
+    let path = text.to_ascii_lowercase().ends_with(SAVED_SUFFIX).then(|| text.into());
     path.ok_or_else(|| Error::Usage(format!("the name of a saved result ends in {SAVED_SUFFIX}")))
 }
 

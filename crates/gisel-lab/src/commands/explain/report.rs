@@ -96,7 +96,7 @@ impl<'a> Report<'a> {
         document.paragraph(
             "Counted, with each function once for each pass. A miss is a combine of a live \
              instruction that only a further round makes. Dead code is no miss: later passes \
-             erase it.",
+             erase it. Store rebasing, which follows the driver of post, is left out.",
         );
         if self.avoids_loops {
             document.paragraph(format!("{LOOPING_RULES_NOTE} They are off."));

@@ -5,7 +5,8 @@ use std::fmt;
 
 use serde::Serialize;
 
-use super::unit::Imported;
+use super::unit::{Imported, Unit};
+use crate::corpus::Manifest;
 use crate::table::{self, counted, grouped};
 
 /// A list shows this many names. The JSON has all.
@@ -43,6 +44,8 @@ struct Row<'a> {
     compile_instructions: Option<u64>,
     failures: Vec<Failure<'a>>,
     fallbacks: Vec<Fallback<'a>>,
+    /// The files that the corpus had for this row, and that this import did not name.
+    removed: Vec<String>,
 }
 
 #[derive(Serialize)]
@@ -64,7 +67,7 @@ impl<'a> Summary<'a> {
             let (program, level, source) = (&unit.program[..], unit.level, &unit.name[..]);
             let position = rows.iter().position(|row| (row.program, row.level) == (program, level));
             let position = position.unwrap_or_else(|| {
-                let (failures, fallbacks) = Default::default();
+                let (failures, fallbacks, removed) = Default::default();
                 rows.push(Row {
                     program,
                     level,
@@ -72,6 +75,7 @@ impl<'a> Summary<'a> {
                     compile_instructions: Some(0),
                     failures,
                     fallbacks,
+                    removed,
                 });
                 rows.len() - 1
             });
@@ -98,6 +102,18 @@ impl<'a> Summary<'a> {
         Self { version: 1, rows, dropped_flags, skipped }
     }
 
+    /// Finds what `before` loses when its rows are replaced by `units`.
+    pub fn note_removals(&mut self, before: &Manifest, units: &[Unit]) {
+        let named: BTreeSet<_> =
+            units.iter().map(|it| (&*it.program, it.level, &it.name)).collect();
+        for Row { program, level, removed, .. } in &mut self.rows {
+            let programs = before.programs.iter().filter(|it| it.name == *program);
+            let files = programs.flat_map(|it| &it.files).filter(|file| file.level == *level);
+            let lost = files.filter(|file| !named.contains(&(program, *level, &file.source)));
+            removed.extend(lost.map(|file| file.source.clone()));
+        }
+    }
+
     fn lacks_a_library(&self) -> bool {
         let mut reasons = self.rows.iter().flat_map(|row| &row.failures).map(|it| it.reason);
         reasons.any(|reason| {
@@ -119,7 +135,18 @@ impl fmt::Display for Summary<'_> {
             [row.program.into(), format!("-O{}", row.level)].into_iter().chain(counts).collect()
         });
         f.write_str(&table::render(&header, 2, rows))?;
-        for Row { program, level, failures, fallbacks, .. } in &self.rows {
+        for Row { program, level, failures, fallbacks, removed, .. } in &self.rows {
+            if !removed.is_empty() {
+                let (count, names) = (counted(removed.len(), "file"), some_of(removed));
+                writeln!(
+                    f,
+                    "\nThis import replaces {program} at -O{level}, which loses {count}: {names}"
+                )?;
+                writeln!(
+                    f,
+                    "To keep them, import all of the program. Unchanged files are not compiled again."
+                )?;
+            }
             if !failures.is_empty() {
                 writeln!(f, "\nFailed, and left out of {program} at -O{level}:")?;
             }
@@ -130,6 +157,12 @@ impl fmt::Display for Summary<'_> {
             fallbacks
                 .iter()
                 .try_for_each(|it| writeln!(f, "  {}: {}", it.source, some_of(it.functions)))?;
+        }
+        if self.rows.iter().all(|row| row.level == 0) {
+            writeln!(
+                f,
+                "\nAt -O0 only the smallest combiner runs. For the other two, import with -O2."
+            )?;
         }
         if self.lacks_a_library() {
             writeln!(

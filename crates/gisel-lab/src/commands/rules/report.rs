@@ -43,8 +43,9 @@ impl<'a> Report<'a> {
         for pass in &self.ledger.passes {
             let rows: Vec<_> =
                 self.ledger.rows.iter().filter(|row| row.pass == pass.pass).collect();
-            let mut by_cost = rows.clone();
-            by_cost.sort_by(|first, second| second.cost_percent.total_cmp(&first.cost_percent));
+            let mut by_cost: Vec<_> =
+                rows.iter().filter_map(|row| Some((*row, row.cost_percent?))).collect();
+            by_cost.sort_by(|first, second| second.1.total_cmp(&first.1));
 
             document.heading(format!("The pass {}, at {}", pass.pass, pass.strategy));
             document.paragraph(totals(pass, &rows));
@@ -72,8 +73,11 @@ impl<'a> Report<'a> {
 }
 
 fn totals(pass: &PassResult, rows: &[&LedgerRow]) -> String {
-    let basis = if rows.iter().any(|row| row.prediction.is_some()) {
+    let basis = if pass.prediction.is_some() {
         "Cost is a share of the pass's predicted instructions."
+    } else if rows.iter().any(|row| row.prediction.is_some()) {
+        "Cost is a share of the predicted instructions of LLVM's own rules and driver. What the \
+         configuration adds to those has no price."
     } else {
         "The cost model is not calibrated for this, so cost is a share of the attempts."
     };
@@ -87,18 +91,17 @@ fn totals(pass: &PassResult, rows: &[&LedgerRow]) -> String {
 }
 
 /// Points out the rules that cost much and never pay.
-fn waste(by_cost: &[&LedgerRow]) -> String {
-    let wasted: Vec<_> = by_cost.iter().filter(|row| row.verdict.never_pays()).collect();
+fn waste(by_cost: &[(&LedgerRow, f64)]) -> String {
+    let wasted: Vec<_> = by_cost.iter().filter(|(row, _)| row.verdict.never_pays()).collect();
     if wasted.is_empty() {
-        return "Every rule that is tried pays somewhere.".into();
+        return "Every rule that has a cost pays somewhere.".into();
     }
     let dearest = wasted.iter().take(MAX_DEAREST);
-    let dearest: Vec<_> =
-        dearest.map(|row| format!("{} ({:.1}%)", row.rule, row.cost_percent)).collect();
+    let dearest: Vec<_> = dearest.map(|(row, cost)| format!("{} ({cost:.1}%)", row.rule)).collect();
     format!(
         "Tried, but never paying on this input: {}, with {:.1}% of the cost. The dearest: {}.",
         counted(wasted.len(), "rule"),
-        wasted.iter().map(|row| row.cost_percent).sum::<f64>(),
+        wasted.iter().map(|(_, cost)| cost).sum::<f64>(),
         dearest.join(", ")
     )
 }
@@ -124,7 +127,7 @@ fn cells(row: &LedgerRow) -> Vec<String> {
         row.id.map(|_| grouped(row.attempts)),
         Some(grouped(row.firings)),
         predicted,
-        (row.id.is_some() || row.prediction.is_some()).then(|| format!("{:.2}%", row.cost_percent)),
+        row.cost_percent.map(|cost| format!("{cost:.2}%")),
         loss.map(|it| grouped(it.functions_changed)),
         loss.map(|it| signed(it.live_instrs)),
         loss.filter(|it| it.loops > 0).map(|it| grouped(it.loops)),
@@ -132,12 +135,13 @@ fn cells(row: &LedgerRow) -> Vec<String> {
     cells.into_iter().map(Option::unwrap_or_default).collect()
 }
 
-fn cost_against_benefit(by_cost: &[&LedgerRow]) -> Plot {
-    let weighed =
-        by_cost.iter().filter(|it| it.verdict.never_pays() || it.verdict == Verdict::ChangesCode);
-    let points = weighed.map(|row| Point {
+fn cost_against_benefit(by_cost: &[(&LedgerRow, f64)]) -> Plot {
+    let weighed = by_cost
+        .iter()
+        .filter(|(it, _)| it.verdict.never_pays() || it.verdict == Verdict::ChangesCode);
+    let points = weighed.map(|&(row, cost_percent)| Point {
         name: row.rule.into(),
-        cost_percent: row.cost_percent,
+        cost_percent,
         functions_changed: row.without.map_or(0, |loss| loss.functions_changed + loss.loops),
     });
     Plot::Scatter("Cost against benefit; orange rules never pay".into(), points.collect())

@@ -1,4 +1,4 @@
-//! Turns a trace, a `.ll` file or a `.mir` file into queries.
+//! Turns a corpus, a trace, a `.ll` file or a `.mir` file into queries.
 
 use std::collections::HashSet;
 use std::ops::Range;
@@ -10,7 +10,8 @@ use gisel_subtarget::{
     KeyFormat, MAX_QUERIES, Machine, QUERIES_PER_FUNCTION, Resolver, Trace, Unit, Warning,
 };
 
-use crate::error::Result;
+use crate::error::{Error, Result};
+use crate::experiment::{Program, Selection};
 use crate::source::Source;
 
 const MAX_WARNINGS: usize = 20;
@@ -65,6 +66,30 @@ enum Format {
 }
 
 impl Input {
+    /// The traces of each program and level, as one input.
+    pub(super) fn of_corpus(
+        path: &Path,
+        read: impl Fn(&Path) -> Result<Self>,
+    ) -> Result<Vec<Self>> {
+        let of_program = |program: &Program| {
+            let name = format!("{} -O{}", program.name(), program.level());
+            let mut all =
+                Self { name, units: Vec::new(), is_modelled: false, warnings: Vec::new() };
+            for unit in &program.units {
+                let trace = read(unit.trace.as_deref().ok_or_else(|| {
+                    let (corpus, file) = (path.display(), &unit.name);
+                    Error::Input(format!(
+                        "{corpus} has no trace of {file}: name .mir files instead"
+                    ))
+                })?)?;
+                all.units.extend(trace.units);
+                all.warnings.extend(trace.warnings);
+            }
+            Ok(all)
+        };
+        Selection::default().programs(&[path])?.iter().map(of_program).collect()
+    }
+
     pub(super) fn read(
         path: &Path,
         flags: &ModuleFlags,

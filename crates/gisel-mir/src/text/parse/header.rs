@@ -38,6 +38,7 @@ impl<'a> Parser<'a> {
         self.function.header.name = name.unquoted().into_owned();
         let is_set = |name| find(name).map_or(Ok(false), |key| key.scalar(text)?.boolean());
         self.function.header.failed_isel = is_set("failedISel")?;
+        self.function.header.is_legalized = is_set("legalized")?;
         self.function.header.tracks_liveness = is_set("tracksRegLiveness")?;
 
         let body = find("body").map_or(Ok(0..0), |key| key.block(text))?;

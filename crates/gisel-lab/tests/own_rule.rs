@@ -1,0 +1,32 @@
+//! A rule that a user adds to the registry.
+
+use gisel_lab::Registry;
+use gisel_lab::combiner::Stage;
+use gisel_lab::combiner::prelude::*;
+
+fn never(_: &View, _: Inst) -> Option<Rewrite> {
+    None
+}
+
+#[test]
+fn a_configuration_turns_it_on_and_off_as_any_other() {
+    let registry = Registry::builtin().with_rule(rule!(never: Add), &[Stage::PreLegalizer]);
+    let enabled = |config| {
+        let rules = registry.pass(Stage::PreLegalizer, config).unwrap().rules;
+        let table = rules.iter().take(rules.rules().len());
+        Vec::from_iter(table.filter(|it| rules.is_enabled(it.0)).map(|it| it.1.name()))
+    };
+    assert_eq!(enabled("only=never"), ["never"]);
+    assert_eq!(enabled("never,only=never"), ["never"]);
+    assert_eq!(enabled("only=copy_prop,never"), ["copy_prop", "never"]);
+    assert_eq!(enabled("never,disable=never"), enabled("llvm"));
+    assert_eq!(enabled("never,never"), [enabled("llvm"), vec!["never"]].concat());
+}
+
+#[test]
+fn refinement_is_not_claimed_for_a_rule_that_never_fires() {
+    let registry = Registry::builtin().with_rule(rule!(never: Add), &[Stage::PreLegalizer]);
+    let pass = registry.pass(Stage::PreLegalizer, "only=never").unwrap();
+    let complaint = gisel_lab::properties::refinement(&pass).unwrap_err().to_string();
+    assert!(complaint.contains("no synthetic function fires a rule"), "{complaint}");
+}
