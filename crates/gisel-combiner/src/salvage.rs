@@ -47,7 +47,8 @@ fn redirect(function: &mut Function, module: &Module<'_>, dead: Inst, result: Re
 
 /// The `!DIExpression` that applies `steps` to the value first, unless it is too long.
 fn prepend(module: &Module<'_>, written: &str, steps: &[String]) -> Option<String> {
-    let expression = written[1..].parse().ok().and_then(|n| module.metadata(n)).unwrap_or(written);
+    let node = written.strip_prefix('!')?.parse().ok();
+    let expression = node.and_then(|number| module.metadata(number)).unwrap_or(written);
     let list = expression.strip_prefix("!DIExpression(")?.strip_suffix(')')?;
     let mut elements: Vec<_> = list.split(',').map(str::trim).filter(|e| !e.is_empty()).collect();
     let start = if elements.first() == Some(&"DW_OP_LLVM_arg") { 2.min(elements.len()) } else { 0 };

@@ -43,6 +43,10 @@ const BODIES: &[(&str, &str)] = &[
     ("%y:_(^<1 x s32>) = G_IMPLICIT_DEF", "lanes"),
     ("BL @^\"open", "quote"),
     ("%y:_(s32) = COPY %x ^%x", "end of the line"),
+    ("%y:_(s32) = COPY %x^é", "U+00E9"),
+    ("RET_ReallyLR implicit $w0,^\u{a0}implicit %x", "U+00A0"),
+    ("DBG_VALUE %x, $noreg, !1, ^㻶", "must be ASCII"),
+    ("DBG_VALUE %x, $noreg, !1, !DIExpression(^…)", "must be ASCII"),
 ];
 
 const DOCUMENTS: &[(&str, &str)] = &[

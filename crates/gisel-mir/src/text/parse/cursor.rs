@@ -300,10 +300,8 @@ impl<'a> Cursor<'a> {
                 b'(' | b'<' | b'[' | b'{' => (depth, _) = (depth + 1, self.advance(1)),
                 b')' | b'>' | b']' | b'}' if depth == 0 => return Err(self.expected("an operand")),
                 b')' | b'>' | b']' | b'}' => (depth, _) = (depth - 1, self.advance(1)),
-                _ => {
-                    let character = self.text.ceil_char_boundary(self.at + 1) - self.at;
-                    self.advance(self.peek_word().len().max(character));
-                }
+                128.. => return Err(self.expected("an operand")),
+                _ => self.advance(self.peek_word().len().max(1)),
             }
             if depth == 0 {
                 return Ok(());
@@ -337,6 +335,13 @@ impl<'a> Cursor<'a> {
 
     #[cold]
     pub fn expected(&self, what: &str) -> InputError {
-        self.error(format!("expected {what}"))
+        // Such a character is often invisible, as a no-break space from a web page is.
+        match self.text[self.at..].chars().next().filter(|found| !found.is_ascii()) {
+            Some(found) => self.error(format!(
+                "expected {what}, but found U+{:04X}: outside quotes, a body must be ASCII",
+                u32::from(found)
+            )),
+            None => self.error(format!("expected {what}")),
+        }
     }
 }
