@@ -28,6 +28,17 @@ fn keys_of_llvm_19_become_those_of_22() {
 }
 
 #[test]
+fn references_in_double_quotes_are_renumbered_too() {
+    let keys = r#"liveins: [ { reg: "$x0", virtual-reg: "%7" } ]
+jumpTable: { kind: block-address, entries: [ { id: 0, blocks: [ "%bb.5", '%bb.5' ] } ] }
+"#;
+    let printed = read_back(&function(keys, "%7:gpr64 = COPY $x0\n  bb.5:"));
+    // `llc-22` gives these numbers.
+    assert!(printed.contains(r#"virtual-reg: "%0""#), "{printed}");
+    assert!(printed.contains(r#"[ "%bb.1", '%bb.1' ]"#), "{printed}");
+}
+
+#[test]
 fn later_spellings_become_those_of_22() {
     let pairs = [
         ("(<4 x f32>) = G_IMPLICIT_DEF", "(<4 x s32>) = G_IMPLICIT_DEF"),

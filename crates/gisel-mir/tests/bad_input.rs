@@ -61,6 +61,7 @@ const DOCUMENTS: &[(&str, &str)] = &[
     ("name: f\nstack: [ { id: 0 }^", "an item"),
     ("name: f\nstack:\n  - { id: ^x }\n", "number"),
     ("name: f\njumpTable:\n  entries:\n    - blocks: [ '%^bb.3' ]\n", "no block"),
+    ("name: f\nliveins:\n  - { reg: '$x0', virtual-reg: '%1 ^%2' }\n", "expected `'`"),
 ];
 
 #[track_caller]

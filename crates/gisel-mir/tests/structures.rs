@@ -140,3 +140,18 @@ fn order_survives_crowded_insertions() {
 fn handles_and_operands_stay_small() {
     assert_eq!([size_of::<Option<Inst>>(), size_of::<Ty>(), size_of::<Operand>()], [4, 8, 16]);
 }
+
+#[test]
+fn a_jump_table_has_its_blocks_in_either_yaml_style() {
+    for table in [
+        "\n  entries:\n    - id: 0\n      blocks: [ '%bb.1', '%bb.0' ]",
+        r#" { entries: [ { id: 0, blocks: [ "%bb.1", "%bb.0" ] } ] }"#,
+    ] {
+        let body = " bb.0:\n  %0:_(p0) = G_JUMP_TABLE %jump-table.0\n bb.1:\n";
+        let text = format!("name: f\njumpTable:{table}\nbody: |\n{body}");
+        let function = Function::parse(&text, &ParseOptions::default()).unwrap();
+        let table = function.operands(function.insts().next().unwrap())[1];
+        let blocks: Vec<_> = function.blocks().collect();
+        assert_eq!(function.jump_table(table), [blocks[1], blocks[0]]);
+    }
+}

@@ -37,7 +37,8 @@ impl Function {
     pub fn jump_table(&self, table: Operand) -> Vec<Block> {
         let name = self.operand_text(table);
         let lines = self.header.text.lines().skip_while(|line| !line.starts_with("jumpTable:"));
-        let text: String = lines.skip(1).take_while(|line| line.starts_with(' ')).collect();
+        let is_inside = |line: &&str| line.starts_with("jumpTable:") || line.starts_with(' ');
+        let text: String = lines.take_while(is_inside).collect();
         let index = name.strip_prefix("%jump-table.").and_then(|index| index.parse().ok());
         let entry = index.and_then(|index| text.split("blocks:").skip(1).nth(index));
         let number = |text: &str| text.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok();

@@ -258,15 +258,18 @@ impl<'a> Parser<'a> {
             let line_end = end - (line.len() - line.trim_end_matches(['\r', '\n']).len());
             at = text.floor_char_boundary(at.min(line_end));
             while has_references
-                && let Some(distance) =
-                    text.as_bytes()[at..line_end].windows(2).position(|pair| pair == b"'%")
+                && let Some(distance) = text.as_bytes()[at..line_end]
+                    .windows(2)
+                    .position(|pair| matches!(pair, [b'\'' | b'"', b'%']))
             {
                 self.function.header.text.push_str(&text[at..=at + distance]);
                 self.cursor = Cursor::new(text, at + distance + 1..line_end);
                 let reference = self.operand()?;
                 let renumbered = self.function.operand_text(reference);
                 self.function.header.text.push_str(&renumbered);
+                let quote = text.as_bytes()[at + distance];
                 at = self.cursor.offset();
+                self.cursor.expect(quote)?;
             }
             if let Some(line) = spelling::header_line(&text[at..line_end]) {
                 self.function.header.text.extend([&line, "\n"]);
