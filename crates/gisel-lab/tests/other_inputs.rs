@@ -39,6 +39,16 @@ jumpTable: { kind: block-address, entries: [ { id: 0, blocks: [ "%bb.5", '%bb.5'
 }
 
 #[test]
+fn a_comment_over_several_lines_hides_the_labels_in_it() {
+    let start = "INLINEASM &\"/*\", 1 ; /*\n  bb.1:\n    INLINEASM &nop, 0";
+    let commented = format!("{start} /* é\n  bb.2:\n    G_TRAP\n  bb.1: */\n    G_TRAP");
+    let printed = read_back(&function("", &commented));
+    // `llc-22` reads two blocks and one trap.
+    assert_eq!(printed, read_back(&function("", &format!("{start}\n    G_TRAP"))));
+    assert!(printed.contains("  bb.1:"), "{printed}");
+}
+
+#[test]
 fn later_spellings_become_those_of_22() {
     let pairs = [
         ("(<4 x f32>) = G_IMPLICIT_DEF", "(<4 x s32>) = G_IMPLICIT_DEF"),

@@ -4,6 +4,7 @@
 //! blocks and stack objects by position.
 
 mod body;
+mod comments;
 mod cursor;
 mod header;
 mod instruction;
@@ -62,6 +63,7 @@ struct Parser<'a> {
 impl Function {
     /// Reads and verifies one of [`Documents::functions`](crate::Documents::functions).
     pub fn parse(text: &str, options: &ParseOptions<'_>) -> Result<Self> {
+        let text = &*comments::blank_multi_line(text);
         let mut parser = Parser {
             options: *options,
             cursor: Cursor::new(text, 0..0),
