@@ -6,6 +6,7 @@ const PRELUDE: &str = "name: f\nbody: |\n bb.0:\n  %x:_(s32) = COPY $w0\n  %p:_(
 
 /// Lines after [`PRELUDE`], and a part of the message.
 const BODIES: &[(&str, &str)] = &[
+    ("RET_ReallyLR implicit ^%bb .sub_32", "not a register's name"),
     ("%y:_(s32) = ^G_NOPE %x", "no opcode `G_NOPE`"),
     ("^%y:_(s32) = G_ADD %x", "takes 3 operands"),
     ("^G_ADD %x, %x, %x", "1 results"),

@@ -35,7 +35,13 @@ impl<'a> Parser<'a> {
         let start = self.cursor.offset();
         let reg = self.reg_name()?;
         let mut operand = RegOperand { reg, flags, subregister: None, tied_to: None };
-        if self.cursor.eat(b'.') {
+        if self.cursor.peek() == b'.' {
+            // `%stack .sub_32` would be printed without its blank, and read as something else.
+            let name = &self.cursor.since(start)[1..];
+            if NOT_REGISTERS.iter().any(|prefix| prefix.strip_suffix('.') == Some(name)) {
+                return Err(InputError::new(start, format!("`%{name}.` is not a register's name")));
+            }
+            self.cursor.advance(1);
             operand.subregister = Some(self.function.intern(self.cursor.word()));
         }
         if self.cursor.peek() == b':' && self.cursor.peek_at(1) != b':' {
