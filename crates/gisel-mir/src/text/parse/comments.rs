@@ -7,6 +7,7 @@ use std::ops::Range;
 
 use memchr::{memchr, memchr2, memchr3, memmem};
 
+use super::cursor::comment_length;
 use super::yaml;
 
 /// The document with blanks in the place of such comments, so that all else keeps its offset.
@@ -37,7 +38,7 @@ fn next_comment(text: &[u8], mut at: usize) -> Option<Range<usize>> {
         at += match &text[at..] {
             [b'"', rest @ ..] => 2 + memchr2(b'"', b'\n', rest)?,
             [b';', rest @ ..] => 2 + memchr(b'\n', rest)?,
-            [b'/', b'*', rest @ ..] => return Some(at..at + 4 + memmem::find(rest, b"*/")?),
+            comment @ [b'/', b'*', ..] => return Some(at..at + comment_length(comment)?),
             _ => 1,
         };
     }

@@ -49,6 +49,11 @@ const fn word_bytes(with_dot: bool) -> [bool; 256] {
     table
 }
 
+/// The length of the `/* comment */` that starts `text`, if it is closed.
+pub(super) fn comment_length(text: &[u8]) -> Option<usize> {
+    Some("/*".len() + memchr::memmem::find(text.strip_prefix(b"/*")?, b"*/")? + "*/".len())
+}
+
 impl<'a> Cursor<'a> {
     pub fn new(text: &'a str, range: Range<usize>) -> Self {
         let mut cursor = Self { text: &text[..range.end], at: range.start, token_end: range.start };
@@ -130,8 +135,8 @@ impl<'a> Cursor<'a> {
             self.at += match self.rest() {
                 [b'\t' | b'\r', ..] => 1,
                 rest @ [b';', ..] => memchr::memchr(b'\n', rest).unwrap_or(rest.len()),
-                [b'/', b'*', rest @ ..] => match memchr::memmem::find(rest, b"*/") {
-                    Some(length) => length + 4,
+                comment @ [b'/', b'*', ..] => match comment_length(comment) {
+                    Some(length) => length,
                     None => return,
                 },
                 _ => return,
