@@ -11,6 +11,7 @@ mod interpreter;
 mod meaning;
 mod program;
 mod prover;
+pub mod reduce;
 mod sample;
 mod search;
 mod slice;

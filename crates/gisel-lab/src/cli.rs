@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
+use gisel_cost::CostModel;
+use gisel_files::{Error, Result};
 
-use crate::cost_model::CostModel;
-use crate::error::{Error, Result};
-use crate::{Registry, commands, llc_flags};
+use crate::registry::Registry;
+use crate::{commands, llc_flags};
 
 const EXAMPLES: &str = "\
 Examples:

@@ -20,45 +20,8 @@
 //! # Ok::<(), gisel_lab::Error>(())
 //! ```
 
-mod by_file;
-mod cache;
-mod change;
-mod comparison;
-mod config;
-mod confirm;
-mod growth;
-mod input;
-mod ledger;
-mod measure;
-mod measurement;
-mod misses;
-mod outcome;
-mod pipeline;
-mod program;
-mod recorded;
-mod setup;
-mod size;
-mod timing;
-mod walk;
-mod work;
-
-pub(crate) use by_file::work_by_file;
-pub use cache::CacheResult;
-pub use change::{Change, Estimate};
-pub(crate) use change::{geometric_mean, percent};
-pub use comparison::{Comparison, Figures, Row};
-pub use config::Config;
-pub(crate) use confirm::{Confirmation, ConfirmedCache, ConfirmedPass};
-pub(crate) use growth::Growth;
-pub use input::Selection;
-pub(crate) use ledger::{Ledger, LedgerRow, Verdict};
-pub use measure::measure;
-pub use measurement::{Counts, Loop, Measurement, PassResult, ProgramResult};
-pub(crate) use misses::{Misses, PlacedMiss};
-pub(crate) use program::MirInput;
-pub use program::Program;
-pub use setup::Setup;
-pub(crate) use setup::policy;
-pub use size::{SizeGaps, measure_size};
-pub(crate) use timing::Timing;
-pub use work::PassWork;
+pub use gisel_cost::PassWork;
+pub use gisel_experiment::{
+    CacheResult, Catalog, Change, Comparison, Config, Counts, Estimate, Figures, Loop, Measurement,
+    PassResult, Program, ProgramResult, Row, Selection, Setup, SizeGaps, measure, measure_size,
+};

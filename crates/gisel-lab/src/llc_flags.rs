@@ -2,15 +2,16 @@
 
 use std::ffi::OsString;
 
+use clap::ArgAction;
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
-use clap::{ArgAction, Parser};
 use gisel_aarch64::{CodeModel, PASSES, RelocationModel};
 use gisel_combiner::Pass;
+use gisel_experiment::llc::{
+    CODE_MODELS, DISABLE, ONLY_ENABLE, RELOCATION_MODELS, name_of, option_prefix,
+};
+use gisel_experiment::{Catalog, Selection, TargetOptions};
+use gisel_files::{Error, Result};
 use gisel_ir::Triple;
-
-use crate::error::{Error, Result};
-use crate::experiment::Selection;
-use crate::{Registry, TargetOptions};
 
 /// The commands that take these flags.
 const COMMANDS: [&str; 5] = ["check", "combine", "compare", "explain", "rules"];
@@ -50,8 +51,8 @@ pub(crate) struct LlcFlags {
     _without_effect: WithoutEffect,
 }
 
-#[derive(Parser)]
-#[command(no_binary_name = true, args_override_self = true, about = None, long_about = None)]
+#[derive(clap::Args)]
+#[command(args_override_self = true)]
 struct TargetFlags {
     /// Target triple [default: the file's, or else AArch64 Linux]
     #[arg(long, value_name = "TRIPLE")]
@@ -95,19 +96,6 @@ struct WithoutEffect {
     disable_gisel_legality_check: Option<Option<bool>>,
 }
 
-const RELOCATION_MODELS: &[(&str, RelocationModel)] = &[
-    ("static", RelocationModel::Static),
-    ("pic", RelocationModel::Pic),
-    ("dynamic-no-pic", RelocationModel::DynamicNoPic),
-];
-const CODE_MODELS: &[(&str, CodeModel)] =
-    &[("tiny", CodeModel::Tiny), ("small", CodeModel::Small), ("large", CodeModel::Large)];
-
-/// Empty for `None`.
-fn name_of<T: Copy + PartialEq>(choices: &[(&'static str, T)], value: Option<T>) -> &'static str {
-    choices.iter().find(|choice| Some(choice.1) == value).map_or("", |choice| choice.0)
-}
-
 fn pass_names() -> PossibleValuesParser {
     PASSES.iter().map(|pass| pass.name).chain(["none"]).into()
 }
@@ -118,19 +106,6 @@ fn choice<T: Copy + Send + Sync>(
     PossibleValuesParser::new(choices.iter().map(|choice| choice.0)).map(|name| {
         choices.iter().find(|choice| choice.0 == name).expect("clap checked the name").1
     })
-}
-
-const DISABLE: &str = "-disable-rule";
-const ONLY_ENABLE: &str = "-only-enable-rule";
-
-/// What the rule lists of `pass` start with: its name in lower case, without dashes.
-fn option_prefix(pass: &str) -> String {
-    pass.replace('-', "").to_lowercase()
-}
-
-/// The flag that turns `rules` of `pass` off.
-pub(crate) fn disable_flag(pass: &str, rules: &str) -> String {
-    format!("-{}{DISABLE}={rules}", option_prefix(pass))
 }
 
 /// Rewrites `llc`'s spelling of the arguments of [`COMMANDS`] into the one that clap reads.
@@ -178,11 +153,11 @@ impl LlcFlags {
     pub fn selection(&self) -> Selection {
         let stage = |name| PASSES.iter().find(|pass| pass.name == name).map(|pass| pass.stage);
         let stages = self.run_pass.iter().filter_map(|name| stage(name.as_str())).collect();
-        Selection {
-            stages: (!self.run_pass.is_empty()).then_some(stages),
-            level: self.level,
-            target: TargetOptions { optimizes: self.level != Some(0), ..self.target.options() },
-        }
+        let mut selection = Selection::default();
+        selection.stages = (!self.run_pass.is_empty()).then_some(stages);
+        selection.level = self.level;
+        selection.target = self.target.options().optimizing(self.level != Some(0));
+        selection
     }
 
     /// What `llc` needs to do the same for `target`, apart from triple, passes and rules, each after
@@ -211,11 +186,11 @@ impl LlcFlags {
         self.level.is_some() || !self.run_pass.is_empty()
     }
 
-    /// `registry`, with its passes as these flags leave them.
-    pub fn configure(&self, registry: &Registry) -> Result<Registry> {
-        let mut registry = registry.clone();
-        registry.passes.iter_mut().try_for_each(|pass| self.configure_pass(pass))?;
-        Ok(registry)
+    /// `catalog`, with its passes as these flags leave them.
+    pub fn configure(&self, catalog: &Catalog) -> Result<Catalog> {
+        let mut catalog = catalog.clone();
+        catalog.passes.iter_mut().try_for_each(|pass| self.configure_pass(pass))?;
+        Ok(catalog)
     }
 
     fn configure_pass(&self, pass: &mut Pass) -> Result<()> {
@@ -240,25 +215,12 @@ impl LlcFlags {
 
 impl TargetFlags {
     fn options(&self) -> TargetOptions {
-        let mut target = TargetOptions {
-            triple: self.mtriple.clone(),
-            cpu: self.mcpu.clone(),
-            features: self.mattr.join(","),
-            ..TargetOptions::default()
-        };
+        let mut target = TargetOptions::default();
+        target.triple.clone_from(&self.mtriple);
+        target.cpu.clone_from(&self.mcpu);
+        target.features = self.mattr.join(",");
         target.codegen.relocation_model = self.relocation_model;
         target.codegen.code_model = self.code_model;
         target
-    }
-}
-
-/// The target that a recorded run of `llc` had. Its other flags do not reach the combiners.
-pub(crate) fn target_of(llc_flags: &[String]) -> std::result::Result<TargetOptions, String> {
-    let names = ["mtriple=", "mcpu=", "mattr=", "relocation-model=", "code-model="];
-    let flags = llc_flags.iter().map(|flag| flag.trim_start_matches('-'));
-    let flags = flags.filter(|flag| names.iter().any(|name| flag.starts_with(name)));
-    match TargetFlags::try_parse_from(flags.map(|flag| format!("--{flag}"))) {
-        Ok(flags) => Ok(flags.options()),
-        Err(error) => Err(error.to_string().lines().next().unwrap_or("").replace("error: ", "")),
     }
 }

@@ -19,6 +19,7 @@ use std::cell::{Cell, RefCell};
 use std::fmt;
 
 use gisel_combiner::{Context, Pass, Stage};
+use gisel_experiment::{MirFile, TargetOptions};
 use gisel_mir::Function;
 use gisel_subtarget::NamedPolicy;
 use gisel_subtarget::equivalence::{self, Scenario, Violation};
@@ -27,7 +28,7 @@ use gisel_synth::queries::strategies;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
 
-use crate::{MirFile, TargetOptions, reduce};
+use crate::reduce;
 
 pub use refinement::refinement;
 pub use same_output::same_output;
@@ -75,7 +76,7 @@ pub fn fixed_point(pass: &Pass) -> Result<(), Counterexample> {
     let mut stream = FunctionStream::new(if is_optimized { Profile::O2 } else { Profile::O0 }, 0);
     (stream.size, stream.idiom_percent) = (Some(50), 80);
     stream.legalized = pass.stage == Stage::PostLegalizer;
-    let options = TargetOptions { optimizes: is_optimized, ..TargetOptions::default() };
+    let options = TargetOptions::default().optimizing(is_optimized);
     let mut pass = pass.clone();
     pass.epilogue = None;
     let (cases, loops) = (Cell::new(0), RefCell::new(Vec::new()));
@@ -90,7 +91,7 @@ pub fn fixed_point(pass: &Pass) -> Result<(), Counterexample> {
             pass.run(&mut function, context, None)
                 .map_err(|it| loops.borrow_mut().push(it))
                 .ok()?;
-            crate::fixed_point::next_rule(&pass, &function, context)
+            gisel_experiment::fixed_point::next_rule(&pass, &function, context)
         };
         let Some(rule) = file.with_context(entry, |it| late_rule(&function, it)) else {
             return Ok(());

@@ -15,99 +15,155 @@
 //! # Ok::<(), gisel_lab::ir::InputError>(())
 //! ```
 
-mod control_flow;
-mod instructions;
-mod standalone;
+use std::collections::BTreeSet;
 
-use gisel_mir::{Block, Flags, Function, Inst};
+use gisel_combiner::Context;
+use gisel_experiment::{FunctionEntry, MirFile};
+use gisel_mir::{Function, Operand, PrintOptions, RegFlags};
+use regex_lite::Regex;
 
-pub use standalone::file;
+pub use gisel_check::reduce::function;
 
-/// A small function for which `holds` is still true, or `None` if it is false for `function`.
+/// `llc` accepts phis only with this key, and then checks that physical registers are live.
+const TRACKS_LIVENESS: &str = "tracksRegLiveness: true\n";
+
+/// The text of a small `.mir` file for which `holds` is still true, or `None` if it is false for
+/// `function`. That is the function of `entry`, as read or after some pass.
 ///
-/// `holds` sees only valid functions, with use lists in the order that reading their text gives.
-/// Blocks keep their numbers, so those that are not needed stay behind, empty and unreachable.
-pub fn function(function: &Function, holds: impl FnMut(&Function) -> bool) -> Option<Function> {
-    let mut reducer = Reducer { best: function.clone(), holds };
-    reducer.best.sort_all_uses();
-    if !(reducer.holds)(&reducer.best) {
-        return None;
+/// The file is to be read with the options that `original` was. `holds` has accepted this very text.
+pub fn file(
+    original: &MirFile<'_>,
+    entry: &FunctionEntry,
+    function: &Function,
+    mut holds: impl FnMut(&Function, Context<'_>) -> bool,
+) -> Option<String> {
+    let (mut small, attrs) = original.with_context(entry, |context| {
+        Some((self::function(function, |it| holds(it, context))?, context.attrs.to_string()))
+    })?;
+    if has_phi(&small) {
+        mark_physical_reads(&mut small);
     }
-    loop {
-        let before = size(&reducer.best);
-        reducer.attempt(instructions::strip_debug_info);
-        reducer.in_runs(all_insts, |function, run| instructions::remove(function, run, false));
-        reducer.in_runs(all_insts, |function, run| instructions::remove(function, run, true));
-        for choice in [None, Some(0), Some(1)] {
-            reducer.in_runs(live_blocks, |function, run| control_flow::cut(function, run, choice));
-        }
-        reducer.in_runs(live_blocks, control_flow::merge);
-        reducer.in_runs(all_insts, instructions::bypass);
-        reducer.in_runs(all_insts, |function, run| {
-            run.iter().for_each(|inst| function.set_flags(*inst, Flags::empty()));
-        });
-        if size(&reducer.best) == before {
-            return Some(reducer.best);
+    let target = original.target();
+    let mut reread = |ir: &str, document: &str| {
+        let text = format!("{ir}{document}");
+        let file = MirFile::read(&text, &target).ok()?;
+        let same = file.functions().iter().find(|it| it.name() == entry.name())?;
+        let function = file.parse(same).ok()?;
+        file.with_context(same, |context| holds(&function, context)).then_some(function)
+    };
+    let whole = printed(&small);
+    let bare = without_ir_names(&bare(&small, &whole));
+    let header = regex(r"(?m)^  target .*\n");
+    let header: String =
+        header.find_iter(original.ir_text().unwrap_or("")).map(|it| it.as_str()).collect();
+    for attrs in ["", &attrs] {
+        let ir = small_module(&header, entry.name(), attrs, &bare);
+        if let Some(renumbered) = reread(&ir, &bare) {
+            let tidy = self::bare(&renumbered, &printed(&renumbered));
+            return Some(ir.clone() + if reread(&ir, &tidy).is_some() { &tidy } else { &bare });
         }
     }
+    let ir = original.ir_text().map(|ir| format!("--- |\n{}\n...\n", ir.trim_end()));
+    let others = original.functions().iter().filter(|it| ir.is_some() && it.name() != entry.name());
+    // `llc` crashes on a function that has IR but no MIR.
+    let stubs: String = others.map(|other| stub(other.name())).collect();
+    let ir = ir.unwrap_or_default();
+    let document =
+        if has_phi(&small) { whole } else { whole.replace(TRACKS_LIVENESS, "") } + &stubs;
+    reread(&ir, &document).map(|_| ir + &document)
 }
 
-struct Reducer<Holds> {
-    best: Function,
-    holds: Holds,
+fn has_phi(function: &Function) -> bool {
+    function.insts().any(|inst| function.opcode(inst).is_phi())
 }
 
-impl<Holds: FnMut(&Function) -> bool> Reducer<Holds> {
-    /// Tries `edit` on runs of the items, from all at once down to one at a time, last run first.
-    fn in_runs<T>(&mut self, list: fn(&Function) -> Vec<T>, edit: impl Fn(&mut Function, &[T])) {
-        let mut items = list(&self.best);
-        let mut length = items.len();
-        while length > 0 {
-            let mut end = items.len();
-            while end > 0 {
-                let start = end.saturating_sub(length);
-                if self.attempt(|function| edit(function, &items[start..end])) {
-                    items = list(&self.best);
-                }
-                end = start.min(items.len());
+/// Marks each read of a physical register `undef`, since reducing may have left it unwritten.
+fn mark_physical_reads(function: &mut Function) {
+    for inst in function.insts().filter(|inst| !function.is_debug(*inst)).collect::<Vec<_>>() {
+        for index in 0..function.operands(inst).len() {
+            if let Operand::Reg(mut read) = function.operands(inst)[index]
+                && !(read.is_def() || function.is_virtual(read.reg))
+            {
+                read.flags |= RegFlags::UNDEF;
+                function.set_operand(inst, index, Operand::Reg(read));
             }
-            length = length.min(items.len() + 1) / 2;
         }
     }
+}
 
-    /// Keeps what `edit` makes if that is smaller and valid, and shows the fault.
-    fn attempt(&mut self, edit: impl FnOnce(&mut Function)) -> bool {
-        let mut candidate = self.best.clone();
-        edit(&mut candidate);
-        let is_better = size(&candidate) < size(&self.best) && candidate.verify().is_ok() && {
-            candidate.sort_all_uses();
-            (self.holds)(&candidate)
-        };
-        if is_better {
-            self.best = candidate;
+fn printed(function: &Function) -> String {
+    let mut options = PrintOptions::default();
+    options.simplify = true;
+    let mut text = String::new();
+    function.print(&mut text, options);
+    text
+}
+
+/// The document of `function`, without empty unreachable blocks and keys that its body does not need.
+fn bare(function: &Function, document: &str) -> String {
+    let (keys, body) = document.split_once("\nbody:").unwrap_or((document, ""));
+    let keys =
+        regex(r"(?m)^\w.*(?:\n[ -].*)*").find_iter(keys).map(|it| it.as_str()).collect::<Vec<_>>();
+    let is_needed = |key: &str| match key.split_once(':') {
+        Some(("name", _)) => true,
+        Some(("legalized", value)) => value.trim() == "true",
+        Some(("stack", _)) => body.contains("%stack."),
+        Some(("fixedStack", _)) => body.contains("%fixed-stack."),
+        Some(("jumpTable", _)) => body.contains("%jump-table."),
+        Some(("constants", _)) => body.contains("%const."),
+        _ => false,
+    };
+    let mut text = String::from("---\n");
+    keys.into_iter().filter(|key| is_needed(key)).for_each(|key| text.extend([key, "\n"]));
+    text.extend(has_phi(function).then_some(TRACKS_LIVENESS));
+    text += "body: |\n";
+    for block in function.blocks() {
+        let is_unused = function.predecessors(block).is_empty()
+            && function.successors(block).is_empty()
+            && function.first_inst(block).is_none();
+        if is_unused && block.index() > 0 {
+            continue;
         }
-        is_better
+        text += &format!("  bb.{}:\n", block.index());
+        let successors = function.successors(block).iter().map(|it| function.operand_text(*it));
+        let successors = successors.collect::<Vec<_>>().join(", ");
+        if !successors.is_empty() || function.next_block(block).is_some() {
+            text += format!("    successors: {successors}").trim_end();
+            text += "\n";
+        }
+        text.extend(function.insts_in(block).map(|it| format!("    {}\n", function.inst_text(it))));
     }
+    text + "...\n"
 }
 
-/// Every edit that is kept lowers this, so reducing ends.
-fn size(function: &Function) -> [usize; 4] {
-    let count = |test: &dyn Fn(Inst) -> bool| function.insts().filter(|inst| test(*inst)).count();
-    [
-        function.blocks().map(|block| function.successors(block).len()).sum(),
-        count(&|inst| !instructions::is_boundary(function, inst)),
-        function.inst_count(),
-        count(&|inst| !function.flags(inst).is_empty())
-            + count(&|inst| function.debug_loc(inst).is_some()),
-    ]
+/// Without the names that tie accesses and stack objects to the IR, so that the IR can go.
+fn without_ir_names(document: &str) -> String {
+    let accesses = r#" (?:from|into|on) (?:%ir\.(?:[\w.$-]+|"[^"]*")|`[^`]*`)(?: [+-] \d+)?"#;
+    let metadata = r", ![\w.]+ !\d+|,\s+debug-info-\w+: '[^']*'";
+    let document = regex(&format!("{accesses}|{metadata}")).replace_all(document, "");
+    let names = regex(r#"(%stack\.\d+)\.[\w.$-]+|(\{ id: \d+), name: (?:'[^']*'|[^,]*)"#);
+    names.replace_all(&document, "$1$2").into_owned()
 }
 
-fn all_insts(function: &Function) -> Vec<Inst> {
-    function.insts().collect()
+/// An IR module that defines the function, and declares the globals that `document` names.
+fn small_module(header: &str, name: &str, attrs: &str, document: &str) -> String {
+    let globals = regex(r#"(intrinsic\()?@([\w.$-]+|"[^"]*")"#);
+    let globals = globals.captures_iter(document).filter(|found| found.get(1).is_none());
+    let globals: BTreeSet<_> = globals.map(|found| found[2].to_owned()).collect();
+    let mut ir = format!("--- |\n{header}");
+    for global in globals.iter().filter(|global| global.trim_matches('"') != name) {
+        ir += &format!("  @{global} = external global i8\n");
+    }
+    let name = name.replace('\\', r"\5C").replace('"', r"\22");
+    let signature = format!("@\"{name}\"() {attrs}");
+    ir + &format!("  define void {} {{\n    unreachable\n  }}\n...\n", signature.trim_end())
 }
 
-fn live_blocks(function: &Function) -> Vec<Block> {
-    let mut blocks = function.post_order();
-    blocks.sort_unstable();
-    blocks
+fn stub(name: &str) -> String {
+    let name = name.replace('\'', "''");
+    format!("---\nname: '{name}'\nfailedISel: true\nbody: |\n  bb.0:\n    RET_ReallyLR\n...\n")
+}
+
+fn regex(pattern: &str) -> Regex {
+    Regex::new(pattern).expect("the pattern is valid")
 }

@@ -1,21 +1,16 @@
-//! Everything that a configuration can name.
+//! What a user's program adds its ideas to.
 
-use std::sync::{Arc, OnceLock};
+use std::ops::{Deref, DerefMut};
+use std::sync::Arc;
 
-use gisel_aarch64::{PASSES, PassName};
-use gisel_combiner::{Level, MakeRequeue, Pass, Requeue, Rule, Stage, Strategy};
+use gisel_combiner::{Pass, Requeue, Rule, Stage};
+use gisel_cost::CostModel;
+use gisel_experiment::{Catalog, Setup};
+use gisel_files::Result;
 use gisel_studies::{AnyStudy, Study};
-use gisel_subtarget::{Policies, Policy};
+use gisel_subtarget::Policy;
 
-use crate::cost_model::CostModel;
-use crate::error::{Error, Result, nearest};
-use crate::experiment::Setup;
-use crate::fixes;
-use crate::strategies::lean;
-
-type Edit<T> = Arc<dyn Fn(&mut T) + Send + Sync>;
-
-/// The passes, strategies, switches and cache policies that commands know.
+/// All that commands know: the [`Catalog`] that configurations name, and the studies.
 ///
 /// A program of one's own adds to it, and has the whole command line:
 ///
@@ -28,44 +23,16 @@ type Edit<T> = Arc<dyn Fn(&mut T) + Send + Sync>;
 /// }
 /// ```
 #[derive(Clone)]
-#[non_exhaustive]
 pub struct Registry {
-    /// A pass for each [`Stage`](gisel_combiner::Stage), as the strategy `llvm` runs it.
-    pub passes: Vec<Pass>,
-    /// The cache policies.
-    pub policies: Policies,
-    /// The shipped one is read when it is first wanted.
-    cost_model: OnceLock<CostModel>,
+    catalog: Catalog,
     /// The studies.
     pub studies: Vec<Arc<dyn AnyStudy>>,
-    strategies: Vec<(&'static str, Edit<Pass>)>,
-    switches: Vec<(&'static str, Edit<Setup>)>,
-    /// The rules that were added, each with the passes that it is for.
-    rules: Vec<(Rule, &'static [Stage])>,
 }
 
 impl Registry {
     /// What comes with the lab.
     pub fn builtin() -> Self {
-        let mut registry = Self {
-            passes: PASSES.iter().map(PassName::build).collect(),
-            policies: Policies::builtin(),
-            cost_model: OnceLock::new(),
-            studies: gisel_studies::builtin(),
-            strategies: Vec::new(),
-            switches: Vec::new(),
-            rules: Vec::new(),
-        };
-        registry.passes.iter_mut().for_each(lean::add_needs);
-        let registry = crate::back_tests::register(registry);
-        let registry = Strategy::names().fold(registry, |registry, name| {
-            registry.with_strategy(name, move |pass| {
-                pass.strategy = pass.strategy.with(name).expect("it is a strategy's name");
-            })
-        });
-        fixes::register(registry)
-            .with_strategy("lean", lean::apply)
-            .with_strategy("tracked", crate::fixed_point::track)
+        Self { catalog: Catalog::builtin(), studies: gisel_studies::builtin() }
     }
 
     /// Adds `rule`, which goes last in the passes at `stages` when a configuration names it: alone,
@@ -74,14 +41,8 @@ impl Registry {
     /// # Panics
     /// If one of those passes has a rule of that name.
     #[must_use]
-    pub fn with_rule(mut self, rule: Rule, stages: &'static [Stage]) -> Self {
-        let name = rule.name();
-        for pass in self.passes.iter().filter(|pass| stages.contains(&pass.stage)) {
-            let is_taken = pass.rules.iter().any(|(_, other)| other.name() == name);
-            assert!(!is_taken, "{} already has a rule named `{name}`", pass.name);
-        }
-        self.rules.push((rule, stages));
-        self
+    pub fn with_rule(self, rule: Rule, stages: &'static [Stage]) -> Self {
+        Self { catalog: self.catalog.with_rule(rule, stages), ..self }
     }
 
     /// Adds a strategy that runs as `base` does, and also revisits what a policy from `make` asks
@@ -96,12 +57,7 @@ impl Registry {
         base: &'static str,
         make: impl Fn() -> R + Send + Sync + 'static,
     ) -> Self {
-        let set_base = self.strategy(base).unwrap_or_else(|error| panic!("{error}"));
-        let make: MakeRequeue = Arc::new(move || Box::new(make()));
-        self.with_strategy(name, move |pass| {
-            set_base(pass);
-            pass.requeue = Some(make.clone());
-        })
+        Self { catalog: self.catalog.with_requeue(name, base, make), ..self }
     }
 
     /// Adds the cache policy that `make` makes.
@@ -110,23 +66,37 @@ impl Registry {
     /// If the name is taken.
     #[must_use]
     pub fn with_cache_policy<P: Policy + 'static>(
-        mut self,
+        self,
         name: &str,
         make: impl Fn() -> P + Send + Sync + 'static,
     ) -> Self {
-        self.policies = self.policies.with(name, make);
-        self
+        Self { catalog: self.catalog.with_cache_policy(name, make), ..self }
     }
 
     /// Adds a strategy, which `edit` gives to a pass. Of two with one name, the later counts.
     #[must_use]
     pub fn with_strategy(
-        mut self,
+        self,
         name: &'static str,
         edit: impl Fn(&mut Pass) + Send + Sync + 'static,
     ) -> Self {
-        self.strategies.push((name, Arc::new(edit)));
-        self
+        Self { catalog: self.catalog.with_strategy(name, edit), ..self }
+    }
+
+    /// Adds a switch. In a configuration that names it, `edit` runs after all other settings.
+    #[must_use]
+    pub fn with_switch(
+        self,
+        name: &'static str,
+        edit: impl Fn(&mut Setup) + Send + Sync + 'static,
+    ) -> Self {
+        Self { catalog: self.catalog.with_switch(name, edit), ..self }
+    }
+
+    /// Replaces what prices the passes' work.
+    #[must_use]
+    pub fn with_cost_model(self, model: CostModel) -> Self {
+        Self { catalog: self.catalog.with_cost_model(model), ..self }
     }
 
     /// Adds a study, for `study` to run. Of two with one name, the later counts.
@@ -136,92 +106,23 @@ impl Registry {
         self
     }
 
-    /// Adds a switch. In a configuration that names it, `edit` runs after all other settings.
-    #[must_use]
-    pub fn with_switch(
-        mut self,
-        name: &'static str,
-        edit: impl Fn(&mut Setup) + Send + Sync + 'static,
-    ) -> Self {
-        self.switches.push((name, Arc::new(edit)));
-        self
-    }
-
     /// The pass at `stage` under a [configuration](crate::experiment::Config) such as
     /// `my_rule,tracked`, as the [properties](crate::properties) take it.
     pub fn pass(&self, stage: Stage, config: &str) -> Result<Pass> {
         Ok(Setup::new(&config.parse()?, self, &[stage])?.pass(stage).clone())
     }
+}
 
-    /// Replaces what prices the passes' work.
-    #[must_use]
-    pub fn with_cost_model(self, model: CostModel) -> Self {
-        Self { cost_model: model.into(), ..self }
+impl Deref for Registry {
+    type Target = Catalog;
+
+    fn deref(&self) -> &Catalog {
+        &self.catalog
     }
+}
 
-    /// What prices the passes' work.
-    pub fn cost_model(&self) -> &CostModel {
-        self.cost_model.get_or_init(CostModel::shipped)
-    }
-
-    /// The names of the strategies.
-    pub fn strategies(&self) -> impl Iterator<Item = &'static str> {
-        self.strategies.iter().map(|(name, _)| *name)
-    }
-
-    /// The names of the switches, and of the rules that were added.
-    pub fn switches(&self) -> impl Iterator<Item = &'static str> {
-        let rules = self.rules.iter().map(|(rule, _)| rule.name());
-        self.switches.iter().map(|(name, _)| *name).chain(rules)
-    }
-
-    /// What [`Self::with_rule`] added under `name`.
-    pub(crate) fn added_rules(
-        &self,
-        name: &str,
-    ) -> impl Iterator<Item = &(Rule, &'static [Stage])> {
-        self.rules.iter().filter(move |(rule, _)| rule.name() == name)
-    }
-
-    /// The names of all rules, LLVM's and those that were added.
-    pub(crate) fn rule_names(&self) -> impl Iterator<Item = &'static str> {
-        let built_in = self.passes.iter().flat_map(|pass| pass.rules.rules());
-        built_in.chain(self.rules.iter().map(|(rule, _)| rule)).map(Rule::name)
-    }
-
-    pub(crate) fn switch(&self, name: &str) -> Option<&Edit<Setup>> {
-        self.switches.iter().rfind(|switch| switch.0 == name).map(|switch| &switch.1)
-    }
-
-    /// Gives `pass` the strategy `choice`, which is a name or `ROUNDS:LEVEL:SWEEP`.
-    pub(crate) fn set_strategy(&self, pass: &mut Pass, choice: &str) -> Result<()> {
-        self.strategy(choice).map(|edit| edit(pass))
-    }
-
-    fn strategy(&self, choice: &str) -> Result<Edit<Pass>> {
-        if let Some((_, edit)) = self.strategies.iter().rfind(|strategy| strategy.0 == choice) {
-            return Ok(edit.clone());
-        }
-        Strategy::new(0, Level::Basic, false).with(choice).map_err(|_| self.unknown(choice))?;
-        let choice = choice.to_owned();
-        Ok(Arc::new(move |pass| pass.strategy = pass.strategy.with(&choice).expect("it parsed")))
-    }
-
-    fn unknown(&self, choice: &str) -> Error {
-        let advice = if self.rule_names().any(|rule| rule == choice) {
-            format!("It is a rule: write `disable={choice}`, with `+` between several")
-        } else if let Some(name) = nearest(choice, self.strategies().chain(self.switches())) {
-            format!("Did you mean `{name}`?")
-        } else {
-            let strategies = self.strategies().collect::<Vec<_>>().join(", ");
-            let switches = self.switches().filter(|name| !fixes::is_single(name));
-            format!(
-                "The strategies are {strategies}, and ROUNDS:LEVEL:SWEEP such as `0:single:1`, where \
-                 LEVEL is basic, dce or single.\nThe switches are {}, and a fix-NAME for each of \
-                 LLVM's faults.",
-                switches.collect::<Vec<_>>().join(", ")
-            )
-        };
-        Error::Usage(format!("`{choice}` is not a strategy or a switch. {advice}"))
+impl DerefMut for Registry {
+    fn deref_mut(&mut self) -> &mut Catalog {
+        &mut self.catalog
     }
 }

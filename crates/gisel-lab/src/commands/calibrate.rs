@@ -3,13 +3,14 @@
 use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
+use gisel_cost::calibration::Check;
+use gisel_experiment::{Calibration, Program, Selection, calibrate};
+use gisel_files::{Error, Result};
+use gisel_report::Document;
+use gisel_report::table::{change, grouped};
 use serde_json::json;
 
-use crate::calibration::{Calibration, Check, calibrate};
-use crate::document::{Document, FormatFlags};
-use crate::error::{Error, Result};
-use crate::experiment::{Program, Selection};
-use crate::table::{change, grouped};
+use crate::format_flags::FormatFlags;
 
 const EXAMPLES: &str = "\
 Examples:

@@ -7,16 +7,16 @@ use std::path::PathBuf;
 
 use gisel_check::Prover;
 use gisel_combiner::{Context, Pass};
+use gisel_experiment::{Catalog, Config, MirFile, MirInput, Program, Setup};
+use gisel_files::{Error, Result, output, warn};
 use gisel_mir::Function;
+use gisel_report::{progress, table};
 use rayon::prelude::*;
+use report::Report;
 
 use super::combine::{Tally, WorkFlags};
-use crate::error::{Error, Result, warn};
-use crate::experiment::{Config, MirInput, Program, Setup};
 use crate::llc_flags::LlcFlags;
 use crate::soundness::{self, Checked};
-use crate::{MirFile, Registry, output, progress, table};
-use report::Report;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -93,10 +93,10 @@ struct Totals {
     loops: Vec<String>,
 }
 
-pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
+pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     let programs = args.llc.selection().programs(&args.inputs)?;
     let config = Config::of_strategies(&args.strategy)?;
-    let setup = Setup::new(&config, &args.llc.configure(registry)?, &Program::stages(&programs))?;
+    let setup = Setup::new(&config, &args.llc.configure(catalog)?, &Program::stages(&programs))?;
     let prover = &if args.no_solver { Prover::without_solver() } else { Prover::with_solver() };
     let units = programs.iter().flat_map(|program| &program.units);
     let inputs: Vec<_> = units.flat_map(|it| it.mir.iter().map(|mir| (&it.name, mir))).collect();
@@ -109,7 +109,7 @@ pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
         Job { args, input, passes, prover, prefix }.check_file(&mut totals)?;
     }
     let Totals { report, tallies, loops } = totals;
-    for rule in setup.switches.iter().filter(|name| registry.added_rules(name).next().is_some()) {
+    for rule in setup.switches.iter().filter(|name| catalog.added_rules(name).next().is_some()) {
         if !report.has_rule(rule) {
             warn(format_args!("{rule} never fired on this input, so nothing is known of it"));
         }

@@ -10,18 +10,14 @@ mod stepper;
 use std::io::{self, Write};
 
 use gisel_combiner::{Pass, Requeue};
+use gisel_experiment::{Catalog, FunctionEntry, MirFile};
+use gisel_files::{Error, Result, Source, output, warn};
 use gisel_mir::{Function, PrintOptions};
 use rayon::prelude::*;
+use stepper::Stepper;
 
 pub(crate) use flags::Args;
 pub(super) use report::{Tally, WorkFlags};
-
-use crate::Registry;
-use crate::error::{Error, Result, warn};
-use crate::mir_file::{FunctionEntry, MirFile};
-use crate::output;
-use crate::source::Source;
-use stepper::Stepper;
 
 /// What became of one function.
 struct Combined {
@@ -31,8 +27,8 @@ struct Combined {
     tallies: Vec<Tally>,
 }
 
-pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
-    let passes = args.passes(registry)?;
+pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
+    let passes = args.passes(catalog)?;
     let source = Source::read(&args.input)?;
     let file = MirFile::read(source.text(), &args.llc.selection().target)
         .map_err(|error| source.error(&error))?;

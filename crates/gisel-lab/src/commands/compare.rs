@@ -11,12 +11,12 @@ mod timed;
 
 use std::path::PathBuf;
 
+use gisel_experiment::{Catalog, Comparison, Confirmation, Growth, Program, Timing};
+use gisel_files::{Error, Result};
+
 use self::report::Report;
 use self::side::{Choice, Side};
-use crate::Registry;
-use crate::document::FormatFlags;
-use crate::error::{Error, Result};
-use crate::experiment::{Comparison, Confirmation, Growth, Program, Timing};
+use crate::format_flags::FormatFlags;
 use crate::llc_flags::LlcFlags;
 
 pub(super) const CONFIG_HELP: &str = "\
@@ -90,16 +90,16 @@ pub(crate) struct Args {
 /// Without `--diffs`, this many of the functions that grew are named.
 const GROWN_FUNCTIONS: usize = 5;
 
-pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
+pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     args.check()?;
-    let registry = args.llc.configure(registry)?;
+    let catalog = args.llc.configure(catalog)?;
     let programs = args.llc.selection().programs(&args.inputs)?;
     let stages = Program::stages(&programs);
     let mut sides =
-        [Side::new(&args.old, &registry, &stages)?, Side::new(&args.new, &registry, &stages)?];
+        [Side::new(&args.old, &catalog, &stages)?, Side::new(&args.new, &catalog, &stages)?];
     side::avoid_loops(&mut sides, &stages)?;
 
-    let [old, new] = side::measure(&sides, &programs, registry.cost_model(), args.size)?;
+    let [old, new] = side::measure(&sides, &programs, catalog.cost_model(), args.size)?;
     let comparison = Comparison::new(old, new)?;
     let setups = sides[0].setup().zip(sides[1].setup()).map(<[_; 2]>::from);
     let mut grown = comparison.grew_most(args.diffs.unwrap_or(GROWN_FUNCTIONS));

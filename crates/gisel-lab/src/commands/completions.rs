@@ -1,9 +1,7 @@
 //! `gisel-lab completions`: prints the script with which a shell completes commands and flags.
 
 use clap_complete::{Generator, Shell};
-
-use crate::error::Result;
-use crate::output;
+use gisel_files::{Result, output};
 
 const EXAMPLES: &str = "\
 Examples:

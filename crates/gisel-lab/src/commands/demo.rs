@@ -5,11 +5,9 @@ mod combiner;
 
 use std::path::Path;
 
+use gisel_experiment::Catalog;
+use gisel_files::{Result, output};
 use serde::Serialize;
-
-use crate::Registry;
-use crate::error::Result;
-use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -31,11 +29,11 @@ struct Demo {
     combiner: combiner::Experiment,
 }
 
-pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
+pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     let demo = Demo {
         version: 1,
         cache: cache::Experiment::run(),
-        combiner: combiner::Experiment::run(registry)?,
+        combiner: combiner::Experiment::run(catalog)?,
     };
     if args.json {
         output::write_json(Path::new("-"), &demo)

@@ -4,12 +4,12 @@ mod report;
 
 use std::path::PathBuf;
 
+use gisel_experiment::{Catalog, Config, Misses, Program, Setup};
+use gisel_files::Result;
+
 use self::report::Report;
 use super::compare::CONFIG_HELP;
-use crate::Registry;
-use crate::document::FormatFlags;
-use crate::error::Result;
-use crate::experiment::{Config, Misses, Program, Setup};
+use crate::format_flags::FormatFlags;
 use crate::llc_flags::LlcFlags;
 
 const EXAMPLES: &str = "\
@@ -39,12 +39,12 @@ pub(crate) struct Args {
     llc: LlcFlags,
 }
 
-pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
+pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     args.format.check()?;
-    let registry = args.llc.configure(registry)?;
+    let catalog = args.llc.configure(catalog)?;
     let programs = args.llc.selection().programs(&args.inputs)?;
     let stages = Program::stages(&programs);
-    let mut setup = Setup::new(&args.strategy.iter().cloned().collect(), &registry, &stages)?;
+    let mut setup = Setup::new(&args.strategy.iter().cloned().collect(), &catalog, &stages)?;
     if setup.runs_at_basic(&stages) && setup.has_looping_rules() {
         setup.avoid_loops();
     }

@@ -11,14 +11,14 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::Context;
+use gisel_experiment::corpus::{Extras, Manifest};
+use gisel_files::{Error, Result, output};
 use gisel_llvm::Tool;
 use gisel_llvm::cache::Cache;
+use gisel_report::progress;
 use rayon::prelude::*;
 
 use self::unit::{Imported, Unit};
-use crate::corpus::{Extras, Manifest};
-use crate::error::{Error, Result};
-use crate::{output, progress};
 
 #[derive(clap::Args)]
 #[command(after_help = "\

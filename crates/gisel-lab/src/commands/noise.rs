@@ -6,12 +6,12 @@ mod sheet;
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
+use gisel_files::{Error, Result, Source};
+use gisel_report::Document;
+use gisel_report::noise::{CONFIDENCE, Difference, Samples, Verdict};
 use serde::Serialize;
 
-use crate::document::{Document, FormatFlags};
-use crate::error::{Error, Result};
-use crate::noise::{CONFIDENCE, Difference, Samples, Verdict};
-use crate::source::Source;
+use crate::format_flags::FormatFlags;
 
 const EXAMPLES: &str = "\
 Examples:

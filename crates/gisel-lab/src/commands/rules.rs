@@ -6,13 +6,12 @@ use std::cmp::Ordering;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
+use gisel_experiment::{Catalog, Config, Ledger, LedgerRow, Program, Setup};
+use gisel_files::Result;
 
 use self::report::Report;
 use super::compare::CONFIG_HELP;
-use crate::Registry;
-use crate::document::FormatFlags;
-use crate::error::Result;
-use crate::experiment::{Config, Ledger, LedgerRow, Program, Setup};
+use crate::format_flags::FormatFlags;
 use crate::llc_flags::LlcFlags;
 
 const EXAMPLES: &str = "\
@@ -64,16 +63,16 @@ enum Order {
     Id,
 }
 
-pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
+pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     args.format.check()?;
-    let registry = args.llc.configure(registry)?;
+    let catalog = args.llc.configure(catalog)?;
     let programs = args.llc.selection().programs(&args.inputs)?;
     let stages = Program::stages(&programs);
-    let mut setup = Setup::new(&args.config.iter().cloned().collect(), &registry, &stages)?;
+    let mut setup = Setup::new(&args.config.iter().cloned().collect(), &catalog, &stages)?;
     if setup.runs_at_basic(&stages) {
         setup.avoid_loops();
     }
-    let mut ledger = Ledger::measure(&programs, &setup, registry.cost_model())?;
+    let mut ledger = Ledger::measure(&programs, &setup, catalog.cost_model())?;
     for rows in ledger.rows.chunk_by_mut(|first, second| first.pass == second.pass) {
         rows.sort_by(|first, second| args.sort.compare(first, second));
     }

@@ -5,13 +5,13 @@ mod timing;
 
 use std::path::PathBuf;
 
+use gisel_files::{Error, Result, output};
+use gisel_report::table::grouped;
 use gisel_studies::{AnyStudy, Description};
 
 use self::report::Report;
-use crate::document::FormatFlags;
-use crate::error::{Error, Result};
-use crate::table::grouped;
-use crate::{Registry, output};
+use crate::format_flags::FormatFlags;
+use crate::registry::Registry;
 
 const EXAMPLES: &str = "\
 Examples:

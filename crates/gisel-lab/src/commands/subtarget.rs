@@ -8,6 +8,7 @@ mod stream;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
+use gisel_files::{Error, Result, Source, output, warn};
 use gisel_subtarget::{Costs, KeyFormat, NamedPolicy, Policies, replay};
 use rayon::prelude::*;
 
@@ -15,9 +16,6 @@ use self::cheaper::Cheaper;
 use self::input::{Input, ModuleFlags};
 use self::report::{Report, Row};
 use self::stream::StreamFlags;
-use crate::error::{Error, Result, warn};
-use crate::source::Source;
-use crate::{experiment, output};
 
 const EXAMPLES: &str = "\
 Examples:
@@ -106,7 +104,7 @@ fn choose(names: &[String], policies: &Policies) -> Result<Vec<NamedPolicy>> {
     if names.is_empty() {
         return Ok(policies.iter().cloned().collect());
     }
-    names.iter().map(|name| experiment::policy(policies, name.trim())).collect()
+    names.iter().map(|name| gisel_experiment::policy(policies, name.trim())).collect()
 }
 
 fn read_costs(name: &str) -> Result<Costs> {

@@ -3,11 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use clap::value_parser;
+use gisel_files::{Error, Result, Source, output};
 use gisel_synth::functions::{FunctionStream, Idioms, Profile};
-
-use crate::error::{Error, Result};
-use crate::output;
-use crate::source::Source;
 
 const EXAMPLES: &str = "\
 Examples:

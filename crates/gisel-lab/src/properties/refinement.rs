@@ -4,12 +4,13 @@ use std::cell::Cell;
 
 use gisel_check::Prover;
 use gisel_combiner::{Context, Pass, Stage};
+use gisel_experiment::{MirFile, TargetOptions};
 use gisel_mir::Function;
 use gisel_synth::functions::{FunctionStream, Profile};
 use proptest::prelude::*;
 
 use super::{Counterexample, for_all};
-use crate::{MirFile, TargetOptions, reduce, soundness};
+use crate::{reduce, soundness};
 
 /// No rewrite that `pass` makes in a synthetic function is unsound, so the output refines the input.
 ///
@@ -30,7 +31,7 @@ pub fn refinement(pass: &Pass) -> Result<(), Counterexample> {
     let mut stream = FunctionStream::new(if optimizes { Profile::O2 } else { Profile::O0 }, 0);
     (stream.size, stream.idiom_percent) = (Some(30), 60);
     stream.legalized = pass.stage == Stage::PostLegalizer;
-    let options = TargetOptions { optimizes, ..TargetOptions::default() };
+    let options = TargetOptions::default().optimizing(optimizes);
     let prover = Prover::with_solver();
     let has_fired = Cell::new(false);
     let is_in_table = |name| pass.rules.rules().iter().any(|rule| rule.name() == name);

@@ -1,14 +1,14 @@
 //! That an idea changes the work and not the code.
 
 use gisel_combiner::{Counters, Pass, Stage};
+use gisel_experiment::{MirFile, Setup, TargetOptions};
 use gisel_mir::PrintOptions;
 use gisel_synth::functions::{FunctionStream, Profile};
 use proptest::prelude::*;
 use similar::TextDiff;
 
 use super::{Counterexample, for_all};
-use crate::experiment::Setup;
-use crate::{MirFile, Registry, TargetOptions};
+use crate::registry::Registry;
 
 /// Two [configurations](crate::experiment::Config) give the same text in each pass, on synthetic
 /// functions that are rich in idioms. This is the test of a rule's [needs](gisel_combiner::Need),
@@ -50,7 +50,7 @@ fn module(stage: Stage, size: usize, seed: u64) -> String {
 /// The module's one function after `pass`, or the loop that stopped it.
 fn output(pass: &Pass, module: &str) -> String {
     let optimizes = pass.stage != Stage::Unoptimized;
-    let options = TargetOptions { optimizes, ..TargetOptions::default() };
+    let options = TargetOptions::default().optimizing(optimizes);
     let file = MirFile::read(module, &options).expect("synthetic MIR is valid");
     let entry = &file.functions()[0];
     let mut function = file.parse(entry).expect("synthetic MIR is valid");

@@ -4,10 +4,10 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use gisel_check::{Evidence, Verdict};
+use gisel_report::table;
 use serde::Serialize;
 
 use crate::soundness::Checked;
-use crate::table;
 
 const VERSION: u32 = 1;
 const DOUBT: &str = "doubtful: wrong for some values of its inputs, which no run was found to give";

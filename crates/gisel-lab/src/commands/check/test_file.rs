@@ -6,13 +6,14 @@ use std::path::Path;
 use gisel_aarch64::PASSES;
 use gisel_check::Verdict;
 use gisel_combiner::{Context, Pass};
+use gisel_experiment::llc::disable_flag;
+use gisel_experiment::{FunctionEntry, MirFile};
+use gisel_files::{Result, output, warn};
 use gisel_mir::Function;
 use regex_lite::{Captures, Regex};
 
 use super::Job;
-use crate::error::{Result, warn};
-use crate::llc_flags::disable_flag;
-use crate::{FunctionEntry, MirFile, output, reduce};
+use crate::reduce;
 
 /// Reduces `function` for as long as `rule` is unsound in it.
 pub(super) fn write(

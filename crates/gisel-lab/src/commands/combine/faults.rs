@@ -3,15 +3,15 @@
 use std::path::Path;
 
 use gisel_combiner::{Context, Pass, Unsettled};
+use gisel_experiment::FunctionEntry;
+use gisel_experiment::fixed_point::{Miss, explain};
+use gisel_files::{Error, Result, output};
 use gisel_mir::Function;
+use gisel_report::table::counted;
 use rayon::prelude::*;
 
 use super::Job;
-use crate::error::{Error, Result};
-use crate::fixed_point::{Miss, explain};
-use crate::mir_file::FunctionEntry;
-use crate::table::counted;
-use crate::{output, reduce};
+use crate::reduce;
 
 /// The message names this many faults.
 const MAX_SHOWN: usize = 10;

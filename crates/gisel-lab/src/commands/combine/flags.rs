@@ -5,11 +5,10 @@ use std::path::PathBuf;
 use clap::ArgAction;
 use clap::builder::BoolishValueParser;
 use gisel_combiner::Pass;
+use gisel_experiment::{Catalog, Config, Setup};
+use gisel_files::Result;
 
 use super::WorkFlags;
-use crate::Registry;
-use crate::error::Result;
-use crate::experiment::{Config, Setup};
 use crate::llc_flags::LlcFlags;
 
 const AFTER_HELP: &str = "\
@@ -84,11 +83,11 @@ impl Args {
     }
 
     /// The passes to run, with their strategies and rule switches.
-    pub fn passes(&self, registry: &Registry) -> Result<Vec<Pass>> {
+    pub fn passes(&self, catalog: &Catalog) -> Result<Vec<Pass>> {
         let selection = self.llc.selection();
         let stages = selection.stages_at(selection.level.unwrap_or(2));
         let config = Config::of_strategies(&self.strategy)?;
-        let setup = Setup::new(&config, &self.llc.configure(registry)?, &stages)?;
+        let setup = Setup::new(&config, &self.llc.configure(catalog)?, &stages)?;
         Ok(stages.iter().map(|stage| setup.pass(*stage).clone()).collect())
     }
 }

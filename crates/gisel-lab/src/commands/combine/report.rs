@@ -5,11 +5,9 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use gisel_combiner::{Counters, Firing, Pass};
+use gisel_files::{Result, output};
 use gisel_mir::Function;
 use serde::Serialize;
-
-use crate::error::Result;
-use crate::output;
 
 const VERSION: u32 = 1;
 

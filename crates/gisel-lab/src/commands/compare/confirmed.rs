@@ -1,9 +1,10 @@
 //! The tables of `--confirm`.
 
+use gisel_experiment::{ConfirmedCache, ConfirmedPass, percent};
+use gisel_report::Document;
+use gisel_report::table::{change, grouped, signed};
+
 use super::report::Report;
-use crate::document::Document;
-use crate::experiment::{ConfirmedCache, ConfirmedPass, percent};
-use crate::table::{change, grouped, signed};
 
 pub(super) fn tables(report: &Report<'_>, document: &mut Document) {
     let Some(confirmation) = &report.confirmed else { return };

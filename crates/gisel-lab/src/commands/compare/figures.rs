@@ -3,16 +3,17 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use gisel_experiment::{CacheResult, Change, Estimate, Figures, PassResult, Row, percent};
+use gisel_report::Document;
+use gisel_report::table::{change, decimals, grouped, signed};
+
 use super::report::Report;
-use crate::document::Document;
-use crate::experiment::{CacheResult, Change, Estimate, Figures, PassResult, Row, percent};
-use crate::table::{change, decimals, grouped, signed};
 
 /// How many rules are named as the source of a difference.
 const MAX_RULES: usize = 8;
 
 pub(super) fn estimate(estimate: Option<Estimate>) -> String {
-    let Some(Estimate { percent, error }) = estimate else { return String::new() };
+    let Some(Estimate { percent, error, .. }) = estimate else { return String::new() };
     match error {
         Some(0.0) => change(Some(percent)),
         Some(error) => format!("{} ±{error:.*}", change(Some(percent)), decimals(percent)),

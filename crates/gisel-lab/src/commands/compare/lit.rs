@@ -3,12 +3,11 @@
 use std::fs;
 use std::path::Path;
 
+use gisel_experiment::Figures;
+use gisel_files::{Error, Result, output};
 use serde_json::{Value, json};
 
 use super::report::Report;
-use crate::error::{Error, Result};
-use crate::experiment::Figures;
-use crate::output;
 
 /// Writes a file for each side, since `compare.py` takes one run from each.
 pub(super) fn write(directory: &Path, report: &Report<'_>) -> Result<()> {

@@ -1,9 +1,10 @@
 //! What a reader must know to trust the table.
 
-use crate::commands::LOOPING_RULES_NOTE;
-use crate::cost_model::Prediction;
-use crate::experiment::{Change, Comparison, Config, Counts, Figures, ProgramResult, Row, percent};
-use crate::table::{change, counted, grouped};
+use gisel_cost::Prediction;
+use gisel_experiment::{Change, Comparison, Config, Counts, Figures, ProgramResult, Row, percent};
+use gisel_report::table::{change, counted, grouped};
+
+use crate::commands::loops::LOOPING_RULES_NOTE;
 
 pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
     let [old, new] = comparison.sides();

@@ -1,10 +1,11 @@
 //! The plots of `compare`.
 
+use gisel_experiment::{Change, Estimate};
+use gisel_report::table::{change, grouped};
+use gisel_report::{Bar, Document, Plot};
+
 use super::figures::estimate;
 use super::report::Report;
-use crate::document::{Bar, Document, Plot};
-use crate::experiment::{Change, Estimate};
-use crate::table::{change, grouped};
 
 /// Later rounds are drawn as one with the last of these.
 const MAX_ROUNDS: usize = 8;

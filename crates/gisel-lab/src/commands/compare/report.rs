@@ -2,12 +2,13 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use gisel_experiment::{Change, Comparison, Confirmation, Growth, Loop, PassResult, Row, Timing};
+use gisel_report::Document;
 use serde::Serialize;
 
 use super::side::Choice;
 use super::{confirmed, figures, notes, plots, timed};
-use crate::document::Document;
-use crate::experiment::{Change, Comparison, Confirmation, Growth, Loop, PassResult, Row, Timing};
+use crate::commands::loops::list_loops;
 
 #[derive(Serialize)]
 pub(super) struct Report<'a> {
@@ -98,7 +99,7 @@ impl<'a> Report<'a> {
         figures::code(self, &mut document);
         figures::rules(self, &mut document);
         figures::growth(self, &mut document);
-        document.loops(&self.loops);
+        list_loops(&mut document, &self.loops);
         document
     }
 }

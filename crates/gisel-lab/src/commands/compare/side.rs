@@ -5,11 +5,9 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use gisel_combiner::Stage;
-
-use crate::Registry;
-use crate::cost_model::CostModel;
-use crate::error::{Error, Result};
-use crate::experiment::{self, Config, Measurement, Program, ProgramResult, Setup};
+use gisel_cost::CostModel;
+use gisel_experiment::{Catalog, Config, Measurement, Program, ProgramResult, Setup};
+use gisel_files::{Error, Result};
 
 const SAVED_SUFFIX: &str = ".json";
 
@@ -54,9 +52,9 @@ pub(super) fn saved_path(text: &str) -> Result<PathBuf> {
 }
 
 impl Side {
-    pub fn new(choice: &Choice, registry: &Registry, stages: &[Stage]) -> Result<Self> {
+    pub fn new(choice: &Choice, catalog: &Catalog, stages: &[Stage]) -> Result<Self> {
         match choice {
-            Choice::Config(config) => Setup::new(config, registry, stages).map(Self::Live),
+            Choice::Config(config) => Setup::new(config, catalog, stages).map(Self::Live),
             Choice::Saved(path) => Measurement::load(path).map(Self::Saved),
         }
     }
@@ -108,9 +106,9 @@ pub(super) fn measure(
     if with_size && sides.iter().any(lacks_size) {
         return Err(Error::Usage("a saved result has no size: save it again with --size".into()));
     }
-    let mut fresh = experiment::measure(programs, &live, model)?;
+    let mut fresh = gisel_experiment::measure(programs, &live, model)?;
     if with_size {
-        experiment::measure_size(programs, &live, &mut fresh)?;
+        gisel_experiment::measure_size(programs, &live, &mut fresh)?;
     }
     // The inputs may be a part of what was saved.
     let is_wanted = |saved: &ProgramResult| {

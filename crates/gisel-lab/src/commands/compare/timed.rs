@@ -1,8 +1,9 @@
 //! The table of `--time`.
 
+use gisel_report::Document;
+use gisel_report::noise::Race;
+
 use super::report::Report;
-use crate::document::Document;
-use crate::noise::Race;
 
 pub(super) fn table(report: &Report<'_>, document: &mut Document) {
     let Some(timing) = &report.time else { return };

@@ -1,12 +1,11 @@
 //! The subtarget cache: predictions for the merged and the rejected design, beside publication.
 
+use gisel_experiment::geometric_mean;
+use gisel_report::table::{self, grouped};
 use gisel_subtarget::ctmark::{PROGRAMS, PUBLISHED_TWO_LEVEL_PERCENT, Program};
 use gisel_subtarget::{Costs, KeyFormat, Policies, Work, replay};
 use rayon::prelude::*;
 use serde::Serialize;
-
-use crate::experiment::geometric_mean;
-use crate::table::{self, grouped};
 
 #[derive(Serialize)]
 pub(super) struct Experiment {

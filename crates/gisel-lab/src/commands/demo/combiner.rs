@@ -1,11 +1,9 @@
 //! The combiner's rounds: what stopping after one saves and loses, on synthetic streams.
 
+use gisel_experiment::{Catalog, Program, Selection, Setup, measure};
+use gisel_files::Result;
+use gisel_report::table::{self, grouped};
 use serde::Serialize;
-
-use crate::Registry;
-use crate::error::Result;
-use crate::experiment::{Program, Selection, Setup, measure};
-use crate::table::{self, grouped};
 
 const STREAMS: [&str; 2] = ["synth:o0,functions=200", "synth:o2,functions=200"];
 /// The first is the baseline.
@@ -29,15 +27,15 @@ struct Row {
 }
 
 impl Experiment {
-    pub(super) fn run(registry: &Registry) -> Result<Self> {
+    pub(super) fn run(catalog: &Catalog) -> Result<Self> {
         let programs = Selection::default().programs(&STREAMS)?;
         let mut setups = Vec::new();
         for strategy in STRATEGIES {
-            let mut setup = Setup::new(&strategy.parse()?, registry, &Program::stages(&programs))?;
+            let mut setup = Setup::new(&strategy.parse()?, catalog, &Program::stages(&programs))?;
             setup.avoid_loops();
             setups.push(setup);
         }
-        let sides = measure(&programs, &setups.iter().collect::<Vec<_>>(), registry.cost_model())?;
+        let sides = measure(&programs, &setups.iter().collect::<Vec<_>>(), catalog.cost_model())?;
         let mut rows = Vec::new();
         for stream in 0..STREAMS.len() {
             for (strategy, side) in STRATEGIES.into_iter().zip(&sides) {

@@ -3,13 +3,13 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
+use gisel_experiment::fixed_point::Reason;
+use gisel_experiment::{Loop, Misses, PlacedMiss, Program, Setup};
+use gisel_report::Document;
+use gisel_report::table::{counted, grouped};
 use serde::Serialize;
 
-use crate::commands::LOOPING_RULES_NOTE;
-use crate::document::Document;
-use crate::experiment::{Loop, Misses, PlacedMiss, Program, Setup};
-use crate::fixed_point::Reason;
-use crate::table::{counted, grouped};
+use crate::commands::loops::{LOOPING_RULES_NOTE, list_loops};
 
 const VERSION: u32 = 1;
 /// The table of causes names this many rules for each.
@@ -118,7 +118,7 @@ impl<'a> Report<'a> {
             lines.extend((more > 0).then(|| format!("and {}", counted(more, "other"))));
             document.listing(lines);
         }
-        document.loops(&self.loops);
+        list_loops(&mut document, &self.loops);
         document
     }
 }

@@ -2,11 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
+use gisel_files::{Error, Result, Source, stored};
 use serde::Deserialize;
-
-use crate::error::{Error, Result};
-use crate::source::Source;
-use crate::stored;
 
 pub(super) const FILE_NAME: &str = "compile_commands.json";
 

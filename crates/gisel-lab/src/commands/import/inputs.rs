@@ -3,13 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use gisel_files::{Error, Result};
 use gisel_llvm::cache::hash;
 use walkdir::WalkDir;
 
 use super::retarget::{Flags, is_source};
 use super::unit::{Unit, is_ir};
 use super::{Args, database};
-use crate::error::{Error, Result};
 
 /// Directories whose name says nothing about the program.
 const COMMON_NAMES: [&str; 4] = ["src", "source", "lib", "build"];

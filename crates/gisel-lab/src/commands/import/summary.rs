@@ -3,11 +3,11 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
+use gisel_experiment::corpus::Manifest;
+use gisel_report::table::{self, counted, grouped};
 use serde::Serialize;
 
 use super::unit::{Imported, Unit};
-use crate::corpus::Manifest;
-use crate::table::{self, counted, grouped};
 
 /// A list shows this many names. The JSON has all.
 const NAMES_SHOWN: usize = 5;

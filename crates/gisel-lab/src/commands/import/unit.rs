@@ -4,14 +4,14 @@ use std::io::ErrorKind;
 use std::path::Path;
 
 use anyhow::{Result, anyhow};
+use gisel_experiment::corpus::{Extras, Failure, SourceFile};
+use gisel_files::Source;
 use gisel_llvm::cache::Cache;
 use gisel_llvm::compile::{Compile, Origin};
 
 use super::driver::{self, Invocation};
 use super::inputs::Command;
 use super::retarget::{Flags, is_aarch64};
-use crate::corpus::{Extras, Failure, SourceFile};
-use crate::source::Source;
 
 pub(super) struct Unit {
     pub program: String,
@@ -109,7 +109,7 @@ fn target_of_ir(text: &str) -> Result<Vec<String>> {
 /// What is wrong with the file, or else the error back.
 fn reason(error: anyhow::Error) -> Result<String> {
     let cause = match error.downcast_ref() {
-        Some(crate::Error::Tool(cause)) => cause,
+        Some(gisel_files::Error::Tool(cause)) => cause,
         _ => &error,
     };
     if let Some(Unfit(reason)) = cause.downcast_ref() {

@@ -2,12 +2,11 @@
 
 use std::collections::BTreeMap;
 
+use gisel_files::{Error, Result, Source, stored};
+use gisel_report::table;
 use serde::Deserialize;
 
 use super::Programs;
-use crate::error::{Error, Result};
-use crate::source::Source;
-use crate::{stored, table};
 
 const DEFAULT_METRICS: [&str; 2] = ["exec_time", "compile_time"];
 

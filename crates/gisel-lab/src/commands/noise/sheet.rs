@@ -1,11 +1,10 @@
 //! Reads timings from CSV: the columns `program`, `old` and `new`, and a row for each repeat.
 
 use csv::{ReaderBuilder, StringRecord, Trim};
+use gisel_files::{Result, Source};
 use gisel_ir::InputError;
 
 use super::Programs;
-use crate::error::Result;
-use crate::source::Source;
 
 const COLUMNS: [&str; 3] = ["program", "old", "new"];
 /// Whichever separates the names of the columns separates all cells.

@@ -1,11 +1,11 @@
 //! What `rules` says.
 
+use gisel_experiment::{Ledger, LedgerRow, PassResult, Setup, Worth};
+use gisel_report::table::{counted, grouped, signed};
+use gisel_report::{Bar, Document, Plot, Point};
 use serde::Serialize;
 
-use crate::commands::LOOPING_RULES_NOTE;
-use crate::document::{Bar, Document, Plot, Point};
-use crate::experiment::{Ledger, LedgerRow, PassResult, Setup, Verdict};
-use crate::table::{counted, grouped, signed};
+use crate::commands::loops::{LOOPING_RULES_NOTE, list_loops};
 
 /// How many of the rules that never pay are pointed out.
 const MAX_DEAREST: usize = 5;
@@ -67,7 +67,7 @@ impl<'a> Report<'a> {
             ];
             document.table(&header, 2, shown.map(|row| cells(row)));
         }
-        document.loops(&self.ledger.loops.iter().collect::<Vec<_>>());
+        list_loops(&mut document, &self.ledger.loops.iter().collect::<Vec<_>>());
         document
     }
 }
@@ -81,7 +81,7 @@ fn totals(pass: &PassResult, rows: &[&LedgerRow]) -> String {
     } else {
         "The cost model is not calibrated for this, so cost is a share of the attempts."
     };
-    let untried = rows.iter().filter(|row| row.verdict == Verdict::NeverTried).count();
+    let untried = rows.iter().filter(|row| row.verdict == Worth::NeverTried).count();
     let untried = match untried {
         0 => String::new(),
         _ => format!(" The table leaves out {} never tried.", counted(untried, "rule")),
@@ -108,12 +108,12 @@ fn waste(by_cost: &[(&LedgerRow, f64)]) -> String {
 
 fn cells(row: &LedgerRow) -> Vec<String> {
     let verdict = match row.verdict {
-        Verdict::ChangesCode => "changes code",
-        Verdict::Redundant => "redundant",
-        Verdict::NeverFires => "never fires",
-        Verdict::NeverTried => "never tried",
-        Verdict::Off => "off",
-        Verdict::AlwaysOn => "always on",
+        Worth::ChangesCode => "changes code",
+        Worth::Redundant => "redundant",
+        Worth::NeverFires => "never fires",
+        Worth::NeverTried => "never tried",
+        Worth::Off => "off",
+        Worth::AlwaysOn => "always on",
     };
     let predicted = row.prediction.map(|it| {
         let error = it.error.map_or("?".into(), |error| format!("{}%", (100.0 * error).ceil()));
@@ -138,7 +138,7 @@ fn cells(row: &LedgerRow) -> Vec<String> {
 fn cost_against_benefit(by_cost: &[(&LedgerRow, f64)]) -> Plot {
     let weighed = by_cost
         .iter()
-        .filter(|(it, _)| it.verdict.never_pays() || it.verdict == Verdict::ChangesCode);
+        .filter(|(it, _)| it.verdict.never_pays() || it.verdict == Worth::ChangesCode);
     let points = weighed.map(|&(row, cost_percent)| Point {
         name: row.rule.into(),
         cost_percent,

@@ -1,14 +1,14 @@
 //! What a study found, as JSON and as a document.
 
+use gisel_files::{Error, Result};
+use gisel_report::table::grouped;
+use gisel_report::{Document, Line, Plot};
 use gisel_studies::shuffle_mask::{BreakEven, Mix, ShuffleMasks, break_even};
 use gisel_studies::{AnyStudy, CheckError, Counterexample, Curve, Description, Sample, Study};
 use rayon::prelude::*;
 use serde::Serialize;
 
 use super::timing::{self, Timing};
-use crate::document::{Document, Line, Plot};
-use crate::error::{Error, Result};
-use crate::table::grouped;
 
 #[derive(Serialize)]
 pub(super) struct Report {

@@ -1,11 +1,10 @@
 //! Each design against the reference, by the clock.
 
+use gisel_report::Document;
+use gisel_report::noise::{CONFIDENCE, Race, Side, timed};
+use gisel_report::table::{change, grouped};
 use gisel_studies::AnyStudy;
 use serde::Serialize;
-
-use crate::document::Document;
-use crate::noise::{CONFIDENCE, Race, Side, timed};
-use crate::table::{change, grouped};
 
 #[derive(Serialize)]
 pub(super) struct Timing {

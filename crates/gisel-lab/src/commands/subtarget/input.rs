@@ -4,15 +4,13 @@ use std::collections::HashSet;
 use std::ops::Range;
 use std::path::Path;
 
+use gisel_experiment::{Program, Selection};
+use gisel_files::{Error, Result, Source};
 use gisel_ir::{Attrs, Context, InputError, Module, Triple};
 use gisel_mir::{Documents, Function};
 use gisel_subtarget::{
     KeyFormat, MAX_QUERIES, Machine, QUERIES_PER_FUNCTION, Resolver, Trace, Unit, Warning,
 };
-
-use crate::error::{Error, Result};
-use crate::experiment::{Program, Selection};
-use crate::source::Source;
 
 const MAX_WARNINGS: usize = 20;
 

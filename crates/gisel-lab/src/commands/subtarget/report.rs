@@ -1,12 +1,12 @@
 //! The result of `subtarget`, as a table or as JSON.
 
+use gisel_report::table::{self, grouped};
 use gisel_subtarget::{Costs, Work};
 use serde::Serialize;
 
 use super::KeyChoice;
 use super::cheaper::Cheaper;
 use super::input::Input;
-use crate::table::{self, grouped};
 
 #[derive(Serialize)]
 pub(super) struct Report<'a> {

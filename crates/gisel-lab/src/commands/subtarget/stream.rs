@@ -1,10 +1,10 @@
 //! The flags that ask for a synthetic stream of queries.
 
 use clap::ValueEnum;
+use gisel_files::{Error, Result};
 use gisel_synth::queries::Knobs;
 
 use super::input::Input;
-use crate::error::{Error, Result};
 
 #[derive(clap::Args)]
 #[command(next_help_heading = "Options for a synthetic stream")]

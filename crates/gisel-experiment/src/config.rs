@@ -1,0 +1,182 @@
+//! The text of a configuration.
+
+use std::fmt;
+use std::str::FromStr;
+
+use gisel_combiner::Stage;
+use gisel_files::{Error, Result};
+
+const STAGES: [Stage; 3] = [Stage::Unoptimized, Stage::PreLegalizer, Stage::PostLegalizer];
+
+/// How one side of an experiment differs from LLVM 22: settings, with commas between them.
+///
+/// | Setting | Meaning |
+/// |---|---|
+/// | `single-round`, `1:basic:1` | The strategy of every pass |
+/// | `pre=single-round` | The strategy of one pass: `o0`, `pre` or `post` |
+/// | `disable=copy_prop+61-63` | Rules off, by name, id or range; also `enable=` and `only=` |
+/// | `post.disable=25` | The same in one pass |
+/// | `cache=two-level` | The cache policy |
+/// | Any other name | A switch of the [`Catalog`](crate::Catalog) |
+///
+/// A later setting overrides an earlier one.
+///
+/// ```
+/// let text = "pre=1:single:,disable=61-63,cache=two-level";
+/// assert_eq!(text.parse::<gisel_experiment::Config>()?.to_string(), text);
+/// # Ok::<(), gisel_files::Error>(())
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Config {
+    pub(crate) settings: Vec<Setting>,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Setting {
+    /// A switch, or the strategy of every pass. Only a catalog can tell which.
+    Word(String),
+    Strategy(Stage, String),
+    Rules(Option<Stage>, Verb, Vec<String>),
+    Cache(String),
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Verb {
+    Disable,
+    Enable,
+    Only,
+}
+
+const VERBS: [(&str, Verb); 3] =
+    [("disable", Verb::Disable), ("enable", Verb::Enable), ("only", Verb::Only)];
+
+/// `llvm`, which changes nothing.
+impl Default for Config {
+    fn default() -> Self {
+        Self { settings: vec![Setting::Word("llvm".into())] }
+    }
+}
+
+impl Config {
+    /// Whether it turns any rule off or on.
+    pub fn switches_rules(&self) -> bool {
+        self.settings.iter().any(|setting| matches!(setting, Setting::Rules(..)))
+    }
+
+    /// What repeats of `--strategy` mean. Each is in the oracle's form, or is a configuration.
+    pub fn of_strategies(choices: &[String]) -> Result<Self> {
+        let parse = |choice: &String| match choice.contains(['=', ',']) {
+            true => choice.parse(),
+            false => Ok(Self { settings: vec![Setting::word(choice)] }),
+        };
+        let config: Self = choices.iter().map(parse).collect::<Result<_>>()?;
+        if config.settings.iter().any(|setting| matches!(setting, Setting::Cache(_))) {
+            return Err(Error::Usage("only compare and subtarget run a cache policy".into()));
+        }
+        Ok(config)
+    }
+}
+
+/// LLVM's configuration if there is none, and otherwise the settings of each in turn.
+impl FromIterator<Config> for Config {
+    fn from_iter<I: IntoIterator<Item = Config>>(parts: I) -> Self {
+        let settings: Vec<_> = parts.into_iter().flat_map(|part| part.settings).collect();
+        if settings.is_empty() { Self::default() } else { Self { settings } }
+    }
+}
+
+impl FromStr for Config {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let settings = text.split(',').map(|setting| Setting::parse(setting.trim()));
+        Ok(Self { settings: settings.collect::<Result<_>>()? })
+    }
+}
+
+impl Setting {
+    fn parse(text: &str) -> Result<Self> {
+        let unknown = || {
+            Error::Usage(format!(
+                "`{text}` is not a setting: use STRATEGY, PASS=STRATEGY, disable=RULE+RULE, \
+                 enable=RULE, only=RULE, PASS.disable=RULE or cache=POLICY, where PASS is o0, pre \
+                 or post"
+            ))
+        };
+        let Some((key, value)) = text.split_once('=') else {
+            // In `disable=61,62`, the 62 must not pass for a number of rounds.
+            let is_ids = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
+            return if is_ids { Err(unknown()) } else { Ok(Self::word(text)) };
+        };
+        let (key, value) = (key.trim(), value.trim());
+        let (scope, verb) = match key.split_once('.') {
+            Some((scope, verb)) => (Some(stage(scope).ok_or_else(unknown)?), verb),
+            None => (None, key),
+        };
+        match (stage(key), VERBS.iter().find(|known| known.0 == verb)) {
+            _ if value.is_empty() => Err(unknown()),
+            (Some(stage), _) => Ok(Self::Strategy(stage, value.into())),
+            (_, Some(&(_, verb))) => {
+                Ok(Self::Rules(scope, verb, value.split('+').map(|it| it.trim().into()).collect()))
+            }
+            _ if key == "cache" => Ok(Self::Cache(value.into())),
+            _ => Err(unknown()),
+        }
+    }
+
+    /// Reads the oracle's `PASS:STRATEGY` too.
+    fn word(text: &str) -> Self {
+        let scoped = text.split_once(':').and_then(|(key, rest)| Some((stage(key)?, rest)));
+        scoped.map_or_else(|| Self::Word(text.into()), |(at, rest)| Self::Strategy(at, rest.into()))
+    }
+}
+
+fn stage(key: &str) -> Option<Stage> {
+    STAGES.into_iter().find(|stage| stage.key() == key)
+}
+
+impl fmt::Display for Config {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.settings.iter().map(Setting::to_string).collect::<Vec<_>>().join(","))
+    }
+}
+
+impl fmt::Display for Setting {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Word(word) => f.write_str(word),
+            Self::Strategy(stage, choice) => write!(f, "{}={choice}", stage.key()),
+            Self::Cache(policy) => write!(f, "cache={policy}"),
+            Self::Rules(scope, verb, rules) => {
+                scope.iter().try_for_each(|stage| write!(f, "{}.", stage.key()))?;
+                write!(f, "{}={}", VERBS[*verb as usize].0, rules.join("+"))
+            }
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn what_is_shown_reads_back_the_same() {
+        for (typed, shown) in [
+            ("single-round", "single-round"),
+            ("1:single:", "1:single:"),
+            ("pre:0:dce:1, post = llvm", "pre=0:dce:1,post=llvm"),
+            ("post.only=copy_prop + 3-5,enable=*", "post.only=copy_prop+3-5,enable=*"),
+        ] {
+            let config: Config = typed.parse().unwrap();
+            assert_eq!(config.to_string(), shown);
+            assert_eq!(shown.parse::<Config>().unwrap(), config);
+        }
+    }
+
+    #[test]
+    fn slips_are_refused() {
+        for text in ["", "llvm,", "disable=61,62", "disable=", "mid=llvm", "pre.cache=keyed"] {
+            assert!(text.parse::<Config>().is_err(), "{text}");
+        }
+    }
+}

@@ -1,0 +1,158 @@
+//! The corpus format: a directory of what LLVM recorded about real programs, and its manifest.
+//!
+//! ```
+//! use gisel_combiner::Stage;
+//! use gisel_experiment::corpus::{Manifest, SourceFile};
+//!
+//! let mut file = SourceFile::new("src/lapi.c", 2);
+//! file.llc_flags.push("-relocation-model=pic".into());
+//! file.set_mir(Stage::PreLegalizer, "lua/lapi.pre.mir".into());
+//! let mut manifest = Manifest::default();
+//! manifest.program_mut("lua").files.push(file);
+//!
+//! let directory = tempfile::tempdir()?;
+//! manifest.write(directory.path())?;
+//! assert_eq!(Manifest::read(directory.path())?, manifest);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+
+mod record;
+
+use std::path::{Path, PathBuf};
+
+use gisel_combiner::Stage;
+use gisel_files::{Result, stored};
+use serde::{Deserialize, Serialize};
+
+#[doc(hidden)]
+pub use self::record::Extras;
+pub(crate) use self::record::llvm_pass;
+
+const VERSION: u32 = 1;
+
+/// What a corpus holds. Its paths start at the corpus's directory, which can therefore be moved.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Manifest {
+    /// The programs, in the order of a table's rows.
+    pub programs: Vec<Program>,
+}
+
+/// Source files whose figures are added up. It has a row for each level at which it was compiled.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Program {
+    /// The name of its rows.
+    pub name: String,
+    /// The files that compiled.
+    pub files: Vec<SourceFile>,
+    /// The files that did not.
+    #[serde(default)]
+    pub failures: Vec<Failure>,
+}
+
+/// One source file, compiled at one level.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SourceFile {
+    /// What reports call it.
+    pub source: String,
+    /// The level that `llc` was given, from 0 to 3.
+    pub level: u8,
+    /// The other flags that `llc` was given, each as `-name` or `-name=value`.
+    #[serde(default)]
+    pub llc_flags: Vec<String>,
+    #[serde(default)]
+    mir: PassInputs,
+    /// The IR that the back end started from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub bitcode: Option<PathBuf>,
+    /// The trace of its subtarget queries.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub trace: Option<PathBuf>,
+    /// The instructions that the whole compile executed.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub compile_instructions: Option<u64>,
+    /// The functions that fell back from GlobalISel.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub fallbacks: Vec<String>,
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+struct PassInputs {
+    #[serde(skip_serializing_if = "Option::is_none")]
+    o0: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pre: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    post: Option<PathBuf>,
+}
+
+/// A source file that is missing from the corpus.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Failure {
+    /// What reports call it.
+    pub source: String,
+    /// The level at which it was to be compiled.
+    pub level: u8,
+    /// What went wrong.
+    pub reason: String,
+}
+
+impl Manifest {
+    /// The manifest's name in its directory.
+    pub const FILE_NAME: &str = "corpus.json";
+
+    /// Reads the manifest of the corpus in `directory`.
+    pub fn read(directory: &Path) -> Result<Self> {
+        stored::read(&directory.join(Self::FILE_NAME), "a corpus's manifest", VERSION)
+    }
+
+    /// Writes it into `directory`, whole or not at all.
+    pub fn write(&self, directory: &Path) -> Result<()> {
+        stored::write(&directory.join(Self::FILE_NAME), VERSION, self)
+    }
+
+    /// The program of this name, which is added if it is new.
+    pub fn program_mut(&mut self, name: &str) -> &mut Program {
+        let position = self.programs.iter().position(|program| program.name == name);
+        let position = position.unwrap_or_else(|| {
+            self.programs.push(Program { name: name.into(), ..Program::default() });
+            self.programs.len() - 1
+        });
+        &mut self.programs[position]
+    }
+}
+
+impl SourceFile {
+    /// A file of which nothing is recorded yet.
+    pub fn new(source: &str, level: u8) -> Self {
+        Self { source: source.into(), level, ..Self::default() }
+    }
+
+    /// The MIR that each recorded pass was given, in the order of the pipeline.
+    pub fn mir(&self) -> impl Iterator<Item = (Stage, &Path)> {
+        let PassInputs { o0, pre, post } = &self.mir;
+        [(Stage::Unoptimized, o0), (Stage::PreLegalizer, pre), (Stage::PostLegalizer, post)]
+            .into_iter()
+            .filter_map(|(stage, path)| Some((stage, path.as_deref()?)))
+    }
+
+    /// Records the MIR that the pass at `stage` was given.
+    pub fn set_mir(&mut self, stage: Stage, path: PathBuf) {
+        *match stage {
+            Stage::Unoptimized => &mut self.mir.o0,
+            Stage::PreLegalizer => &mut self.mir.pre,
+            _ => &mut self.mir.post,
+        } = Some(path);
+    }
+}
+
+impl Failure {
+    /// `source` did not compile, for this reason.
+    pub fn new(source: &str, level: u8, reason: &str) -> Self {
+        Self { source: source.into(), level, reason: reason.into() }
+    }
+}

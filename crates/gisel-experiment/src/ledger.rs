@@ -1,0 +1,278 @@
+//! What each rule costs, and what is lost without it.
+
+use std::cmp::Ordering;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::OnceLock;
+
+use gisel_combiner::{Pass, RuleId};
+use gisel_cost::{CostModel, PassWork, Prediction};
+use gisel_files::Result;
+use serde::Serialize;
+
+use crate::measurement::{Loop, PassResult};
+use crate::outcome::LiveCode;
+use crate::program::Program;
+use crate::setup::Setup;
+use crate::walk::{Subject, fold_files};
+use crate::work::{Merge, WorkByPass};
+
+/// Each rule's cost and benefit over some programs.
+#[derive(Clone, Debug, Serialize)]
+pub struct Ledger {
+    /// The totals of each pass that ran.
+    pub passes: Vec<PassResult>,
+    /// Each rule of those passes, by pass and id.
+    pub rows: Vec<LedgerRow>,
+    /// The functions that are in no figure.
+    pub loops: Vec<Loop>,
+}
+
+/// One rule of one pass.
+#[derive(Clone, Debug, Serialize)]
+pub struct LedgerRow {
+    /// `o0`, `pre` or `post`.
+    pub pass: &'static str,
+    /// Its id. A hand-written combine has none.
+    pub id: Option<u16>,
+    /// Its name.
+    pub rule: &'static str,
+    /// Times that it was tried.
+    pub attempts: u64,
+    /// Times that it applied.
+    pub firings: u64,
+    /// What LLVM would execute for both.
+    pub prediction: Option<Prediction>,
+    /// Its share in percent of the pass's instructions that have a price or, if none has, of the
+    /// attempts. A rule that LLVM lacks has no price, and so no share.
+    pub cost_percent: Option<f64>,
+    /// What changes when it alone is off, if it can be turned off.
+    pub without: Option<Loss>,
+    /// What all that comes to.
+    pub verdict: Worth,
+}
+
+/// The difference that turning one rule off makes to its pass's output and work.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+pub struct Loss {
+    /// Functions whose live code differs.
+    pub functions_changed: u64,
+    /// Live instructions gained.
+    pub live_instrs: i64,
+    /// Visits gained.
+    pub visits: i64,
+    /// Functions on which the other rules then loop.
+    pub loops: u64,
+}
+
+/// Whether a rule is worth its cost on these programs.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Worth {
+    /// Without it, some function's live code differs.
+    ChangesCode,
+    /// It applies, but the live code is the same without it.
+    Redundant,
+    /// It is tried, and never applies.
+    NeverFires,
+    /// No instruction has its opcode.
+    NeverTried,
+    /// The configuration turns it off.
+    Off,
+    /// It is hand-written, and cannot be turned off.
+    AlwaysOn,
+}
+
+/// A pass's key, and the id of a rule in its table.
+type Key = (&'static str, u16);
+
+#[derive(Default)]
+struct Tally {
+    work: WorkByPass,
+    losses: BTreeMap<Key, Loss>,
+    loops: Vec<Loop>,
+}
+
+/// A setup, and each of its variants with one rule off. Most are never needed.
+struct Variants<'a> {
+    setup: &'a Setup,
+    without: BTreeMap<Key, OnceLock<Setup>>,
+}
+
+impl Ledger {
+    /// Runs `setup` over `programs`. A function runs once more for each rule that applied in it.
+    pub fn measure(programs: &[Program], setup: &Setup, model: &CostModel) -> Result<Self> {
+        let variants = Variants::new(setup);
+        let mut tally = Tally::default();
+        let add = |tally: &mut Tally, subject: &Subject<'_>| tally.add(subject, &variants);
+        for of_program in fold_files(programs, |file| file.fold_functions(add))? {
+            tally.absorb(of_program);
+        }
+
+        let mut ledger = Self { passes: Vec::new(), rows: Vec::new(), loops: tally.loops };
+        for pass in &setup.passes {
+            let Some(work) = tally.work.get(pass.stage.key()) else { continue };
+            let rows = pass
+                .rules
+                .iter()
+                .map(|(id, _)| LedgerRow::new(pass, id, work, &tally.losses, model));
+            ledger.rows.extend(rows);
+            ledger.passes.push(PassResult::new(pass, work, model));
+        }
+        Ok(ledger)
+    }
+}
+
+impl LedgerRow {
+    fn new(
+        pass: &Pass,
+        rule: RuleId,
+        work: &PassWork,
+        losses: &BTreeMap<Key, Loss>,
+        model: &CostModel,
+    ) -> Self {
+        let (key, counters) = (pass.stage.key(), &work.counters);
+        let id = table_id(rule);
+        let attempts = id.map_or(0, |id| counters.attempts[usize::from(id)]);
+        let firings =
+            counters.firings.iter().filter(|(it, _)| it.rule == rule).map(|it| it.1).sum();
+        let prediction = model.predict_rule(pass, rule, work);
+        let share = |part: u64, whole: f64| 100.0 * part as f64 / whole.max(1.0);
+        let cost_percent = match model.priced_part(pass, work) {
+            Some(whole) => prediction.map(|part| share(part.instructions, whole)),
+            None => id.map(|_| share(attempts, counters.rule_attempts() as f64)),
+        };
+        let without = id.map(|id| losses.get(&(key, id)).copied().unwrap_or_default());
+        let verdict = match without {
+            None => Worth::AlwaysOn,
+            _ if attempts == 0 && firings == 0 => Worth::NeverTried,
+            _ if !pass.rules.is_enabled(rule) => Worth::Off,
+            _ if firings == 0 => Worth::NeverFires,
+            Some(Loss { functions_changed: 0, loops: 0, .. }) => Worth::Redundant,
+            Some(_) => Worth::ChangesCode,
+        };
+        Self {
+            pass: key,
+            id,
+            rule: pass.rules.rule(rule).name(),
+            attempts,
+            firings,
+            prediction,
+            cost_percent,
+            without,
+            verdict,
+        }
+    }
+
+    /// Puts the dearer rule first, but before all one without a price: it is the user's own.
+    pub fn cmp_by_cost(&self, other: &Self) -> Ordering {
+        let cost = |row: &Self| row.cost_percent.or(row.id.map(|_| f64::MAX)).unwrap_or(0.0);
+        cost(other).total_cmp(&cost(self))
+    }
+}
+
+impl Worth {
+    /// Whether the rule costs something, and the code would be the same without it.
+    pub fn never_pays(self) -> bool {
+        matches!(self, Self::Redundant | Self::NeverFires)
+    }
+}
+
+fn table_id(rule: RuleId) -> Option<u16> {
+    match rule {
+        RuleId::Table(id) => Some(id),
+        RuleId::HandWritten(_) => None,
+    }
+}
+
+impl<'a> Variants<'a> {
+    fn new(setup: &'a Setup) -> Self {
+        let keys = setup.passes.iter().flat_map(|pass| {
+            pass.rules.iter().filter_map(|(id, _)| Some((pass.stage.key(), table_id(id)?)))
+        });
+        Self { setup, without: keys.map(|key| (key, OnceLock::new())).collect() }
+    }
+
+    fn without(&self, key @ (stage, id): Key) -> &Setup {
+        self.without[&key].get_or_init(|| {
+            let mut setup = self.setup.clone();
+            for pass in setup.passes.iter_mut().filter(|pass| pass.stage.key() == stage) {
+                pass.rules.set_enabled(&id.to_string(), false).expect("the pass has this rule");
+            }
+            setup
+        })
+    }
+}
+
+impl Tally {
+    fn add(&mut self, subject: &Subject<'_>, variants: &Variants<'_>) {
+        let with = match subject.combine(variants.setup) {
+            Ok(with) => with,
+            Err(cycle) => return self.loops.push(cycle),
+        };
+        let fired = with.work.iter().flat_map(|(stage, work)| {
+            work.counters.firings.keys().filter_map(|firing| Some((*stage, table_id(firing.rule)?)))
+        });
+        let visits =
+            |work: &WorkByPass| work.values().map(|it| it.counters.visits as i64).sum::<i64>();
+        let code = LiveCode::of(with.function);
+        for key in fired.collect::<BTreeSet<_>>() {
+            let loss = self.losses.entry(key).or_default();
+            let Ok(without) = subject.combine(variants.without(key)) else {
+                loss.loops += 1;
+                continue;
+            };
+            let code_without = LiveCode::of(without.function);
+            loss.functions_changed += u64::from(code_without != code);
+            loss.live_instrs += i64::from(code_without.instrs) - i64::from(code.instrs);
+            loss.visits += visits(&without.work) - visits(&with.work);
+        }
+        self.work.absorb(with.work);
+    }
+}
+
+impl Merge for Tally {
+    fn absorb(&mut self, next: Self) {
+        self.work.absorb(next.work);
+        self.losses.absorb(next.losses);
+        self.loops.absorb(next.loops);
+    }
+}
+
+impl Merge for Loss {
+    fn absorb(&mut self, next: Self) {
+        self.functions_changed += next.functions_changed;
+        self.live_instrs += next.live_instrs;
+        self.visits += next.visits;
+        self.loops += next.loops;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use gisel_combiner::Stage;
+    use gisel_combiner::prelude::*;
+
+    use super::*;
+    use crate::Catalog;
+    use crate::Selection;
+
+    fn mine(_: &View, _: Inst) -> Option<Rewrite> {
+        None
+    }
+
+    #[test]
+    fn a_rule_without_a_price_leaves_the_shares_of_the_others_as_they_were() {
+        let catalog = Catalog::builtin().with_rule(rule!(mine: Add), &[Stage::PreLegalizer]);
+        let programs = Selection::default().programs(&["synth:o2,functions=5"]).unwrap();
+        let [without, with] = ["llvm", "mine"].map(|config| {
+            let setup = Setup::new(&config.parse().unwrap(), &catalog, &[]).unwrap();
+            Ledger::measure(&programs, &setup, catalog.cost_model()).unwrap().rows
+        });
+        let row = |name| with.iter().find(|row| row.rule == name).unwrap();
+        assert!(row("mine").attempts > 0 && row("mine").cost_percent.is_none());
+        for old in without.iter().filter(|row| row.attempts > 0) {
+            let ratio = row(old.rule).cost_percent.unwrap() / old.cost_percent.unwrap();
+            assert!((0.99..=1.0).contains(&ratio), "{}: {ratio}", old.rule);
+        }
+    }
+}

@@ -1,0 +1,59 @@
+//! Runs configurations over programs, and adds up the work.
+//!
+//! A [`Config`] is what a user types, and a [`Setup`] is what it means in a [`Catalog`]. A
+//! [`Selection`] turns paths and the names of streams into [`Program`]s. [`measure`] runs setups
+//! over them, and a [`Comparison`] sets two results side by side.
+
+mod back_tests;
+mod builtin;
+mod by_file;
+mod cache;
+mod calibration;
+mod catalog;
+mod change;
+mod comparison;
+mod complaint;
+mod config;
+mod confirm;
+pub mod corpus;
+pub mod fixed_point;
+mod fixes;
+mod growth;
+mod input;
+mod ledger;
+pub mod llc;
+mod measure;
+mod measurement;
+mod mir_file;
+mod misses;
+mod outcome;
+mod pipeline;
+mod program;
+mod recorded;
+mod resolve;
+mod setup;
+mod size;
+mod strategies;
+mod timing;
+mod walk;
+mod work;
+
+pub use cache::CacheResult;
+pub use calibration::{Calibration, calibrate};
+pub use catalog::Catalog;
+pub use change::{Change, Estimate, geometric_mean, percent};
+pub use comparison::{Comparison, Figures, Row};
+pub use config::Config;
+pub use confirm::{Confirmation, ConfirmedCache, ConfirmedPass};
+pub use growth::Growth;
+pub use input::Selection;
+pub use ledger::{Ledger, LedgerRow, Loss, Worth};
+pub use measure::measure;
+pub use measurement::{Counts, Loop, Measurement, PassResult, ProgramResult, SizeGaps};
+pub use mir_file::{FunctionEntry, MirFile, TargetOptions};
+pub use misses::{Misses, PlacedMiss};
+pub use program::{MirInput, Program, Text, Unit};
+pub use resolve::policy;
+pub use setup::Setup;
+pub use size::measure_size;
+pub use timing::{Timing, TimingRow};

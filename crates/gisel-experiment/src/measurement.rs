@@ -1,0 +1,238 @@
+//! What one configuration did to some programs. It can be saved, and compared later.
+
+use std::collections::{BTreeMap, HashSet};
+use std::fmt;
+use std::path::Path;
+
+use gisel_combiner::{Pass, RuleId};
+use gisel_cost::{CostModel, PassWork, Prediction};
+use gisel_files::{Result, stored};
+use serde::{Deserialize, Serialize};
+
+use crate::cache::CacheResult;
+use crate::outcome::Outcome;
+use crate::setup::Setup;
+use crate::work::Merge;
+
+const VERSION: u32 = 1;
+
+/// One side of a [`Comparison`](crate::Comparison).
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Measurement {
+    /// The configuration, as text.
+    pub config: String,
+    /// The switches that were on.
+    pub switches: Vec<String>,
+    /// Whether [`Setup::avoid_loops`] turned rules 61 to 63 of the pre-legalizer pass off.
+    pub avoids_loops: bool,
+    /// Whether any of those was on.
+    pub has_looping_rules: bool,
+    /// One for each program, in order.
+    pub programs: Vec<ProgramResult>,
+}
+
+/// What a configuration did to one program.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct ProgramResult {
+    /// The program's name.
+    pub name: String,
+    /// Its `-O` level.
+    pub level: u8,
+    /// The measured instructions of its whole compile by LLVM 22.
+    pub compile_instructions: Option<u64>,
+    /// Its source files that did not compile, and so are in no figure.
+    pub failed_files: usize,
+    /// Its functions that fell back from GlobalISel, which the combiners skip.
+    pub fallbacks: usize,
+    /// Each pass that ran, in the order of the pipeline.
+    pub passes: Vec<PassResult>,
+    /// The subtarget cache.
+    pub cache: CacheResult,
+    /// Its executable bytes, if `llc` has finished the output.
+    pub text_bytes: Option<u64>,
+    /// What those cannot show.
+    pub size_gaps: Option<SizeGaps>,
+    /// Its functions that are in no figure, because some configuration loops on them.
+    pub loops: Vec<Loop>,
+    pub(crate) files: Vec<FileResult>,
+}
+
+/// The code whose changes a program's size cannot show.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct SizeGaps {
+    /// Variadic functions and those with landing pads, which SelectionDAG compiled from the IR.
+    pub trapped_functions: usize,
+    /// The files that `llc` cannot finish under any of the configurations, each with its complaint.
+    pub unfinished_files: Vec<(String, String)>,
+}
+
+/// What one pass did to one program.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct PassResult {
+    /// `o0`, `pre` or `post`.
+    pub pass: String,
+    /// `ROUNDS:LEVEL:SWEEP`
+    pub strategy: String,
+    /// Its work.
+    #[serde(flatten)]
+    pub counts: Counts,
+    /// How many rules applied in each round.
+    pub combines_by_round: Vec<u64>,
+    /// How often each rule applied, by name.
+    pub combines_by_rule: BTreeMap<String, u64>,
+    /// LLVM's instructions, if the cost model covers this.
+    pub prediction: Option<Prediction>,
+}
+
+/// The totals of one pass or several, under the oracle's names.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Counts {
+    /// Instructions before the pass.
+    pub instrs_in: u64,
+    /// Instructions after it.
+    pub instrs_out: u64,
+    /// Times that the driver went over a function.
+    pub rounds: u64,
+    /// Instructions that were taken off the worklist, and entered the match table.
+    pub visits: u64,
+    /// Instructions that were taken off the worklist, and dropped by screening.
+    pub screened_out: u64,
+    /// Tests that screening made.
+    pub screen_tests: u64,
+    /// Times that a rule was tried.
+    pub rule_attempts: u64,
+    /// Times that one applied.
+    pub combines: u64,
+}
+
+/// A function on which a configuration does not settle.
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[non_exhaustive]
+pub struct Loop {
+    /// Its source file.
+    pub source: String,
+    /// Its name.
+    pub function: String,
+    /// The configuration.
+    pub config: String,
+    /// The rules that undo each other.
+    pub rules: Vec<String>,
+}
+
+/// The functions of one file of MIR.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct FileResult {
+    pub source: String,
+    /// The number of its translation unit in the program.
+    pub unit: usize,
+    /// The keys of its passes.
+    pub passes: String,
+    /// A digest of its text.
+    pub input: u64,
+    pub functions: Vec<(String, Outcome)>,
+}
+
+impl Measurement {
+    pub(crate) fn new(setup: &Setup) -> Self {
+        Self {
+            config: setup.config.to_string(),
+            switches: setup.switches.clone(),
+            avoids_loops: setup.avoids_loops(),
+            has_looping_rules: setup.has_looping_rules(),
+            programs: Vec::new(),
+        }
+    }
+
+    /// Reads what [`Self::save`] wrote.
+    pub fn load(path: &Path) -> Result<Self> {
+        stored::read(path, "a saved result", VERSION)
+    }
+
+    /// Writes it to a file, whole or not at all.
+    pub fn save(&self, path: &Path) -> Result<()> {
+        stored::write(path, VERSION, self)
+    }
+}
+
+impl ProgramResult {
+    /// The functions that the figures cover.
+    pub fn functions(&self) -> usize {
+        let functions = self
+            .files
+            .iter()
+            .flat_map(|file| file.functions.iter().map(|(name, _)| (file.unit, name)));
+        functions.collect::<HashSet<_>>().len()
+    }
+
+    /// The work of all passes.
+    pub fn counts(&self) -> Counts {
+        let mut total = Counts::default();
+        self.passes.iter().for_each(|pass| total.absorb(pass.counts));
+        total
+    }
+
+    /// The instructions that the passes leave, without dead and debug ones.
+    pub fn live_instrs_out(&self) -> u64 {
+        let functions = self.files.iter().flat_map(|file| &file.functions);
+        functions.map(|(_, outcome)| u64::from(outcome.live.instrs)).sum()
+    }
+
+    /// LLVM's instructions in all passes, if any ran and the cost model covers each.
+    pub fn prediction(&self) -> Option<Prediction> {
+        Prediction::total(self.passes.iter().map(|pass| pass.prediction))
+            .filter(|_| !self.passes.is_empty())
+    }
+}
+
+impl PassResult {
+    pub(crate) fn new(pass: &Pass, work: &PassWork, model: &CostModel) -> Self {
+        let counters = &work.counters;
+        let name = |id: RuleId| pass.rules.rule(id).name().to_owned();
+        let mut combines_by_rule = BTreeMap::new();
+        for (firing, count) in &counters.firings {
+            *combines_by_rule.entry(name(firing.rule)).or_default() += count;
+        }
+        Self {
+            pass: pass.stage.key().into(),
+            strategy: pass.strategy.to_string(),
+            counts: Counts {
+                instrs_in: work.instrs_in,
+                instrs_out: work.instrs_out,
+                rounds: counters.rounds,
+                visits: counters.visits,
+                screened_out: counters.screened_out,
+                screen_tests: counters.screen_tests,
+                rule_attempts: counters.rule_attempts(),
+                combines: counters.combines(),
+            },
+            combines_by_round: counters.combines_by_round.clone(),
+            combines_by_rule,
+            prediction: model.predict(pass, work),
+        }
+    }
+}
+
+impl Merge for Counts {
+    fn absorb(&mut self, next: Self) {
+        self.instrs_in += next.instrs_in;
+        self.instrs_out += next.instrs_out;
+        self.rounds += next.rounds;
+        self.visits += next.visits;
+        self.screened_out += next.screened_out;
+        self.screen_tests += next.screen_tests;
+        self.rule_attempts += next.rule_attempts;
+        self.combines += next.combines;
+    }
+}
+
+impl fmt::Display for Loop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Self { source, function, config, rules } = self;
+        write!(f, "{config} does not settle on {function} in {source}: {}", rules.join(", "))
+    }
+}

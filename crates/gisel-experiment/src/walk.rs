@@ -1,0 +1,193 @@
+//! Goes over the files and functions of programs: in parallel, in bounded memory, and with a
+//! result that does not depend on the threads.
+
+use std::collections::HashSet;
+
+use gisel_combiner::{Context, Counters, Unsettled};
+use gisel_cost::PassWork;
+use gisel_files::{Result, Source, warn};
+use gisel_mir::Function;
+use gisel_report::progress::{self, ProgressBar};
+use gisel_subtarget::Warning;
+use rayon::prelude::*;
+
+use crate::measurement::Loop;
+use crate::mir_file::{FunctionEntry, MirFile};
+use crate::program::{MirInput, Program, Unit};
+use crate::setup::Setup;
+use crate::work::{Merge, WorkByPass};
+
+/// Files are opened together up to this size. A larger one is opened alone.
+const BATCH_BYTES: u64 = 128 << 20;
+
+/// One file of MIR, whose functions are not yet parsed.
+pub(crate) struct OpenFile<'a> {
+    pub program: &'a Program,
+    pub unit_number: usize,
+    pub unit: &'a Unit,
+    pub input: &'a MirInput,
+    pub source: &'a Source,
+    pub mir: &'a MirFile<'a>,
+    progress: &'a ProgressBar,
+    bytes: u64,
+}
+
+/// One function, parsed once for any number of runs.
+pub(crate) struct Subject<'a> {
+    file: &'a OpenFile<'a>,
+    entry: &'a FunctionEntry,
+    function: Function,
+}
+
+/// A function after its passes.
+pub(crate) struct Combined {
+    pub function: Function,
+    pub work: WorkByPass,
+}
+
+struct Job<'a> {
+    program_number: usize,
+    program: &'a Program,
+    unit_number: usize,
+    input: &'a MirInput,
+    bytes: u64,
+}
+
+/// Merges what `visit` makes of each file of each program. Progress shows on a terminal only.
+pub(crate) fn fold_files<T: Merge>(
+    programs: &[Program],
+    visit: impl Fn(&OpenFile<'_>) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let mut jobs = Vec::new();
+    for (program_number, program) in programs.iter().enumerate() {
+        for (unit_number, unit) in program.units.iter().enumerate() {
+            for input in &unit.mir {
+                jobs.push(Job {
+                    program_number,
+                    program,
+                    unit_number,
+                    input,
+                    bytes: input.text.bytes(),
+                });
+            }
+        }
+    }
+    let progress = progress::bytes(jobs.iter().map(|job| job.bytes).sum());
+
+    let mut totals: Vec<T> = programs.iter().map(|_| T::default()).collect();
+    let mut warned = HashSet::new();
+    let mut rest = &jobs[..];
+    while !rest.is_empty() {
+        let mut bytes = 0;
+        let fitting = rest.iter().take_while(|job| {
+            bytes += job.bytes;
+            bytes <= BATCH_BYTES
+        });
+        let batch;
+        (batch, rest) = rest.split_at(fitting.count().max(1));
+        let results: Vec<_> = batch.par_iter().map(|job| job.open(&progress, &visit)).collect();
+        for (job, result) in batch.iter().zip(results) {
+            let (part, new_warnings) = result?;
+            totals[job.program_number].absorb(part);
+            for (warning, file) in new_warnings {
+                if warned.insert(warning.clone()) {
+                    progress.suspend(|| warn(format_args!("{file}: {warning}")));
+                }
+            }
+        }
+    }
+    Ok(totals)
+}
+
+impl Job<'_> {
+    /// What `visit` makes of the file, and the file's warnings with its name.
+    fn open<T>(
+        &self,
+        progress: &ProgressBar,
+        visit: impl Fn(&OpenFile<'_>) -> Result<T>,
+    ) -> Result<(T, Vec<(Warning, String)>)> {
+        let Self { program, unit_number, input, bytes, .. } = *self;
+        let unit = &program.units[unit_number];
+        let source = &*input.text.read()?;
+        let mir =
+            &MirFile::read(source.text(), &input.target).map_err(|error| source.error(&error))?;
+        let part =
+            visit(&OpenFile { program, unit_number, unit, input, source, mir, progress, bytes })?;
+        Ok((part, mir.warnings().iter().map(|it| (it.clone(), source.name().into())).collect()))
+    }
+}
+
+impl OpenFile<'_> {
+    /// Lets `visit` add each function to a result, except those that the combiners skip.
+    pub fn fold_functions<T: Merge>(
+        &self,
+        visit: impl Fn(&mut T, &Subject<'_>) + Sync,
+    ) -> Result<T> {
+        let entries = self.mir.functions();
+        let add = |total: Result<T>, entry| {
+            let mut total = total?;
+            let subject = self.parse(entry)?;
+            if subject.function.is_combinable() {
+                visit(&mut total, &subject);
+            }
+            self.progress.inc(self.bytes / entries.len() as u64);
+            Ok(total)
+        };
+        // Not `try_reduce`, which reports whichever error a thread meets first.
+        let merge = |first: Result<T>, next: Result<T>| {
+            let mut first = first?;
+            first.absorb(next?);
+            Ok(first)
+        };
+        entries.par_iter().fold(|| Ok(T::default()), add).reduce(|| Ok(T::default()), merge)
+    }
+
+    pub fn parse<'a>(&'a self, entry: &'a FunctionEntry) -> Result<Subject<'a>> {
+        let function = self.input.parse(self.source, self.mir, entry)?;
+        Ok(Subject { file: self, entry, function })
+    }
+}
+
+impl Subject<'_> {
+    pub fn name(&self) -> &str {
+        self.entry.name()
+    }
+
+    /// Lends `work` a copy of the function, and its context.
+    pub fn with_copy<T>(&self, work: impl FnOnce(Function, Context<'_>) -> T) -> T {
+        self.file.mir.with_context(self.entry, |context| work(self.function.clone(), context))
+    }
+
+    /// Says where `setup` did not settle.
+    pub fn looped(&self, setup: &Setup, unsettled: &Unsettled) -> Loop {
+        let rules = unsettled.cycle.iter().map(|(firing, name)| format!("{name} ({firing})"));
+        Loop {
+            source: self.file.unit.name.clone(),
+            function: self.name().into(),
+            config: setup.config.to_string(),
+            rules: rules.collect(),
+        }
+    }
+
+    /// The time in the driver, without counting, unless a pass loops.
+    pub fn time(&self, setup: &Setup) -> Option<std::time::Duration> {
+        self.with_copy(|mut function, context| {
+            let passes = self.file.input.stages.iter().map(|stage| setup.pass(*stage));
+            passes.map(|pass| pass.run(&mut function, context, None).ok()).sum()
+        })
+    }
+
+    /// Runs the file's passes on a copy of the function, as `setup` has them.
+    pub fn combine(&self, setup: &Setup) -> std::result::Result<Combined, Loop> {
+        let mut function = self.function.clone();
+        let mut work = WorkByPass::new();
+        for pass in self.file.input.stages.iter().map(|stage| setup.pass(*stage)) {
+            let (instrs_in, mut counters) = (function.inst_count() as u64, Counters::default());
+            let run = |context: Context<'_>| pass.run(&mut function, context, Some(&mut counters));
+            self.file.mir.with_context(self.entry, run).map_err(|it| self.looped(setup, &it))?;
+            let done = PassWork::of_function(instrs_in, function.inst_count() as u64, counters);
+            work.entry(pass.stage.key()).or_default().absorb(done);
+        }
+        Ok(Combined { function, work })
+    }
+}

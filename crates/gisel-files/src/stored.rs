@@ -1,0 +1,50 @@
+//! JSON files that carry a version.
+
+use std::path::Path;
+
+use gisel_ir::InputError;
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::output;
+use crate::source::Source;
+
+#[derive(Serialize)]
+struct Versioned<'a, T> {
+    version: u32,
+    #[serde(flatten)]
+    content: &'a T,
+}
+
+#[derive(Deserialize)]
+struct Header {
+    version: u32,
+}
+
+/// Writes `content` and its `version` to `path`, whole or not at all.
+pub fn write(path: &Path, version: u32, content: &impl Serialize) -> Result<()> {
+    output::write_json(path, &Versioned { version, content })
+}
+
+/// Reads the file at `path`. Messages call its kind `what`.
+pub fn read<T: DeserializeOwned>(path: &Path, what: &str, version: u32) -> Result<T> {
+    let source = Source::read(path)?;
+    let found = parse::<Header>(&source, what)?.version;
+    if found != version {
+        let name = source.name();
+        return Err(Error::Input(format!(
+            "{name} is of version {found}, and this gisel-lab reads {what} of version {version}"
+        )));
+    }
+    parse(&source, what)
+}
+
+/// Reads JSON that has no version. Messages call its kind `what`.
+pub fn parse<T: DeserializeOwned>(source: &Source, what: &str) -> Result<T> {
+    serde_json::from_str(source.text()).map_err(|error| {
+        let above = source.text().split_inclusive('\n').take(error.line().saturating_sub(1));
+        let offset = above.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
+        source.error(&InputError::new(offset, format!("this is not {what}: {error}")))
+    })
+}

@@ -1,0 +1,98 @@
+//! `lean` gives LLVM's output, and a wrong promise is found out. `cases.rs` runs it too.
+
+use gisel_lab::combiner::prelude::*;
+use gisel_lab::combiner::{Counters, Level, Need, Screening, Stage, Value};
+use gisel_lab::properties::same_output;
+use gisel_lab::{MirFile, Registry, TargetOptions};
+
+const FUNCTION: &str = "\
+name: f
+body: |
+  bb.0:
+    %0:_(s32) = COPY $w0
+    %1:_(s32) = G_CONSTANT i32 4
+    %2:_(s32) = G_CONSTANT i32 5
+    %3:_(s32) = G_SMAX %0, %1
+    %4:_(s32) = G_SMAX %3, %2
+    %5:_(s32) = G_SMAX %4, %3
+    $w0 = COPY %5
+";
+
+/// The work of the `-O0` pass on [`FUNCTION`] under `lean`, with a last rule on `G_SMAX`.
+fn work(needs: Option<&'static [&'static [Need]]>) -> Counters {
+    work_at(Level::Basic, needs)
+}
+
+fn work_at(level: Level, needs: Option<&'static [&'static [Need]]>) -> Counters {
+    let mut passes = Registry::builtin().passes.clone().into_iter();
+    let mut pass = passes.find(|pass| pass.stage == Stage::Unoptimized).unwrap();
+    let mut rule = Rule::new("mine", &[Opcode::Smax], |_, _| None);
+    if let Some(needs) = needs {
+        rule = rule.needs(needs);
+    }
+    pass.rules.push(rule);
+    (pass.screening, pass.strategy.level) = (Screening::Needs, level);
+
+    let file = MirFile::read(FUNCTION, &TargetOptions::default()).unwrap();
+    let (entry, mut counters) = (&file.functions()[0], Counters::default());
+    let mut function = file.parse(entry).unwrap();
+    file.with_context(entry, |context| pass.run(&mut function, context, Some(&mut counters)))
+        .unwrap();
+    counters
+}
+
+#[test]
+fn the_output_is_llvms() {
+    same_output(&Registry::builtin(), "llvm", "lean").unwrap();
+}
+
+#[test]
+fn a_wrong_promise_is_caught() {
+    let mut registry = Registry::builtin();
+    for pass in &mut registry.passes {
+        // It matches any power of two.
+        let too_strong: &[&[Need]] = &[&[Need::Const(1, Value::One)]];
+        pass.rules.set_needs(|name| (name == "mul_to_shl").then_some(too_strong));
+    }
+    let report = same_output(&registry, "llvm", "lean").unwrap_err().to_string();
+    assert!(report.lines().any(|line| line.starts_with('+') && line.contains("G_MUL")), "{report}");
+}
+
+#[test]
+fn a_rule_without_a_promise_is_always_tried_and_keeps_the_worklist_whole() {
+    let work = work(None);
+    assert_eq!((work.rule_attempts(), work.visits, work.screened_out), (3, 3, 4));
+}
+
+#[test]
+fn every_test_is_counted() {
+    let work = work(Some(&[&[Need::Const(1, Value::PowerOfTwo)]]));
+    assert_eq!((work.rule_attempts(), work.visits, work.screened_out), (1, 1, 2));
+    // To fill: 7 opcodes and 2 copies' registers. Then 3 opcodes, 3 definitions and 2 values.
+    assert_eq!(work.screen_tests, 17);
+}
+
+#[test]
+fn where_users_are_pushed_an_instruction_that_cannot_match_leaves_a_blank() {
+    let work = work_at(Level::SinglePass, Some(&[&[Need::Const(1, Value::PowerOfTwo)]]));
+    assert_eq!((work.visits, work.screened_out, work.blanks), (1, 0, 2));
+}
+
+#[test]
+fn a_rule_is_tried_where_all_the_needs_of_some_way_hold() {
+    use Need::{Const, Def, OneUse, Root, SharedUse};
+    use Value::{Int, PowerOfTwo, Zero};
+    let attempts = |needs| work(Some(needs)).rule_attempts();
+    assert_eq!(attempts(&[&[Const(1, Int), Const(1, PowerOfTwo)]]), 1);
+    assert_eq!(attempts(&[&[Const(1, Int), Const(1, Zero)]]), 0);
+    assert_eq!(attempts(&[&[Const(1, PowerOfTwo)], &[Def(1, &[Opcode::Smax])]]), 2);
+    assert_eq!(attempts(&[&[Def(0, &[Opcode::Copy]), OneUse(0)]]), 1);
+    assert_eq!(attempts(&[&[Root(&[Opcode::Smin])], &[Root(&[Opcode::Smax]), SharedUse(0)]]), 1);
+}
+
+#[test]
+fn ways_beyond_the_last_bit_need_nothing() {
+    const NEVER: &[Need] = &[Need::Vector];
+    assert_eq!(work(Some(&[NEVER; 63])).rule_attempts(), 0);
+    assert_eq!(work(Some(&[NEVER; 64])).rule_attempts(), 3);
+}

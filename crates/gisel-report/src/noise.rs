@@ -1,0 +1,14 @@
+//! Timing that knows its own noise. Every wall-clock comparison that the lab prints comes from here.
+//!
+//! ```
+//! use gisel_report::noise::{Difference, Samples, Verdict};
+//!
+//! let samples = Samples { old: vec![10.0, 10.2, 9.9, 10.1], new: vec![11.0, 11.3, 10.9, 11.1] };
+//! assert_eq!(Difference::of(&[samples]).verdict(), Verdict::Slower);
+//! ```
+
+mod difference;
+mod race;
+
+pub use difference::{CONFIDENCE, Difference, Samples, Verdict};
+pub use race::{LANES, Race, Side, lanes_in_turn, timed};
