@@ -2,12 +2,12 @@
 
 mod globals;
 
-use gisel_combiner::{Action, Address, BlockMove, Query, Target};
+use gisel_combiner::{Action, Address, BlockMove, Query, Target, Unanswerable};
 use gisel_ir::{Attr, Attrs, Global, Triple};
 use gisel_mir::{Opcode, Ty};
 use gisel_subtarget::{Feature, Subtarget};
 
-use crate::legality;
+use crate::legality::Legalizer;
 
 /// The target as one function sees it.
 #[derive(Clone, Copy)]
@@ -26,6 +26,10 @@ pub struct CodegenOptions {
     pub relocation_model: Option<RelocationModel>,
     /// `-code-model`
     pub code_model: Option<CodeModel>,
+    /// `-force-legal-indexing`
+    pub forces_legal_indexing: bool,
+    /// `-post-index-use-threshold`
+    pub post_index_use_threshold: Option<u32>,
 }
 
 /// Whether code must work at any address.
@@ -66,6 +70,11 @@ impl<'a> AArch64<'a> {
     fn has(&self, feature: Feature) -> bool {
         self.subtarget.has(feature)
     }
+
+    fn legalizer(&self) -> Legalizer<'a> {
+        let code_model = self.options.code_model.unwrap_or(CodeModel::Small);
+        Legalizer { subtarget: self.subtarget, code_model }
+    }
 }
 
 impl Target for AArch64<'_> {
@@ -81,9 +90,12 @@ impl Target for AArch64<'_> {
         self.triple.is_little_endian()
     }
 
-    fn legality(&self, query: &Query<'_>) -> Action {
-        let _ = self.options;
-        legality::action(self.subtarget, query)
+    fn legality(&self, query: &Query<'_>) -> Result<Action, Unanswerable> {
+        query.check().map(|()| self.legalizer().action(query))
+    }
+
+    fn widens_product(&self, ty: Ty) -> bool {
+        self.legalizer().widens_product(ty)
     }
 
     fn is_truncate_free(&self, from: Ty, to: Ty) -> bool {
@@ -110,8 +122,13 @@ impl Target for AArch64<'_> {
         }
     }
 
-    fn is_legal_index_step(&self, step: i64) -> bool {
-        step != 0 && (-256..256).contains(&step)
+    fn is_legal_index_step(&self, step: Option<i64>) -> bool {
+        self.options.forces_legal_indexing
+            || step.is_some_and(|step| step != 0 && (-256..256).contains(&step))
+    }
+
+    fn post_index_use_threshold(&self) -> usize {
+        self.options.post_index_use_threshold.unwrap_or(32) as usize
     }
 
     fn max_symbol_offset(&self, global: &Global) -> Option<u64> {

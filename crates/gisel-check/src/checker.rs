@@ -63,6 +63,16 @@ impl<'a> Checker<'a> {
         verdict
     }
 
+    /// The verdict on an edit after which, for the reason `why`, LLVM could not go on.
+    pub fn condemn(&mut self, function: &Function, facts: &[Fact], why: String) -> Verdict {
+        let touched = self.touched(function, facts);
+        self.follow(function, facts, &touched, MemFlags::empty());
+        let edit = Edit::new([&self.before, &self.after], function, &touched, None);
+        let evidence = edit.evidence(Vec::new(), why);
+        self.settle(function, facts, &touched);
+        Verdict::Invalid(evidence)
+    }
+
     /// Accepts an edit unseen, such as the erasure of dead instructions.
     pub fn accept(&mut self, function: &Function, facts: &[Fact]) {
         let touched = self.touched(function, facts);

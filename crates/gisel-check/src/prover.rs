@@ -1,6 +1,7 @@
 //! Decides a slice's claim: by tests first, since they refute quickly, and then by the solver.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::io;
+use std::sync::{Mutex, MutexGuard, OnceLock, PoisonError};
 
 use gisel_mir::Reg;
 use rustc_hash::FxHashMap;
@@ -22,6 +23,7 @@ pub struct Prover {
     /// The idle ones; `None` without a solver.
     solvers: Option<Mutex<Vec<Solver>>>,
     decisions: Mutex<FxHashMap<[u128; 3], Result<Decision, Reason>>>,
+    failure: OnceLock<io::Error>,
 }
 
 /// What became of a claim.
@@ -43,13 +45,17 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Prover {
     /// Uses `z3` if it is on the `PATH`.
     pub fn with_solver() -> Self {
-        let solvers = Solver::start().ok().map(|first| Mutex::new(vec![first]));
-        Self { solvers, ..Self::without_solver() }
+        let alone = Self::without_solver();
+        match Solver::start() {
+            Ok(first) => Self { solvers: Some(Mutex::new(vec![first])), ..alone },
+            Err(error) if error.kind() == io::ErrorKind::NotFound => alone,
+            Err(error) => Self { failure: error.into(), ..alone },
+        }
     }
 
     /// Only tests, and proves nothing unless both versions come to the same formula.
     pub fn without_solver() -> Self {
-        Self { solvers: None, decisions: Mutex::default() }
+        Self { solvers: None, decisions: Mutex::default(), failure: OnceLock::new() }
     }
 
     /// Whether it has `z3`.
@@ -57,12 +63,25 @@ impl Prover {
         self.solvers.is_some()
     }
 
+    /// How `z3` first failed, if it did. From then on the tests have run alone.
+    pub fn solver_failure(&self) -> Option<&io::Error> {
+        self.failure.get()
+    }
+
     fn solve(&self, truth: &Bits) -> Answer {
-        let Some(idle) = &self.solvers else { return Answer::Unknown };
+        let idle = self.solvers.as_ref().filter(|_| self.solver_failure().is_none());
+        let Some(idle) = idle else { return Answer::Unknown };
         let solver = lock(idle).pop();
-        let Ok(mut solver) = solver.map_or_else(Solver::start, Ok) else { return Answer::Unknown };
-        // A solver that has run out of memory has no answer, and is not used again.
-        solver.solve(truth).inspect(|_| lock(idle).push(solver)).unwrap_or(Answer::Unknown)
+        let answer = solver
+            .map_or_else(Solver::start, Ok)
+            .and_then(|mut solver| solver.solve(truth).inspect(|_| lock(idle).push(solver)));
+        answer.unwrap_or_else(|error| {
+            // Memory is limited as effort is, so to run out of it is an answer of a kind.
+            if error.kind() != io::ErrorKind::OutOfMemory {
+                self.failure.get_or_init(|| error);
+            }
+            Answer::Unknown
+        })
     }
 
     pub(crate) fn decide(&self, slice: &Slice<'_>) -> Result<Decision, Reason> {

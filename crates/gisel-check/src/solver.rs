@@ -23,6 +23,9 @@ const MAX_MEMORY_READS: usize = 24;
 /// The default tactic takes longer to set up than these take to run.
 const CHECK: &str = "(check-sat-using (then simplify (cond is-qfbv (then bit-blast sat) smt)))";
 
+/// The exit status of a `z3` that has reached our limit on its memory.
+const OUT_OF_MEMORY: i32 = 101;
+
 pub(crate) enum Answer {
     Never,
     With(Assignment),
@@ -42,19 +45,33 @@ impl Solver {
         let mut child =
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn()?;
         let output = BufReader::new(child.stdout.take().expect("it is piped"));
-        Ok(Self { child, output })
+        let mut solver = Self { child, output };
+        match solver.ask(&format!("(assert false){CHECK}(reset)"))?.trim() {
+            "unsat\ndone" => Ok(solver),
+            reply => Err(io::Error::other(format!("it answers a first question with {reply:?}"))),
+        }
     }
 
     /// Sends `commands`, and returns all that they print.
     fn ask(&mut self, commands: &str) -> io::Result<String> {
-        writeln!(self.child.stdin.as_mut().expect("it is piped"), "{commands}(echo \"done\")")?;
+        let input = self.child.stdin.as_mut().expect("it is piped");
+        let is_sent = writeln!(input, "{commands}(echo \"done\")").is_ok();
         let mut reply = String::new();
         while !reply.ends_with("done\n") {
-            if self.output.read_line(&mut reply)? == 0 {
-                return Err(io::ErrorKind::UnexpectedEof.into());
+            if !is_sent || self.output.read_line(&mut reply)? == 0 {
+                return Err(self.end());
             }
         }
         Ok(reply)
+    }
+
+    /// Says why it has stopped answering.
+    fn end(&mut self) -> io::Error {
+        match self.child.wait() {
+            Ok(status) if status.code() == Some(OUT_OF_MEMORY) => io::ErrorKind::OutOfMemory.into(),
+            Ok(status) => io::Error::other(format!("it ended with {status}")),
+            Err(error) => error,
+        }
     }
 
     pub fn solve(&mut self, truth: &Bits) -> io::Result<Answer> {

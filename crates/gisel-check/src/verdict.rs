@@ -18,7 +18,7 @@ pub enum Verdict {
     Doubtful(Box<Evidence>),
     /// A run of the whole function shows that it is wrong.
     Unsound(Box<Evidence>),
-    /// Its result is not valid MIR, so no pass can go on.
+    /// Its result is not valid MIR, or LLVM crashes on it, so no pass can go on.
     Invalid(Box<Evidence>),
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::fmt;
 
-use crate::{Firing, RuleSet};
+use crate::{Firing, RuleSet, Unanswerable};
 
 /// A run stops after this many combines, plus [`COMBINES_PER_INST`] for each input instruction.
 /// Real code needs about one for every eight. Both figures are the oracle's.
@@ -12,16 +12,21 @@ const COMBINES_PER_INST: usize = 20;
 /// The last combines of such a run are taken to be its cycle.
 const CYCLE_WINDOW: usize = 100;
 
-/// Rules kept undoing each other, so the pass was stopped.
+/// The pass has no result: rules kept undoing each other, or one asked what has no answer.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Unsettled {
     /// The rules that were still firing, with their names.
     pub cycle: Vec<(Firing, &'static str)>,
+    /// The question, in which case there is no cycle.
+    pub question: Option<Unanswerable>,
 }
 
 impl fmt::Display for Unsettled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Some(question) = self.question {
+            return question.fmt(f);
+        }
         let rules = self.cycle.iter().map(|(firing, name)| format!("{name} ({firing})"));
         write!(f, "these rules undo each other: {}", rules.collect::<Vec<_>>().join(", "))
     }
@@ -53,6 +58,6 @@ impl Budget {
             return Ok(());
         }
         let named = |firing: &Firing| (*firing, rules.rule(firing.rule).name());
-        Err(Unsettled { cycle: self.cycle.iter().map(named).collect() })
+        Err(Unsettled { cycle: self.cycle.iter().map(named).collect(), question: None })
     }
 }

@@ -1,5 +1,7 @@
 //! What a function's surroundings tell the rules.
 
+use std::cell::Cell;
+
 use gisel_ir::{Attr, Attrs, Module};
 
 use crate::Target;
@@ -18,12 +20,20 @@ pub struct Context<'a> {
     pub optimizes: bool,
     /// Those of the pass that is running.
     pub switches: &'a [&'static str],
+    /// Where LLVM would crash, a rule does what was meant, and leaves here the switch for its fix.
+    pub llvm_crash: Option<&'a Cell<Option<&'static str>>>,
 }
 
 impl<'a> Context<'a> {
     /// The context at `-O2`.
     pub fn new(target: &'a dyn Target, module: &'a Module<'a>, attrs: &'a Attrs) -> Self {
-        Self { target, module, attrs, optimizes: true, switches: &[] }
+        Self { target, module, attrs, optimizes: true, switches: &[], llvm_crash: None }
+    }
+
+    /// The same, with a place for [`Self::llvm_crash`].
+    #[must_use]
+    pub fn noting_crashes(self, crash: &'a Cell<Option<&'static str>>) -> Self {
+        Self { llvm_crash: Some(crash), ..self }
     }
 
     /// Whether the function is `minsize`, as under `-Oz`.

@@ -53,7 +53,7 @@ pub use rule::{Rewrite, Rule, erase_root, replace_root, replace_with, require, r
 pub use rule_set::{RuleId, RuleSet, UnknownRule};
 pub use screen::{Need, Screening, Value};
 pub use strategy::{Level, Strategy, StrategyError};
-pub use target::{Action, Address, BlockMove, Query, Target};
+pub use target::{Action, Address, BlockMove, Query, Target, Unanswerable};
 pub use view::View;
 
 /// All that a file of rules needs.

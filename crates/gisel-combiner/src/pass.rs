@@ -120,6 +120,9 @@ impl Pass {
         if let Some(epilogue) = self.epilogue {
             epilogue(&mut rewriter);
         }
-        Ok(time)
+        match rewriter.view.unanswered.take() {
+            None => Ok(time),
+            question => Err(Unsettled { cycle: Vec::new(), question }),
+        }
     }
 }

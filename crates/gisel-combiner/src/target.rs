@@ -17,7 +17,10 @@ pub trait Target {
     fn is_little_endian(&self) -> bool;
 
     /// What the legalizer would do to an instruction.
-    fn legality(&self, query: &Query<'_>) -> Action;
+    fn legality(&self, query: &Query<'_>) -> Result<Action, Unanswerable>;
+
+    /// Whether the legalizer would begin on a `G_MUL` of `ty` by widening that, or its lanes.
+    fn widens_product(&self, ty: Ty) -> bool;
 
     /// Whether truncating `from` to `to` takes no instruction.
     fn is_truncate_free(&self, from: Ty, to: Ty) -> bool;
@@ -28,8 +31,11 @@ pub trait Target {
     /// Whether one load or store of `access` can compute `address`.
     fn is_legal_address(&self, address: Address, access: Ty) -> bool;
 
-    /// Whether a load or store can also add `step` bytes to its base register.
-    fn is_legal_index_step(&self, step: i64) -> bool;
+    /// Whether a load or store can also add `step` bytes to its base register; `None` is a variable.
+    fn is_legal_index_step(&self, step: Option<i64>) -> bool;
+
+    /// How many users of a pointer are searched for an addition that a load or store could do.
+    fn post_index_use_threshold(&self) -> usize;
 
     /// The largest offset that can be part of the address of `global`: `None` if its size is not
     /// known, or its address is not a plain symbol.
@@ -72,6 +78,46 @@ impl<'a> Query<'a> {
     pub fn accessing(self, memory: &'a MemOperand) -> Self {
         Self { memory: Some(memory), ..self }
     }
+
+    /// Fails where LLVM's legalizer would read past the end of its rules or of the query.
+    #[inline]
+    pub fn check(&self) -> Result<(), Unanswerable> {
+        let (opcode, given) = (self.opcode, self.types.len());
+        let is_access = opcode.is_plain_or_indexed_access();
+        // The type of an indexed access's offset decides nothing.
+        let needed = if is_access { 2 } else { opcode.type_count() };
+        if !opcode.is_generic() || opcode.is_hint() || opcode.is_aarch64() {
+            Err(Unanswerable::NoRules(opcode))
+        } else if given < needed {
+            Err(Unanswerable::TooFewTypes { opcode, given, needed })
+        } else if is_access && self.memory.is_none() {
+            Err(Unanswerable::NoAccess(opcode))
+        } else {
+            Ok(())
+        }
+    }
+}
+
+/// A question of legality to which LLVM has no answer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Unanswerable {
+    /// The legalizer has no rules for the opcode.
+    #[error("a rule asks whether {0} is legal, but the legalizer never sees it; just build it")]
+    NoRules(Opcode),
+    /// A type is missing.
+    #[error("a rule asks whether {opcode} is legal with {given} of its {needed} types")]
+    TooFewTypes {
+        /// The opcode in question.
+        opcode: Opcode,
+        /// How many types the query has.
+        given: usize,
+        /// How many the opcode has.
+        needed: usize,
+    },
+    /// The memory operand of a load or store is missing.
+    #[error("a rule asks whether {0} is legal without its access; use `may_build_access`")]
+    NoAccess(Opcode),
 }
 
 /// The legalizer's first step, as far as rules tell steps apart.
@@ -80,8 +126,6 @@ impl<'a> Query<'a> {
 pub enum Action {
     /// It leaves the instruction alone.
     Legal,
-    /// It widens a scalar.
-    WidenScalar,
     /// It calls the target's own code.
     Custom,
     /// Anything else.

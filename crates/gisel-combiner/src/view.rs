@@ -10,7 +10,7 @@ mod operands;
 mod patterns;
 mod tracking;
 
-use std::cell::RefCell;
+use std::cell::{OnceCell, RefCell};
 
 use gisel_mir::{
     ApInt, Block, Constraint, DebugLoc, Dominators, Fact, Flags, Float, FloatId, Function, Inst,
@@ -18,7 +18,7 @@ use gisel_mir::{
     Ty, Use,
 };
 
-use crate::{Context, Stage, Target};
+use crate::{Context, Stage, Target, Unanswerable};
 
 /// A function, as a rule's matcher sees it. It has no way to edit:
 ///
@@ -37,6 +37,7 @@ pub struct View<'a> {
     dominators: Option<Dominators>,
     pub(crate) logs_reads: bool,
     pub(crate) reads: RefCell<Vec<Fact>>,
+    pub(crate) unanswered: OnceCell<Unanswerable>,
 }
 
 /// Declares methods that pass a read on to the function.
@@ -57,7 +58,8 @@ impl<'a> View<'a> {
         stage: Stage,
         dominators: Option<Dominators>,
     ) -> Self {
-        Self { function, context, stage, dominators, logs_reads: false, reads: RefCell::default() }
+        let (reads, unanswered) = Default::default();
+        Self { function, context, stage, dominators, logs_reads: false, reads, unanswered }
     }
 
     /// Lets `look` see `function` as a pre-legalizer rule would, without running a pass.

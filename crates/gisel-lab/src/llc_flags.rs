@@ -1,5 +1,8 @@
 //! The flags that commands share with `llc`, and its spelling of them.
 
+mod pipeline;
+mod without_effect;
+
 use std::ffi::OsString;
 
 use clap::ArgAction;
@@ -12,6 +15,8 @@ use gisel_experiment::llc::{
 use gisel_experiment::{Catalog, Selection, TargetOptions};
 use gisel_files::{Error, Result};
 use gisel_ir::Triple;
+use pipeline::Pipeline;
+use without_effect::WithoutEffect;
 
 /// The commands that take these flags.
 const COMMANDS: [&str; 5] = ["check", "combine", "compare", "explain", "rules"];
@@ -23,8 +28,8 @@ const GLOBAL_OPTIONS: [&str; 3] = ["-j", "--jobs", "--cost-model"];
 #[command(next_help_heading = "Options of llc, with one dash or two")]
 pub(crate) struct LlcFlags {
     /// Passes to run [default: the -O level's pre-legalizer combiner, or all that a corpus recorded]
-    #[arg(long, alias = "passes", value_name = "PASS", value_delimiter = ',', value_parser = pass_names())]
-    run_pass: Vec<String>,
+    #[arg(long, alias = "passes", value_name = "PASS", value_parser = Pipeline::parse)]
+    run_pass: Vec<Pipeline>,
 
     /// Optimization level [default: 2, or all that a corpus recorded]
     #[arg(short = 'O', value_name = "0-3", value_parser = clap::value_parser!(u8).range(0..=3))]
@@ -73,31 +78,16 @@ struct TargetFlags {
     /// How far apart code and data may lie
     #[arg(long, value_name = "MODEL", value_parser = choice(CODE_MODELS))]
     code_model: Option<CodeModel>,
-}
 
-/// Flags that change nothing about a combiner's run in `llc` either.
-#[derive(clap::Args)]
-struct WithoutEffect {
-    #[arg(short = 'x', hide = true, value_parser = ["mir"])]
-    language: Option<String>,
-    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, value_parser = BoolishValueParser::new())]
-    global_isel: Option<Option<bool>>,
-    #[arg(long, hide = true, value_parser = ["0", "1", "2"])]
-    global_isel_abort: Option<String>,
-    #[arg(long, hide = true, value_parser = ["aarch64", "arm64"])]
-    march: Option<String>,
-    #[arg(long, hide = true, value_parser = ["fast", "on", "off"])]
-    fp_contract: Option<String>,
-    #[arg(long, hide = true, value_parser = ["generic", "apple"])]
-    aarch64_neon_syntax: Option<String>,
-    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, value_parser = BoolishValueParser::new())]
-    aarch64_enable_gisel_sve: Option<Option<bool>>,
-    #[arg(long, hide = true, num_args = 0..=1, require_equals = true, value_parser = BoolishValueParser::new())]
-    disable_gisel_legality_check: Option<Option<bool>>,
-}
+    /// Let an indexed load or store add any step
+    #[arg(long, value_name = "BOOL", default_value = "false", hide_default_value = true)]
+    #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
+    #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new())]
+    force_legal_indexing: bool,
 
-fn pass_names() -> PossibleValuesParser {
-    PASSES.iter().map(|pass| pass.name).chain(["none"]).into()
+    /// Users of a pointer that are searched for the step of an indexed access [default: 32]
+    #[arg(long, value_name = "N")]
+    post_index_use_threshold: Option<u32>,
 }
 
 fn choice<T: Copy + Send + Sync>(
@@ -151,8 +141,7 @@ pub(crate) fn respell(mut arguments: impl Iterator<Item = OsString>) -> Vec<OsSt
 
 impl LlcFlags {
     pub fn selection(&self) -> Selection {
-        let stage = |name| PASSES.iter().find(|pass| pass.name == name).map(|pass| pass.stage);
-        let stages = self.run_pass.iter().filter_map(|name| stage(name.as_str())).collect();
+        let stages = self.run_pass.iter().flat_map(|list| &list.stages).copied().collect();
         let mut selection = Selection::default();
         selection.stages = (!self.run_pass.is_empty()).then_some(stages);
         selection.level = self.level;
@@ -163,11 +152,14 @@ impl LlcFlags {
     /// What `llc` needs to do the same for `target`, apart from triple, passes and rules, each after
     /// a space.
     pub fn spelled(&self, target: &TargetOptions) -> String {
+        let threshold = target.codegen.post_index_use_threshold.map(|it| it.to_string());
         let values = [
             ("mcpu", target.cpu.as_str()),
             ("mattr", target.features.trim_matches(',')),
             ("relocation-model", name_of(RELOCATION_MODELS, target.codegen.relocation_model)),
             ("code-model", name_of(CODE_MODELS, target.codegen.code_model)),
+            ("force-legal-indexing", if target.codegen.forces_legal_indexing { "1" } else { "" }),
+            ("post-index-use-threshold", threshold.as_deref().unwrap_or("")),
             (
                 "aarch64-postlegalizer-consecutive-memops",
                 if self.rebases_stores { "" } else { "0" },
@@ -179,6 +171,11 @@ impl LlcFlags {
             self.level.or((!target.optimizes).then_some(0)).map(|level| format!(" -O{level}"));
         let quoted = |(name, value)| Some(format!(" -{name}{}", shlex::try_quote(value).ok()?));
         flags.filter_map(quoted).chain(level).collect()
+    }
+
+    /// Whether a verifier is among the passes.
+    pub fn verifies(&self) -> bool {
+        self.run_pass.iter().any(|list| list.verifies)
     }
 
     /// Whether they choose a level or passes.
@@ -221,6 +218,8 @@ impl TargetFlags {
         target.features = self.mattr.join(",");
         target.codegen.relocation_model = self.relocation_model;
         target.codegen.code_model = self.code_model;
+        target.codegen.forces_legal_indexing = self.force_legal_indexing;
+        target.codegen.post_index_use_threshold = self.post_index_use_threshold;
         target
     }
 }

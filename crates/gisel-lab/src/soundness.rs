@@ -1,10 +1,13 @@
 //! Runs a pass, and checks each of its rewrites. `docs/checking.md` says how.
 
+use std::cell::Cell;
 use std::time::{Duration, Instant};
 
 use gisel_check::{Checker, Prover, Verdict};
 use gisel_combiner::{Cause, Context, Counters, Pass, Requeue, Step, Unsettled};
 use gisel_mir::Function;
+
+use crate::fixes;
 
 /// The verdict on one rewrite.
 #[derive(Clone, Debug)]
@@ -14,6 +17,14 @@ pub struct Checked {
     pub rule: &'static str,
     /// Whether it is sound.
     pub verdict: Verdict,
+    /// Whether LLVM crashes on it, for which it counts as invalid.
+    pub crashes_llvm: bool,
+}
+
+impl Checked {
+    fn new(rule: &'static str, verdict: Verdict) -> Self {
+        Self { rule, verdict, crashes_llvm: false }
+    }
 }
 
 /// Combines `function` with `pass`, and returns a verdict for each rewrite, in order.
@@ -40,7 +51,9 @@ pub(crate) fn check_counted(
         return Ok(Default::default());
     }
     let checker = Checker::new(prover, function, context.module, context.target.is_little_endian());
-    let mut watcher = Watcher { pass, checker, all: Vec::new(), time: Duration::ZERO };
+    let crash = &Cell::new(None);
+    let mut watcher = Watcher { pass, checker, crash, all: Vec::new(), time: Duration::ZERO };
+    let context = context.noting_crashes(crash);
     let time = pass.run_watched(function, context, counters, &mut [&mut watcher])?;
     if !ends_invalid(&watcher.all) {
         watcher.finish(function);
@@ -56,6 +69,7 @@ pub(crate) fn ends_invalid(all: &[Checked]) -> bool {
 struct Watcher<'a> {
     pass: &'a Pass,
     checker: Checker<'a>,
+    crash: &'a Cell<Option<&'static str>>,
     all: Vec<Checked>,
     /// What the checks have taken.
     time: Duration,
@@ -65,9 +79,9 @@ impl Watcher<'_> {
     /// Checks what came after the driver, and what no single rewrite shows.
     fn finish(&mut self, function: &Function) {
         let epilogue = self.pass.epilogue.and_then(|_| self.checker.check_unlogged(function));
-        self.all.extend(epilogue.map(|verdict| Checked { rule: "(epilogue)", verdict }));
+        self.all.extend(epilogue.map(|verdict| Checked::new("(epilogue)", verdict)));
         let invalid = Verdict::of_invalid(function);
-        self.all.extend(invalid.map(|verdict| Checked { rule: "(some rule)", verdict }));
+        self.all.extend(invalid.map(|verdict| Checked::new("(some rule)", verdict)));
     }
 }
 
@@ -75,16 +89,22 @@ impl Requeue for Watcher<'_> {
     fn edited(&mut self, step: &mut Step<'_, '_>) {
         let (start, function, facts) = (Instant::now(), step.function(), step.changes());
         match step.cause() {
-            Cause::Combine(firing, root) => self.all.push(Checked {
-                rule: self.pass.rules.rule(firing.rule).name(),
-                verdict: self.checker.check(function, facts, Some(root)),
-            }),
+            Cause::Combine(firing, root) => {
+                let crash = self.crash.take().map(|it| fixes::crash_message(function.name(), it));
+                let crashes_llvm = crash.is_some();
+                let verdict = match crash {
+                    Some(message) => self.checker.condemn(function, facts, message),
+                    None => self.checker.check(function, facts, Some(root)),
+                };
+                let rule = self.pass.rules.rule(firing.rule).name();
+                self.all.push(Checked { rule, verdict, crashes_llvm });
+            }
             Cause::Sweep => self.checker.accept(function, facts),
             // It counts as no rewrite, unless it did harm.
             _ => {
                 let verdict = self.checker.check(function, facts, None);
                 if verdict.fault().is_some() {
-                    self.all.push(Checked { rule: "(abandoned match)", verdict });
+                    self.all.push(Checked::new("(abandoned match)", verdict));
                 }
             }
         }

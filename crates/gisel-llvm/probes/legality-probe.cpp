@@ -1,15 +1,17 @@
-// Asks AArch64's legalizer about a grid of types, under several feature sets.
-// See docs/conformance.md.
+// Asks AArch64's legalizer about every generic opcode, over a grid of types and
+// under several feature sets. See docs/conformance.md.
 //
 //   types T...      the grid; `4xs32` is a vector, `n4xs32` a scalable one
 //   memory T...     the grid of types in memory
 //   features LIST   starts a section; later ones hold only what differs from
-//                   the first
-//   FORM ACTION OPCODE...: QUERY...
+//                   the first. `large` is the code model
+//   FORM ACTION OPCODE[/VARIANT]...: FIRSTS[:SECONDS]...
 //                   every query of the grid that gets this action
 //
-// A query of the form `single` is a type, and a `pair` is two, where `*` stands
-// for all. An `access` or `atomic` is the types of the value and in memory.
+// A query of the form `single` has at most one type. A `pair` has two, and its
+// variant is the third. An `access` has the types of the value and in memory,
+// and its variant is an ordering or the type of the address. FIRSTS and SECONDS
+// are lists of types, where `*` stands for all.
 
 #include "llvm/ADT/MapVector.h"
 #include "llvm/ADT/StringExtras.h"
@@ -33,56 +35,34 @@ using namespace TargetOpcode;
 namespace {
 
 struct Question {
+  unsigned Opcode;
   StringRef Form;
-  LegalizeAction Action;
-  std::vector<unsigned> Opcodes;
+  std::string Variant;
+  std::function<LegalizeAction(LLT, LLT)> Ask;
 };
 
 // clang-format off
-std::vector<Question> questions() {
-  std::vector<unsigned> Accesses = {
-      G_LOAD, G_SEXTLOAD, G_ZEXTLOAD, G_STORE, G_INDEXED_LOAD,
-      G_INDEXED_SEXTLOAD, G_INDEXED_ZEXTLOAD, G_INDEXED_STORE};
-  return {
-    {"single", Legal, {
-      G_IMPLICIT_DEF, G_FREEZE, G_CONSTANT, G_FCONSTANT, G_ADD, G_SUB, G_MUL,
-      G_AND, G_OR, G_XOR, G_SDIV, G_UDIV, G_SREM, G_UREM, G_SDIVREM, G_UDIVREM,
-      G_SMULH, G_UMULH, G_SMIN, G_SMAX, G_UMIN, G_UMAX, G_ABS, G_ABDS, G_ABDU,
-      G_BSWAP, G_BITREVERSE, G_SEXT_INREG, G_UADDSAT, G_SADDSAT, G_USUBSAT,
-      G_SSUBSAT, G_FADD, G_FSUB, G_FMUL, G_FDIV, G_FMA, G_FMAD, G_FNEG, G_FABS,
-      G_FSQRT, G_FMINNUM, G_FMAXNUM, G_FMINIMUM, G_FMAXIMUM, G_VSCALE,
-      G_STEP_VECTOR}},
-    {"single", WidenScalar, {G_MUL}},
-    {"pair", Legal, {
-      G_SHL, G_LSHR, G_ASHR, G_ROTL, G_ROTR, G_FSHL, G_FSHR, G_SBFX, G_UBFX,
-      G_CTLZ, G_CTPOP, G_UADDO, G_SADDO, G_USUBO, G_SSUBO, G_UADDE, G_SADDE,
-      G_USUBE, G_SSUBE, G_UMULO, G_SMULO, G_ICMP, G_FCMP, G_SELECT, G_PTR_ADD,
-      G_PTRTOINT, G_INTTOPTR, G_BITCAST, G_ZEXT, G_SEXT, G_ANYEXT, G_TRUNC,
-      G_TRUNC_SSAT_S, G_TRUNC_SSAT_U, G_TRUNC_USAT_U, G_FPEXT, G_FPTRUNC,
-      G_FPTOSI_SAT, G_FPTOUI_SAT, G_MERGE_VALUES, G_UNMERGE_VALUES,
-      G_BUILD_VECTOR, G_CONCAT_VECTORS, G_SHUFFLE_VECTOR, G_SPLAT_VECTOR}},
-    {"pair", Custom, {G_SBFX, G_UBFX}},
-    {"access", Legal, Accesses},
-    {"atomic", Legal, Accesses}};
-}
+constexpr const char *Features[] = {
+    "+neon", "+fullfp16", "+cssc", "+sve", "+lse", "+outline-atomics",
+    "+lse,+outline-atomics", "+lse2,+rcpc3", "+mops", "+strict-align,+bf16",
+    "+v9.6a,+sve2,+sme2,+ls64,+lse128,+lsfe,+lsui,+fprcvt", "large", "-neon"};
 // clang-format on
 
-constexpr const char *Features[] = {"+neon",         "+fullfp16", "+cssc",
-                                    "+sve",          "+lse2",     "+rcpc3",
-                                    "+strict-align", "+bf16",     "-neon"};
-
 constexpr LLT P0 = LLT::pointer(0, 64);
+constexpr LLT P1 = LLT::pointer(1, 64);
 
 std::vector<LLT> typeGrid() {
-  std::vector<LLT> Types = {P0, LLT::pointer(1, 64)};
-  for (unsigned Bits : {1, 4, 8, 16, 24, 32, 48, 64, 96, 128, 256})
+  std::vector<LLT> Types = {P0, P1};
+  for (unsigned Bits : {1, 4, 8, 12, 16, 24, 32, 48, 64, 96, 128, 256, 512})
     Types.push_back(LLT::scalar(Bits));
   for (unsigned Lanes : {2, 3, 4, 8, 16, 32})
     for (unsigned Bits : {1, 8, 16, 24, 32, 64, 128})
       if (Lanes * Bits <= 256)
         Types.push_back(LLT::fixed_vector(Lanes, Bits));
-  Types.insert(Types.end(), {LLT::fixed_vector(2, P0), LLT::fixed_vector(4, P0),
-                             LLT::scalable_vector(2, 32)});
+  Types.insert(Types.end(),
+               {LLT::fixed_vector(6, 16), LLT::fixed_vector(8, 64),
+                LLT::fixed_vector(2, P0), LLT::fixed_vector(4, P0),
+                LLT::fixed_vector(2, P1), LLT::scalable_vector(2, 32)});
   for (unsigned Lanes : {2, 4, 8, 16})
     Types.push_back(LLT::scalable_vector(Lanes, 128 / Lanes));
   return Types;
@@ -90,7 +70,7 @@ std::vector<LLT> typeGrid() {
 
 std::vector<LLT> memoryGrid() {
   std::vector<LLT> Types = {P0, LLT::fixed_vector(2, 8),
-                            LLT::fixed_vector(4, 32),
+                            LLT::fixed_vector(4, 32), LLT::fixed_vector(2, P0),
                             LLT::scalable_vector(4, 32)};
   for (unsigned Bits : {1, 8, 16, 24, 32, 64, 128})
     Types.push_back(LLT::scalar(Bits));
@@ -110,61 +90,111 @@ std::string name(LLT Ty) {
 
 // LLVM crashes on most scalable vectors that are not legal, and on extensions
 // without NEON. That counts as no.
-bool takes(const LegalizerInfo &Info, const LegalityQuery &Query,
-           LegalizeAction Action) {
-  bool Takes = false;
+LegalizeAction action(const LegalizerInfo &Info, const LegalityQuery &Query) {
+  LegalizeAction Action = Unsupported;
   CrashRecoveryContext().RunSafely(
-      [&] { Takes = Info.getAction(Query).Action == Action; });
-  return Takes;
+      [&] { Action = Info.getAction(Query).Action; });
+  return Action;
 }
 
-bool holds(const LegalizerInfo &Info, const Question &Q, unsigned Opcode, LLT A,
-           LLT B) {
-  if (Q.Form == "single" || Q.Form == "pair")
-    return takes(Info, {Opcode, {A, B}}, Q.Action);
-  AtomicOrdering Plain = AtomicOrdering::NotAtomic;
-  LegalityQuery::MemDesc Access(
-      B, 8, Q.Form == "atomic" ? AtomicOrdering::Monotonic : Plain, Plain);
-  if (Opcode == G_INDEXED_STORE)
-    return takes(Info, {Opcode, {P0, A, A}, Access}, Q.Action);
-  return takes(Info, {Opcode, {A, P0}, Access}, Q.Action);
+Question accessQuestion(const LegalizerInfo &Info, unsigned Opcode, LLT Address,
+                        AtomicOrdering Ordering) {
+  auto Ask = [=, &Info](LLT Value, LLT Memory) {
+    LegalityQuery::MemDesc Access(Memory, 8, Ordering,
+                                  AtomicOrdering::NotAtomic);
+    LLT Offset = LLT::scalar(64);
+    if (Opcode == G_INDEXED_STORE)
+      return action(Info, {Opcode, {Address, Value, Offset}, Access});
+    return action(Info, {Opcode, {Value, Address, Offset}, Access});
+  };
+  bool IsPlain = Ordering == AtomicOrdering::NotAtomic;
+  return {Opcode, "access", IsPlain ? name(Address) : toIRString(Ordering), Ask};
 }
 
-std::string answer(const LegalizerInfo &Info, const Question &Q,
-                   unsigned Opcode) {
-  std::string Text;
-  std::vector<LLT> Seconds = Q.Form == "pair" ? typeGrid() : memoryGrid();
-  for (LLT A : typeGrid()) {
-    if (Q.Form == "single") {
-      Text += holds(Info, Q, Opcode, A, A) ? " " + name(A) : "";
+std::vector<Question> questions(const TargetSubtargetInfo &Subtarget) {
+  const LegalizerInfo &Info = *Subtarget.getLegalizerInfo();
+  std::vector<Question> All;
+  for (unsigned Opcode = PRE_ISEL_GENERIC_OPCODE_START;
+       Opcode <= PRE_ISEL_GENERIC_OPCODE_END; ++Opcode) {
+    if (Opcode >= G_LOAD && Opcode <= G_INDEXED_STORE) {
+      for (LLT Address : {P0, P1})
+        All.push_back(
+            accessQuestion(Info, Opcode, Address, AtomicOrdering::NotAtomic));
+      for (AtomicOrdering Ordering :
+           {AtomicOrdering::Monotonic, AtomicOrdering::Acquire,
+            AtomicOrdering::Release, AtomicOrdering::SequentiallyConsistent})
+        All.push_back(accessQuestion(Info, Opcode, P0, Ordering));
       continue;
     }
-    std::vector<std::string> Row;
-    for (LLT B : Seconds)
-      if (holds(Info, Q, Opcode, A, B))
-        Row.push_back(" " + name(A) + "," + name(B));
-    Text += Row.size() == Seconds.size() ? " " + name(A) + ",*" : join(Row, "");
+    unsigned Count = 0;
+    for (auto Operand : Subtarget.getInstrInfo()->get(Opcode).operands())
+      if (Operand.isGenericType())
+        Count = std::max(Count, Operand.getGenericTypeIndex() + 1);
+    auto With = [=, &Info](LLT Third) {
+      return [=, &Info](LLT A, LLT B) {
+        const LLT Types[] = {A, B, Third};
+        return action(Info, {Opcode, ArrayRef(Types, Count)});
+      };
+    };
+    if (Count < 3)
+      All.push_back({Opcode, Count < 2 ? "single" : "pair", "", With(P0)});
+    else
+      for (LLT Third : {LLT::scalar(32), LLT::scalar(64), P0})
+        All.push_back({Opcode, "pair", name(Third), With(Third)});
   }
-  return Text;
+  return All;
+}
+
+// Keys in the order of their first use.
+using Groups =
+    MapVector<std::string, std::string, std::map<std::string, unsigned>>;
+
+// The queries that get each action.
+std::map<LegalizeAction, std::string> answers(const Question &Q) {
+  const std::vector<LLT> Seconds = Q.Form == "single" ? std::vector{P0}
+                                   : Q.Form == "pair" ? typeGrid()
+                                                      : memoryGrid();
+  std::map<LegalizeAction, Groups> Firsts = {{Legal, {}}, {Custom, {}}};
+  if (Q.Opcode == G_MUL)
+    Firsts[WidenScalar] = {};
+  for (LLT A : typeGrid()) {
+    std::map<LegalizeAction, std::vector<std::string>> Rows;
+    for (LLT B : Seconds)
+      Rows[Q.Ask(A, B)].push_back(name(B));
+    for (const auto &[Action, Row] : Rows)
+      if (Firsts.count(Action))
+        Firsts[Action][Row.size() == Seconds.size() ? "*" : join(Row, ",")] +=
+            "," + name(A);
+  }
+  const std::string Every = "," + join(map_range(typeGrid(), name), ",");
+  std::map<LegalizeAction, std::string> Texts;
+  for (const auto &[Action, Rows] : Firsts) {
+    std::string &Text = Texts[Action];
+    for (const auto &[Row, Names] : Rows)
+      Text += " " + (Names == Every ? "*" : Names.substr(1)) +
+              (Q.Form == "single" ? "" : ":" + Row);
+  }
+  return Texts;
 }
 
 // Prints the answers that are not in `Known`, and returns them.
 std::set<std::string> printSection(const TargetSubtargetInfo &Subtarget,
                                    const std::set<std::string> &Known) {
   std::set<std::string> Printed;
-  for (const Question &Q : questions()) {
-    std::string Heading;
-    raw_string_ostream(Heading) << Q.Form << ' ' << Q.Action;
-    MapVector<std::string, std::string, std::map<std::string, unsigned>> Lines;
-    for (unsigned Opcode : Q.Opcodes) {
-      std::string Name = " " + Subtarget.getInstrInfo()->getName(Opcode).str();
-      std::string Text = answer(*Subtarget.getLegalizerInfo(), Q, Opcode);
-      std::string Key = join_items("", Heading, Name, Text);
-      if (!Known.count(Key) && Printed.insert(Key).second)
-        Lines[Text] += Name;
+  Groups Lines;
+  for (const Question &Q : questions(Subtarget)) {
+    std::string Name = " " + Subtarget.getInstrInfo()->getName(Q.Opcode).str() +
+                       (Q.Variant.empty() ? "" : "/") + Q.Variant;
+    for (const auto &[Action, Text] : answers(Q)) {
+      std::string Line;
+      raw_string_ostream(Line) << Q.Form << ' ' << Action << ':' << Text;
+      if (!Known.count(Line + Name) && Printed.insert(Line + Name).second)
+        Lines[Line] += Name;
     }
-    for (const auto &[Text, Names] : Lines)
-      outs() << Heading << Names << ':' << Text << '\n';
+  }
+  for (const auto &[Line, Names] : Lines) {
+    auto [Heading, Text] = StringRef(Line).split(':');
+    outs() << Heading << Names << ':' << Text << '\n';
   }
   return Printed;
 }
@@ -182,20 +212,22 @@ int main() {
   });
   Triple Arch("aarch64");
   std::string Error;
-  std::unique_ptr<TargetMachine> Machine(
-      TargetRegistry::lookupTarget(Arch, Error)
-          ->createTargetMachine(Arch, "", "", {}, std::nullopt));
+  const Target *AArch64 = TargetRegistry::lookupTarget(Arch, Error);
   LLVMContext Context;
   Module Unit("", Context);
   Function *F =
       Function::Create(FunctionType::get(Type::getVoidTy(Context), false),
                        GlobalValue::ExternalLinkage, "f", Unit);
 
-  outs() << "legality 1\ntypes " << join(map_range(typeGrid(), name), " ")
+  outs() << "legality 2\ntypes " << join(map_range(typeGrid(), name), " ")
          << "\nmemory " << join(map_range(memoryGrid(), name), " ") << '\n';
   std::set<std::string> First;
-  for (const char *List : Features) {
-    F->addFnAttr("target-features", List);
+  for (StringRef List : Features) {
+    bool IsLarge = List == "large";
+    std::unique_ptr<TargetMachine> Machine(AArch64->createTargetMachine(
+        Arch, "", "", {}, std::nullopt,
+        IsLarge ? CodeModel::Large : CodeModel::Small));
+    F->addFnAttr("target-features", IsLarge ? "" : List);
     outs() << "features " << List << '\n';
     auto Printed = printSection(*Machine->getSubtargetImpl(*F), First);
     if (First.empty())

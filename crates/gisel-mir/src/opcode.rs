@@ -59,13 +59,15 @@ pub(crate) struct Signature {
     repeats: u8,
     length: u8,
     results: u8,
+    types: u8,
     pub is_variadic: bool,
 }
 
 impl Signature {
     const fn new(text: &str) -> Self {
+        let kinds = [b'?'; 8];
         let mut signature =
-            Self { kinds: [b'?'; 8], repeats: 0, length: 0, results: 0, is_variadic: false };
+            Self { kinds, repeats: 0, length: 0, results: 0, types: 0, is_variadic: false };
         let (mut rest, mut seen) = (text.as_bytes(), 0u16);
         while let [kind, after @ ..] = rest {
             match *kind {
@@ -80,6 +82,7 @@ impl Signature {
             }
             rest = after;
         }
+        signature.types = seen.count_ones() as u8;
         signature
     }
 
@@ -133,7 +136,7 @@ impl Opcode {
 
     /// Whether it is a generic opcode that only AArch64 has, such as `G_DUP`.
     #[inline]
-    pub(crate) fn is_aarch64(self) -> bool {
+    pub fn is_aarch64(self) -> bool {
         self >= Self::Aarch64Prefetch
     }
 
@@ -152,6 +155,18 @@ impl Opcode {
     /// Whether it calls an intrinsic, whose name follows the results.
     pub fn is_intrinsic(self) -> bool {
         (Self::Intrinsic..=Self::IntrinsicConvergentWSideEffects).contains(&self)
+    }
+
+    /// Whether it is a load or a store, which may extend its value or advance its pointer.
+    #[inline]
+    pub fn is_plain_or_indexed_access(self) -> bool {
+        (Self::Load..=Self::IndexedStore).contains(&self)
+    }
+
+    /// How many types its operands have between them: 1 for `G_ADD`, and 2 for `G_SHL`.
+    #[inline]
+    pub fn type_count(self) -> usize {
+        self.signature().types.into()
     }
 
     #[inline]

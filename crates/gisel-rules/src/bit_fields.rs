@@ -3,6 +3,7 @@
 use gisel_combiner::prelude::*;
 use gisel_combiner::{Action, Query};
 
+use crate::Fix;
 use crate::constant_operands::{commuted_with_int, one_use_shift};
 
 pub(crate) fn rules() -> Vec<Rule> {
@@ -37,7 +38,11 @@ fn bitfield_extract_from_and(view: &View, and: Inst) -> Option<Rewrite> {
     let ty = view.ty(dst);
     require((0..ty.scalar_bits().into()).contains(&position))?;
     require(can_extract(view, Opcode::Ubfx, ty))?;
-    extract(Opcode::Ubfx, dst, x, position, mask.trailing_ones().into())
+    // LLVM counts the ones of a mask that it has sign-extended to 64 bits.
+    let width = i64::from(mask.sext(64).trailing_ones());
+    let room = i64::from(ty.scalar_bits()) - position;
+    let width = if Fix::LongField.is_on(view) { width.min(room) } else { width };
+    extract(Opcode::Ubfx, dst, x, position, width)
 }
 
 /// `(x << C1) >> C2` → `ubfx(x, C2 - C1, size - C2)`, or `sbfx` for an arithmetic shift
@@ -73,7 +78,7 @@ fn bitfield_extract_from_shr_and(view: &View, shr: Inst) -> Option<Rewrite> {
 
 /// Whether the target has the instruction. This is asked even before the legalizer.
 fn can_extract(view: &View, opcode: Opcode, ty: Ty) -> bool {
-    matches!(view.target().legality(&Query::new(opcode, &[ty, ty])), Action::Legal | Action::Custom)
+    matches!(view.legality(&Query::new(opcode, &[ty, ty])), Action::Legal | Action::Custom)
 }
 
 fn extract(opcode: Opcode, dst: Reg, x: Reg, position: i64, width: i64) -> Option<Rewrite> {

@@ -33,6 +33,8 @@ fixes! {
     DotProduct "dot-product",
     ExactRemainder "exact-remainder",
     FmadRounding "fmad-rounding",
+    LongField "long-field",
+    LongShift "long-shift",
     LongSum "long-sum",
     NanPayload "nan-payload",
     NarrowPointer "narrow-pointer",
@@ -42,6 +44,7 @@ fixes! {
     PairwiseAdd "pairwise-add",
     PoisonIndex "poison-index",
     QuadConstant "quad-constant",
+    ReusedReciprocal "reused-reciprocal",
     SaturatingShift "saturating-shift",
     SelectFlags "select-flags",
     SharedLoad "shared-load",
@@ -76,6 +79,13 @@ impl Fix {
     #[must_use]
     pub fn requires(self, view: &View, condition: impl FnOnce() -> bool) -> Option<()> {
         require(!self.is_on(view) || condition())
+    }
+
+    /// Notes that LLVM crashes on this rewrite, unless it has the fix.
+    pub fn avoids_crash(self, view: &View) {
+        if let Some(crash) = view.context().llvm_crash.filter(|_| !self.is_on(view)) {
+            crash.set(Some(self.switch()));
+        }
     }
 
     /// `reg` or, with this fix, a frozen copy of it if it may be poison or undefined.

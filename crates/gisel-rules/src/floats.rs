@@ -194,6 +194,7 @@ fn fdiv_repeated_divison(view: &View, root: Inst) -> Option<Rewrite> {
             let [dst, x] = r.regs(fdiv);
             // The builder may have reused one of the divisions. LLVM then erases it, and crashes.
             if dst == reciprocal {
+                Fix::ReusedReciprocal.avoids_crash(r);
                 continue;
             }
             r.set_point(r.point_before(fdiv));

@@ -5,10 +5,7 @@ use gisel_combiner::{Address, Dst};
 use gisel_mir::MemOperand;
 
 use crate::pointers::is_load_or_store;
-use Opcode::{FrameIndex, PtrAdd, Store};
-
-/// How many users of a pointer are searched for the addition that follows an access.
-const MAX_USERS_SEARCHED: usize = 32;
+use Opcode::{Constant, FrameIndex, PtrAdd, Store};
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![rule!(combine_indexed_load_store: Load | Sextload | Zextload | Store)]
@@ -60,10 +57,12 @@ fn step_before(view: &View, access: Inst) -> Option<Inst> {
 fn step_after(view: &View, access: Inst) -> Option<Inst> {
     let [value, address] = view.regs(access);
     require(view.source_with(address, FrameIndex).is_none())?;
-    let step = view.users(address).take(MAX_USERS_SEARCHED).find(|user| {
+    let is_at_hand = |offset| view.opcode(offset) == Constant || view.dominates(offset, access);
+    let step = view.users(address).take(view.target().post_index_use_threshold()).find(|user| {
         is_step(view, *user)
             && view.use_count(view.dst(*user)) > 0
             && view.source(value) != Some(*user)
+            && view.def(view.src(*user, 1)).is_some_and(is_at_hand)
     })?;
     let block = view.block_of(access);
     let needs_sum = |user| view.block_of(user) == block && !absorbs_its_offset(view, user);
@@ -78,10 +77,10 @@ fn step_after(view: &View, access: Inst) -> Option<Inst> {
     (!view.users(address).any(stands_in_the_way)).then_some(step)
 }
 
-/// Whether `inst` adds to a pointer a constant that an indexed access could add.
+/// Whether `inst` adds to a pointer what an indexed access could add.
 fn is_step(view: &View, inst: Inst) -> bool {
-    let is_legal = |step| view.target().is_legal_index_step(step);
-    view.opcode(inst) == PtrAdd && view.small_int(view.src(inst, 1)).is_some_and(is_legal)
+    view.opcode(inst) == PtrAdd
+        && view.target().is_legal_index_step(view.small_int(view.src(inst, 1)))
 }
 
 /// Whether `inst` is a load or store whose addressing mode can do the addition in its address.

@@ -139,9 +139,13 @@ fn lshr_of_trunc_of_lshr(view: &View, outer: Inst) -> Option<Rewrite> {
     // LLVM counts debug uses here, so `-g` changes the code.
     let is_used_once = |reg| view.all_uses(reg).nth(1).is_none();
     require(!needs_mask || (is_used_once(narrow) && is_used_once(wide)))?;
-    // Where this is negative, LLVM crashes.
+    let shifts_all_out = needs_mask && second.to_u64() > narrow_width.to_u64();
+    Fix::LongShift.requires(view, || !shifts_all_out)?;
     let kept = (narrow_width - second.zext(bits)).at_most(width);
     replace_root(move |r| {
+        if shifts_all_out {
+            Fix::LongShift.avoids_crash(r);
+        }
         // Where the outer amount is the wider, this constant is too wide for its type, as LLVM's is.
         let bits = if Fix::WideAmount.is_on(r) { amount_ty.scalar_bits() } else { bits };
         let sum = r.build_constant(amount_ty, ApInt::new(bits, sum.into()));

@@ -42,6 +42,14 @@ impl Job {
         counted(command.args(["--jobs=1", "--count", "--report"]), mir)
     }
 
+    /// Whether the lab says that LLVM crashes on `mir`.
+    pub fn lab_foresees_crash(&self, lab: &Path, mir: &str) -> Result<bool> {
+        let input = tempfile::NamedTempFile::new()?;
+        fs::write(&input, mir)?;
+        let output = self.lab_command(limits(mir).command(lab)?).arg(input.path()).output()?;
+        Ok(String::from_utf8_lossy(&output.stderr).contains("LLVM 22 crashes"))
+    }
+
     pub fn oracle(&self, oracle: &Path, mir: &str) -> Result<Result<Run, Failure>> {
         let mut command = limits(mir).command(oracle)?;
         command.args(&self.flags).args(self.strategy.oracle_flags(self.pass));

@@ -1,11 +1,12 @@
 //! Which loads and stores are legal. Alignment never matters, even under `+strict-align`.
 
-use gisel_mir::{MemOperand, Opcode, Ty};
+use gisel_mir::{AtomicOrdering, MemOperand, Opcode, Ty};
 
 use crate::types::*;
 
 /// Whether an access with these first two types is legal.
 pub(super) fn is_legal(opcode: Opcode, types: [Ty; 2], access: &MemOperand) -> bool {
+    use AtomicOrdering::{AcqRel, Release, SeqCst};
     use Opcode::*;
     let [value, address] = if opcode == IndexedStore { [types[1], types[0]] } else { types };
     if address != P0 {
@@ -19,8 +20,10 @@ pub(super) fn is_legal(opcode: Opcode, types: [Ty; 2], access: &MemOperand) -> b
     let moves_whole =
         is_whole && (fills_register || is_packed_scalable(value)) && (is_plain || value != S128);
     let extends = matches!(sizes, (S32 | S64, 8 | 16 | 32) | (S64 | P0 | V2S32, 64));
+    let releases = matches!(access.ordering, Some(Release | AcqRel | SeqCst));
     match opcode {
         Load => moves_whole || matches!(sizes, (S32, 8 | 16) | (S64, 32)),
+        Store if releases && matches!(value, S8 | S16) => false,
         Store => moves_whole || matches!(sizes, (S16, 8) | (S32, 8 | 16) | (S64, 8 | 16 | 32)),
         Zextload => extends,
         Sextload => extends && is_plain,
@@ -32,6 +35,16 @@ pub(super) fn is_legal(opcode: Opcode, types: [Ty; 2], access: &MemOperand) -> b
         IndexedStore => {
             (is_whole && (fills_register || value == V2P0)) || matches!(sizes, (S32, 8 | 16))
         }
+        _ => false,
+    }
+}
+
+/// Whether AArch64's own code takes an access of `value` that is not legal.
+pub(super) fn is_custom(opcode: Opcode, value: Ty, access: &MemOperand) -> bool {
+    match (opcode, value) {
+        (Opcode::Load | Opcode::Store, S128) => access.is_atomic(),
+        (Opcode::Load, V2P0) => access.ty.bits() >= 8 && access.ty.bits().is_power_of_two(),
+        (Opcode::Store, V2P0) => !access.ty.is_scalable() && access.ty.bytes().is_power_of_two(),
         _ => false,
     }
 }

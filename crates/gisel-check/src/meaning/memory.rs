@@ -136,8 +136,10 @@ fn block_move(step: &mut Step<'_>) -> Option<()> {
     let to = address(step, &inputs[0], bytes);
     let data = match inst.opcode {
         Bzero => Bits::zero(8 * bytes),
+        // Poison leaves each byte undefined, and not all alike.
         Memset => {
-            Bits::join(&vec![frozen(&inputs[1].lanes[0], step.world).zext(8); bytes as usize])
+            let repeated = |byte: &Bits| Bits::join(&vec![byte.zext(8); bytes as usize]);
+            frozen(&inputs[1].lanes[0].map(repeated), step.world)
         }
         _ => {
             let from = address(step, &inputs[1], bytes);

@@ -11,9 +11,17 @@ impl View<'_> {
         self.stage() != Stage::PostLegalizer
     }
 
+    /// The legalizer's first step. A question without an answer makes the pass fail.
+    pub fn legality(&self, query: &Query<'_>) -> Action {
+        self.target().legality(query).unwrap_or_else(|question| {
+            self.unanswered.get_or_init(|| question);
+            Action::Other
+        })
+    }
+
     /// Whether the legalizer would leave such an instruction alone (`isLegal`).
     pub fn is_legal(&self, opcode: Opcode, types: &[Ty]) -> bool {
-        self.target().legality(&Query::new(opcode, types)) == Action::Legal
+        self.legality(&Query::new(opcode, types)) == Action::Legal
     }
 
     /// Whether it is legal, or the legalizer has yet to run (`isLegalOrBeforeLegalizer`).
@@ -26,7 +34,7 @@ impl View<'_> {
     #[inline]
     pub fn may_build_access(&self, opcode: Opcode, types: &[Ty], access: &MemOperand) -> bool {
         self.is_before_legalizer()
-            || self.target().legality(&Query::new(opcode, types).accessing(access)) == Action::Legal
+            || self.legality(&Query::new(opcode, types).accessing(access)) == Action::Legal
     }
 
     /// The same, for a constant or a vector of them (`isConstantLegalOrBeforeLegalizer`).

@@ -98,6 +98,7 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     let config = Config::of_strategies(&args.strategy)?;
     let setup = Setup::new(&config, &args.llc.configure(catalog)?, &Program::stages(&programs))?;
     let prover = &if args.no_solver { Prover::without_solver() } else { Prover::with_solver() };
+    ensure_solver_works(prover)?;
     let units = programs.iter().flat_map(|program| &program.units);
     let inputs: Vec<_> = units.flat_map(|it| it.mir.iter().map(|mir| (&it.name, mir))).collect();
 
@@ -107,6 +108,7 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
         let passes = input.stages.iter().map(|stage| setup.pass(*stage)).collect();
         let prefix = if inputs.len() > 1 { format!("{name}:") } else { String::new() };
         Job { args, input, passes, prover, prefix }.check_file(&mut totals)?;
+        ensure_solver_works(prover)?;
     }
     let Totals { report, tallies, loops } = totals;
     for rule in setup.switches.iter().filter(|name| catalog.added_rules(name).next().is_some()) {
@@ -129,6 +131,12 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
             Err(Error::Unsound(table::counted(count, "unsound rewrite")))
         }
     }
+}
+
+fn ensure_solver_works(prover: &Prover) -> Result<()> {
+    prover.solver_failure().map_or(Ok(()), |error| {
+        Err(anyhow::anyhow!("z3 has failed: {error}; with --no-solver, check only tests").into())
+    })
 }
 
 impl Job<'_> {
@@ -169,10 +177,7 @@ impl Job<'_> {
             let mut tally = self.args.work.tally(pass, function);
             let (rewrites, time) =
                 soundness::check_counted(pass, function, context, self.prover, tally.counters())
-                    .map_err(|cycle| {
-                        let name = function.name();
-                        Error::Loop(format!("{} does not settle on {name}: {cycle}", pass.name))
-                    })?;
+                    .map_err(|why| Error::unsettled(pass.name, function.name(), &why))?;
             outcome
                 .tallies
                 .extend(self.args.work.is_wanted().then(|| tally.finish(function, time)));

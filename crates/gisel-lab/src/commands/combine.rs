@@ -7,6 +7,7 @@ mod flags;
 mod report;
 mod stepper;
 
+use std::cell::Cell;
 use std::io::{self, Write};
 
 use gisel_combiner::{Pass, Requeue};
@@ -25,6 +26,8 @@ struct Combined {
     new_atom_groups: u64,
     /// One for each pass, if a report or a trace is wanted.
     tallies: Vec<Tally>,
+    /// The switch that fixes a crash which LLVM would have had.
+    llvm_crash: Option<&'static str>,
 }
 
 pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
@@ -43,6 +46,9 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
         Err(Error::Loop(_)) if args.reduce.is_some() => return faults::report(&job),
         functions => functions?,
     };
+    for (entry, function) in file.functions().iter().zip(&functions) {
+        function.llvm_crash.inspect(|switch| warn(fixes::crash_message(entry.name(), switch)));
+    }
     let texts = functions.iter_mut().map(|function| (&mut function.text, function.new_atom_groups));
     atom_groups::renumber(source.text(), texts);
 
@@ -81,7 +87,7 @@ impl Job<'_> {
         mut stepper: Option<&mut Stepper>,
     ) -> Result<Combined> {
         let mut function = self.file.parse(entry).map_err(|error| self.source.error(&error))?;
-        let mut tallies = Vec::new();
+        let (mut tallies, crash) = (Vec::new(), Cell::new(None));
         for pass in self.passes {
             if self.debugifies {
                 self.file
@@ -91,18 +97,18 @@ impl Job<'_> {
             let mut watcher = stepper.as_deref_mut().map(|stepper| stepper.watch(pass));
             let mut watcher = watcher.as_mut().map(|watcher| watcher as &mut dyn Requeue);
             let time = self.file.with_context(entry, |context| {
+                let context = context.noting_crashes(&crash);
                 pass.run_watched(&mut function, context, tally.counters(), watcher.as_mut_slice())
             });
-            let time = time.map_err(|cycle| {
-                Error::Loop(format!("{} does not settle on {}: {cycle}", pass.name, entry.name()))
-            })?;
+            let time = time.map_err(|why| Error::unsettled(pass.name, entry.name(), &why))?;
             if self.args.work.is_wanted() {
                 tallies.push(tally.finish(&function, time));
             }
             if self.debugifies {
                 debugify::strip(&mut function);
             }
-            if self.args.verify_machineinstrs && function.is_combinable() {
+            let verifies = self.args.verify_machineinstrs || self.args.llc.verifies();
+            if verifies && function.is_combinable() {
                 verify(&function, pass)?;
             }
         }
@@ -110,7 +116,8 @@ impl Job<'_> {
         options.simplify = self.args.simplify_mir;
         let mut text = String::with_capacity(entry.text_length() * 9 / 8);
         function.print(&mut text, options);
-        Ok(Combined { text, new_atom_groups: function.new_atom_group_count(), tallies })
+        let new_atom_groups = function.new_atom_group_count();
+        Ok(Combined { text, new_atom_groups, tallies, llvm_crash: crash.get() })
     }
 }
 

@@ -56,6 +56,9 @@ pub fn refinement(pass: &Pass) -> Result<(), Counterexample> {
             small.as_ref().unwrap_or(&text)
         ))
     })?;
+    if let Some(error) = prover.solver_failure() {
+        return Err(Counterexample(format!("z3 has failed: {error}")));
+    }
     let unreached = "no synthetic function fires a rule: run `check` on a file in which one does";
     has_fired.get().then_some(()).ok_or_else(|| Counterexample(unreached.into()))
 }

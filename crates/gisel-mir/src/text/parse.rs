@@ -3,6 +3,7 @@
 //! Numbers in the text are only labels. As in LLVM, registers are renumbered by first mention, and
 //! blocks and stack objects by position.
 
+mod bfloat;
 mod body;
 mod comments;
 mod cursor;
@@ -58,6 +59,8 @@ struct Parser<'a> {
     operands: Vec<Operand>,
     /// Likewise for text that is put together before it is interned.
     pieces: String,
+    /// The registers that are written with the type `bf16`.
+    bfloats: Vec<Reg>,
 }
 
 impl Function {
@@ -76,9 +79,10 @@ impl Function {
             inst_offsets: Vec::new(),
             operands: Vec::with_capacity(16),
             pieces: String::with_capacity(64),
+            bfloats: Vec::new(),
         };
         parser.document(text)?;
-        let Parser { mut function, inst_offsets, .. } = parser;
+        let Parser { mut function, inst_offsets, bfloats, .. } = parser;
         // What GlobalISel gave up on can be anything, and no pass looks at it.
         if function.is_combinable() {
             let mut verdict = function.verify();
@@ -89,6 +93,9 @@ impl Function {
             verdict.map_err(|error| {
                 InputError::new(inst_offsets[error.inst().index()] as usize, error.to_string())
             })?;
+            if let Some((inst, message)) = bfloat::first_misread(&function, bfloats) {
+                return Err(InputError::new(inst_offsets[inst.index()] as usize, message));
+            }
         }
         Ok(function)
     }

@@ -4,7 +4,6 @@
 //! rules remove the shifts by 0 and the products with 1.
 
 use gisel_combiner::prelude::*;
-use gisel_combiner::{Action, Query};
 use gisel_mir::Opcode::{Add, And, Ashr, BuildVector, Lshr, Mul, Select, Smulh, Sub, Umulh};
 
 use super::{build_test, every_lane, is_exact, is_remainder, magic};
@@ -26,8 +25,9 @@ pub(super) fn signed(view: &View, root: Inst) -> Option<Rewrite> {
     // LLVM asks this even before the legalizer.
     let may_expand = || {
         let wide = ty.with_scalar_bits((2 * ty.scalar_bits()).min(Ty::MAX_SCALAR_BITS));
-        let wide_product = || view.target().legality(&Query::new(Mul, &[wide, wide]));
-        view.is_legal(Smulh, &[ty]) || matches!(wide_product(), Action::Legal | Action::WidenScalar)
+        view.is_legal(Smulh, &[ty])
+            || view.is_legal(Mul, &[wide])
+            || view.target().widens_product(wide)
     };
     expand(view, root, may_expand, Ashr, signed_quotient)
 }

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use self::judge::{Finding, Judge};
 use self::source::{Sample, Source, SourceArgs};
 use crate::cache::Cache;
-use crate::screen::{Cause, screen};
+use crate::screen::{Cause, screen, stub};
 use crate::workspace::{self, LabArgs};
 
 #[derive(clap::Args)]
@@ -50,6 +50,8 @@ struct Trial {
     report: Option<(Pass, PassReport)>,
     /// The functions on which LLVM fails.
     casualties: Vec<(Cause, String)>,
+    /// A name and a text for each crash of LLVM of which the lab says nothing.
+    unforeseen: Vec<(String, String)>,
     /// The file, if there are findings.
     sample: Option<Sample>,
     findings: Vec<Finding>,
@@ -75,6 +77,11 @@ pub fn run(args: Args) -> Result<()> {
             functions(&sample.mir).iter().find(|f| f.name == finding.function).map(|f| f.body.len())
         });
         let directory = args.output.unwrap_or_else(|| workspace::root().join("target/differ"));
+        for (name, text) in trials.iter().flat_map(|trial| &trial.unforeseen) {
+            fs::create_dir_all(&directory)?;
+            fs::write(directory.join(name), text)?;
+            println!("LLVM crashes on {}, and the lab does not say so", directory.join(name).display());
+        }
         let smallest = &findings[..findings.len().min(args.shrink)];
         smallest.par_iter().try_for_each(|(sample, finding)| {
             let (mir, evidence) = shrink::shrink(judge, sample, finding)?;
@@ -116,6 +123,15 @@ fn try_source(source: &Source, oracle: &Path, judge: Option<&Judge>) -> Result<T
         }
         Err(error) => return Err(error.context(sample.name)),
     };
+    let mut unforeseen = Vec::new();
+    for casualty in screened.casualties.iter().filter(|it| it.cause == Cause::Crash) {
+        let alone = stub(&sample.mir, |name| name != casualty.function);
+        if let Some(judge) = judge
+            && !sample.job.lab_foresees_crash(judge.lab, &alone)?
+        {
+            unforeseen.push((sample.file_name(&casualty.function), sample.standalone(&alone)));
+        }
+    }
     sample.mir = screened.mir;
     let report = screened.oracle.report.pass(sample.job.pass);
     let casualties = screened.casualties.into_iter();
@@ -123,6 +139,7 @@ fn try_source(source: &Source, oracle: &Path, judge: Option<&Judge>) -> Result<T
         casualties: casualties
             .map(|c| (c.cause, format!("{} of {}", c.function, sample.name)))
             .collect(),
+        unforeseen,
         ..Trial::default()
     };
     if let Some(judge) = judge {

@@ -8,6 +8,8 @@ use std::sync::Arc;
 use anyhow::{Context, Result, anyhow};
 use gisel_llvm::Pass;
 use gisel_synth::functions::{FunctionStream, Idioms};
+use rand::{Rng, SeedableRng};
+use rand_pcg::Pcg64Mcg;
 
 use crate::job::Job;
 use crate::strategy::Strategy;
@@ -33,6 +35,10 @@ pub struct SourceArgs {
     /// Switch off these rules
     #[arg(long, value_name = "IDS")]
     disable_rule: Option<String>,
+
+    /// In each file, switch off another random share of the rules
+    #[arg(long, value_name = "PERCENT", value_parser = clap::value_parser!(u32).range(..=100))]
+    random_rules_off: Option<u32>,
 
     /// A seed, or a range such as 1-20
     #[arg(long, default_value = "1", value_parser = seeds, conflicts_with = "files")]
@@ -70,12 +76,14 @@ impl SourceArgs {
     }
 
     pub fn sources(&self) -> Result<Vec<Source>> {
+        let mut rng = Pcg64Mcg::seed_from_u64(*self.seeds.start());
         if !self.is_synthetic() {
-            let source = |path: &PathBuf| Ok(Source::File(path.clone(), self.job(&read(path)?)));
-            return self.files.iter().map(source).collect();
+            let mut source = |path: &PathBuf| {
+                Ok(Source::File(path.clone(), self.with_switches(self.job(&read(path)?), &mut rng)))
+            };
+            return self.files.iter().map(&mut source).collect();
         }
         let idioms: Idioms = self.idioms.iter().map(|name| idioms(name)).collect::<Result<_>>()?;
-        let job = self.with_switches(Job::new(self.pass, self.strategy));
         let make = if self.realistic { synthetic::stream } else { synthetic::dense_stream };
         let mut sources = Vec::new();
         for seed in self.seeds.clone() {
@@ -84,27 +92,31 @@ impl SourceArgs {
                 stream.idioms = idioms.clone();
             }
             let stream = Arc::new(stream);
-            let batches = synthetic::batches(self.functions).into_iter();
-            sources
-                .extend(batches.map(|numbers| Source::Batch(stream.clone(), numbers, job.clone())));
+            for numbers in synthetic::batches(self.functions) {
+                let job = self.with_switches(Job::new(self.pass, self.strategy), &mut rng);
+                sources.push(Source::Batch(stream.clone(), numbers, job));
+            }
         }
         Ok(sources)
     }
 
     fn job(&self, mir: &str) -> Job {
         let job = mir.lines().find_map(|line| run_line_job(line, self.strategy));
-        self.with_switches(job.unwrap_or_else(|| {
+        job.unwrap_or_else(|| {
             let mut job = Job::new(self.pass, self.strategy);
             job.flags
                 .extend((!mir.contains("target triple")).then(|| "-mtriple=aarch64".to_owned()));
             job
-        }))
+        })
     }
 
-    fn with_switches(&self, mut job: Job) -> Job {
+    fn with_switches(&self, mut job: Job, rng: &mut Pcg64Mcg) -> Job {
+        let is_off = |_: &u32| self.random_rules_off.is_some_and(|it| rng.random_ratio(it, 100));
+        let drawn = Vec::from_iter((0..job.pass.rule_count()).filter(is_off).map(|id| id.to_string()));
+        let drawn = (!drawn.is_empty()).then(|| drawn.join(","));
         let prefix = job.pass.llc_name().replace('-', "").to_lowercase();
         for (switch, ids) in
-            [("only-enable", &self.only_enable_rule), ("disable", &self.disable_rule)]
+            [("only-enable", &self.only_enable_rule), ("disable", &self.disable_rule), ("disable", &drawn)]
         {
             job.flags.extend(ids.iter().map(|ids| format!("-{prefix}-{switch}-rule={ids}")));
         }

@@ -65,7 +65,7 @@ impl Report {
 
     pub fn add(&mut self, function: &str, rewrites: Vec<Checked>) {
         self.functions += 1;
-        for Checked { rule, verdict } in rewrites {
+        for Checked { rule, verdict, .. } in rewrites {
             self.total.add(&verdict);
             self.rules.entry(rule).or_default().add(&verdict);
             let finding = |evidence| Finding { rule, function: function.into(), evidence };

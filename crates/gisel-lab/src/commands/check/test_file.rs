@@ -14,6 +14,7 @@ use regex_lite::{Captures, Regex};
 
 use super::Job;
 use crate::reduce;
+use crate::soundness::Checked;
 
 /// Reduces `function` for as long as `rule` is unsound in it.
 pub(super) fn write(
@@ -42,9 +43,9 @@ fn fault(
     rule: &str,
     function: &mut Function,
     context: Context<'_>,
-) -> Option<Verdict> {
+) -> Option<Checked> {
     let mut rewrites = job.check(function, context).ok()?.rewrites.into_iter();
-    rewrites.find(|it| it.rule == rule && it.verdict.fault().is_some()).map(|it| it.verdict)
+    rewrites.find(|it| it.rule == rule && it.verdict.fault().is_some())
 }
 
 /// `small`, under its `RUN:` and `CHECK:` lines.
@@ -52,7 +53,7 @@ fn test(job: &Job<'_>, whole: &MirFile<'_>, name: &str, rule: &str, small: &str)
     let file = MirFile::read(small, &whole.target()).ok()?;
     let entry = file.functions().iter().find(|entry| entry.name() == name)?;
     let mut function = file.parse(entry).ok()?;
-    let verdict = file.with_context(entry, |context| fault(job, rule, &mut function, context))?;
+    let Checked { verdict, crashes_llvm, .. } = file.with_context(entry, |context| fault(job, rule, &mut function, context))?;
 
     let passes: Vec<_> = job.passes.iter().map(|pass| pass.name).collect();
     let rules: String = job.passes.iter().copied().filter_map(disabled_rules).collect();
@@ -61,6 +62,9 @@ fn test(job: &Job<'_>, whole: &MirFile<'_>, name: &str, rule: &str, small: &str)
     let verifying = format!("{llc} -verify-machineinstrs %s");
     let is_malformed = function.insts().any(|inst| function.verify_inst(inst).is_err());
     let (run, checks) = match verdict {
+        _ if crashes_llvm => {
+            (format!("not --crash {llc} %s -o /dev/null 2>&1"), "CHECK: Stack dump".into())
+        }
         Verdict::Invalid(_) if is_malformed => {
             (format!("not --crash {verifying} -o /dev/null 2>&1"), "CHECK: Bad machine code".into())
         }

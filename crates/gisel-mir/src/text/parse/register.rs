@@ -54,7 +54,10 @@ impl<'a> Parser<'a> {
             if self.cursor.eat_word("tied-def") {
                 operand.tied_to = Some(NonZeroU16::MIN.saturating_add(self.cursor.integer()?));
             } else {
-                let ty = self.ty()?;
+                let (offset, ty) = (self.cursor.offset(), self.ty()?);
+                if ty.element() == Ty::S16 && self.cursor.since(offset).contains("bf16") {
+                    self.bfloats.push(reg);
+                }
                 self.give_type(reg, ty, start)?;
             }
             self.cursor.expect(b')')?;
