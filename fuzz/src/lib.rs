@@ -10,4 +10,4 @@ mod parsers;
 
 pub use cache::cache_equivalence;
 pub use mir::{driver, mir, print_then_parse};
-pub use parsers::{cost_table, ir, trace};
+pub use parsers::{cost_table, ir, timings, trace};

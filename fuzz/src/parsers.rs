@@ -2,6 +2,7 @@
 
 use gisel_lab::ir::{Attrs, Context, InputError, Module};
 use gisel_lab::subtarget::{Costs, KeyFormat, Machine, Policies, Resolver, Trace, Unit, replay};
+use gisel_lab::timings::{Timings, lit, sheet};
 
 /// A short trace can ask for more queries than a fuzzer has time for.
 const MAX_REPLAYED: u64 = 2000;
@@ -48,4 +49,22 @@ pub fn cost_table(text: &str) -> bool {
     let Some(costs) = accepted(text, text.parse::<Costs>()) else { return false };
     assert_eq!(costs.to_string().parse(), Ok(costs));
     true
+}
+
+/// Timings, as CSV or as `lit` writes them. Each change and interval must also be a number.
+pub fn timings(text: &str) -> bool {
+    let mut from_sheet = Timings::default();
+    let from_sheet = accepted(text, sheet::add_rows(&mut from_sheet, text)).map(|()| from_sheet);
+    let runs = Vec::from_iter(accepted(text, lit::Run::parse(text)));
+    let from_runs = lit::METRICS.map(|metric| lit::timings([&runs, &runs], metric));
+    let mut has_times = false;
+    for timings in from_sheet.iter().chain(&from_runs) {
+        let groups = Vec::from_iter(timings.programs.keys().map(|name| vec![name.as_str()]));
+        for change in timings.estimates(&groups).iter().map(|it| it.difference()) {
+            let [low, high] = change.interval.unwrap_or([change.percent; 2]);
+            assert!(low <= change.percent && change.percent <= high, "{change}");
+            has_times = true;
+        }
+    }
+    has_times
 }

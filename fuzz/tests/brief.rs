@@ -67,6 +67,15 @@ fn cost_table() {
 }
 
 #[test]
+fn timings() {
+    for sample in
+        [include_str!("../seeds/timings/times.csv"), include_str!("../seeds/timings/lit.json")]
+    {
+        run(damaged(sample), |text| gisel_fuzz::timings(text));
+    }
+}
+
+#[test]
 fn cache_equivalence() {
     run(vec(any::<u8>(), 0..200), |bytes| gisel_fuzz::cache_equivalence(bytes));
 }

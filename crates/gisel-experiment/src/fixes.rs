@@ -13,6 +13,11 @@ pub(crate) fn register(catalog: Catalog) -> Catalog {
     each.with_switch("fix-all", |setup| Fix::ALL.iter().for_each(|fix| turn_on(setup, *fix)))
 }
 
+/// Says that LLVM crashes on `function` for want of `switch`.
+pub fn crash_message(function: &str, switch: &str) -> String {
+    format!("LLVM 22 crashes on {function}, where the lab does what was meant; see {switch}")
+}
+
 fn turn_on(setup: &mut Setup, fix: Fix) {
     setup.passes.iter_mut().for_each(|pass| pass.switches.push(fix.switch()));
 }

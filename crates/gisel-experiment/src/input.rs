@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use gisel_combiner::Stage;
 use gisel_files::{Error, Result, Source};
+use gisel_report::table;
 use gisel_synth::functions::{FunctionStream, Profile};
 use walkdir::WalkDir;
 
@@ -14,7 +15,9 @@ use crate::mir_file::TargetOptions;
 use crate::program::{MirInput, Program, Text, Unit};
 
 const STREAM_PREFIX: &str = "synth:";
-const STREAM_FUNCTIONS: u32 = 1000;
+const STREAM_FUNCTIONS: u64 = 1000;
+/// Its list of units, and what is kept of each function, must fit in memory.
+const MAX_STREAM_FUNCTIONS: u64 = 1 << 24;
 /// A stream is made in translation units of this many functions, so that it is never whole.
 const FUNCTIONS_PER_UNIT: u64 = 250;
 
@@ -107,6 +110,10 @@ impl Selection {
                  `,functions=N`, `,seed=N` and `,legalized`"
             ))
         })?;
+        if functions > MAX_STREAM_FUNCTIONS {
+            let limit = table::grouped(MAX_STREAM_FUNCTIONS);
+            return Err(Error::Usage(format!("`{name}` is over the limit of {limit} functions")));
+        }
         let (mut stream, mut selection) = (stream, self.clone());
         let only_post = Some(vec![Stage::PostLegalizer]);
         stream.legalized |= self.stages == only_post;
@@ -136,7 +143,7 @@ fn parse_stream(description: &str) -> Option<(FunctionStream, u64)> {
             _ => return None,
         }
     }
-    Some((stream, functions.into()))
+    Some((stream, functions))
 }
 
 fn mir_files_in(directory: &Path) -> Result<Vec<PathBuf>> {

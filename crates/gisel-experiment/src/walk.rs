@@ -2,10 +2,12 @@
 //! result that does not depend on the threads.
 
 use std::collections::HashSet;
+use std::fmt::Display;
+use std::sync::OnceLock;
 
 use gisel_combiner::{Context, Counters, Unsettled};
 use gisel_cost::PassWork;
-use gisel_files::{Result, Source, warn};
+use gisel_files::{Error, Result, Source, warn};
 use gisel_mir::Function;
 use gisel_report::progress::{self, ProgressBar};
 use gisel_subtarget::Warning;
@@ -37,6 +39,8 @@ pub(crate) struct Subject<'a> {
     file: &'a OpenFile<'a>,
     entry: &'a FunctionEntry,
     function: Function,
+    /// What makes the whole experiment fail, if a run has met it.
+    error: OnceLock<Error>,
 }
 
 /// A function after its passes.
@@ -51,6 +55,14 @@ struct Job<'a> {
     unit_number: usize,
     input: &'a MirInput,
     bytes: u64,
+}
+
+/// Says why a pass or a configuration has no result for `function`.
+pub fn unsettled_error(what: impl Display, function: &str, why: &Unsettled) -> Error {
+    match why.question {
+        Some(_) => Error::Input(format!("{what} cannot combine {function}: {why}")),
+        None => Error::Loop(format!("{what} does not settle on {function}: {why}")),
+    }
 }
 
 /// Merges what `visit` makes of each file of each program. Progress shows on a terminal only.
@@ -131,7 +143,7 @@ impl OpenFile<'_> {
                 visit(&mut total, &subject);
             }
             self.progress.inc(self.bytes / entries.len() as u64);
-            Ok(total)
+            subject.error.into_inner().map_or(Ok(total), Err)
         };
         // Not `try_reduce`, which reports whichever error a thread meets first.
         let merge = |first: Result<T>, next: Result<T>| {
@@ -144,7 +156,7 @@ impl OpenFile<'_> {
 
     pub fn parse<'a>(&'a self, entry: &'a FunctionEntry) -> Result<Subject<'a>> {
         let function = self.input.parse(self.source, self.mir, entry)?;
-        Ok(Subject { file: self, entry, function })
+        Ok(Subject { file: self, entry, function, error: OnceLock::new() })
     }
 }
 
@@ -160,6 +172,9 @@ impl Subject<'_> {
 
     /// Says where `setup` did not settle.
     pub fn looped(&self, setup: &Setup, unsettled: &Unsettled) -> Loop {
+        if unsettled.question.is_some() {
+            self.error.get_or_init(|| unsettled_error(&setup.config, self.name(), unsettled));
+        }
         let rules = unsettled.cycle.iter().map(|(firing, name)| format!("{name} ({firing})"));
         Loop {
             source: self.file.unit.name.clone(),

@@ -42,9 +42,17 @@ pub fn read<T: DeserializeOwned>(path: &Path, what: &str, version: u32) -> Resul
 
 /// Reads JSON that has no version. Messages call its kind `what`.
 pub fn parse<T: DeserializeOwned>(source: &Source, what: &str) -> Result<T> {
-    serde_json::from_str(source.text()).map_err(|error| {
-        let above = source.text().split_inclusive('\n').take(error.line().saturating_sub(1));
+    parse_text(source.text(), what).map_err(|error| source.error(&error))
+}
+
+/// The same, for text that is not from a file.
+pub fn parse_text<T: DeserializeOwned>(
+    text: &str,
+    what: &str,
+) -> std::result::Result<T, InputError> {
+    serde_json::from_str(text).map_err(|error| {
+        let above = text.split_inclusive('\n').take(error.line().saturating_sub(1));
         let offset = above.map(str::len).sum::<usize>() + error.column().saturating_sub(1);
-        source.error(&InputError::new(offset, format!("this is not {what}: {error}")))
+        InputError::new(text.floor_char_boundary(offset), format!("this is not {what}: {error}"))
     })
 }

@@ -12,6 +12,8 @@ pub mod properties;
 pub mod reduce;
 mod registry;
 pub mod soundness;
+#[doc(hidden)]
+pub mod timings;
 
 pub use cli::main;
 pub use gisel_aarch64 as aarch64;

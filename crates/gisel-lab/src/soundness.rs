@@ -5,9 +5,8 @@ use std::time::{Duration, Instant};
 
 use gisel_check::{Checker, Prover, Verdict};
 use gisel_combiner::{Cause, Context, Counters, Pass, Requeue, Step, Unsettled};
+use gisel_experiment::crash_message;
 use gisel_mir::Function;
-
-use crate::fixes;
 
 /// The verdict on one rewrite.
 #[derive(Clone, Debug)]
@@ -90,7 +89,7 @@ impl Requeue for Watcher<'_> {
         let (start, function, facts) = (Instant::now(), step.function(), step.changes());
         match step.cause() {
             Cause::Combine(firing, root) => {
-                let crash = self.crash.take().map(|it| fixes::crash_message(function.name(), it));
+                let crash = self.crash.take().map(|it| crash_message(function.name(), it));
                 let crashes_llvm = crash.is_some();
                 let verdict = match crash {
                     Some(message) => self.checker.condemn(function, facts, message),

@@ -8,7 +8,9 @@
 //! ```
 
 mod difference;
+mod estimate;
 mod race;
 
-pub use difference::{CONFIDENCE, Difference, Samples, Verdict};
+pub use difference::{Difference, Verdict};
+pub use estimate::{CONFIDENCE, Estimate, Samples};
 pub use race::{LANES, Race, Side, lanes_in_turn, timed};

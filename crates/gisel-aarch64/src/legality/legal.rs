@@ -102,7 +102,9 @@ impl Legalizer<'_> {
             AtomicrmwMin | AtomicrmwMax | AtomicrmwUmin | AtomicrmwUmax => is_word(a) && b == P0,
             AtomicCmpxchg | AtomicrmwXchg | AtomicrmwAdd | AtomicrmwSub | AtomicrmwAnd
             | AtomicrmwOr | AtomicrmwXor => is_word(a) && b == P0 && !self.outlines_atomics(),
-            Memcpy | MemcpyInline | Memmove => self.has(Feature::MOPS) && [a, b, c] == [P0, P0, S64],
+            Memcpy | MemcpyInline | Memmove => {
+                self.has(Feature::MOPS) && [a, b, c] == [P0, P0, S64]
+            }
             Memset => self.has(Feature::MOPS) && [a, b, c] == [P0, S64, S64],
 
             Brcond => a == S32,

@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use gisel_check::Prover;
 use gisel_combiner::{Context, Pass};
-use gisel_experiment::{Catalog, Config, MirFile, MirInput, Program, Setup};
+use gisel_experiment::{Catalog, Config, MirFile, MirInput, Program, Setup, unsettled_error};
 use gisel_files::{Error, Result, output, warn};
 use gisel_mir::Function;
 use gisel_report::{progress, table};
@@ -177,7 +177,7 @@ impl Job<'_> {
             let mut tally = self.args.work.tally(pass, function);
             let (rewrites, time) =
                 soundness::check_counted(pass, function, context, self.prover, tally.counters())
-                    .map_err(|why| Error::unsettled(pass.name, function.name(), &why))?;
+                    .map_err(|why| unsettled_error(pass.name, function.name(), &why))?;
             outcome
                 .tallies
                 .extend(self.args.work.is_wanted().then(|| tally.finish(function, time)));

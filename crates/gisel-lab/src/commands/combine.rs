@@ -11,7 +11,7 @@ use std::cell::Cell;
 use std::io::{self, Write};
 
 use gisel_combiner::{Pass, Requeue};
-use gisel_experiment::{Catalog, FunctionEntry, MirFile};
+use gisel_experiment::{Catalog, FunctionEntry, MirFile, crash_message, unsettled_error};
 use gisel_files::{Error, Result, Source, output, warn};
 use gisel_mir::{Function, PrintOptions};
 use rayon::prelude::*;
@@ -47,7 +47,7 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
         functions => functions?,
     };
     for (entry, function) in file.functions().iter().zip(&functions) {
-        function.llvm_crash.inspect(|switch| warn(fixes::crash_message(entry.name(), switch)));
+        function.llvm_crash.inspect(|switch| warn(crash_message(entry.name(), switch)));
     }
     let texts = functions.iter_mut().map(|function| (&mut function.text, function.new_atom_groups));
     atom_groups::renumber(source.text(), texts);
@@ -100,7 +100,7 @@ impl Job<'_> {
                 let context = context.noting_crashes(&crash);
                 pass.run_watched(&mut function, context, tally.counters(), watcher.as_mut_slice())
             });
-            let time = time.map_err(|why| Error::unsettled(pass.name, entry.name(), &why))?;
+            let time = time.map_err(|why| unsettled_error(pass.name, entry.name(), &why))?;
             if self.args.work.is_wanted() {
                 tallies.push(tally.finish(&function, time));
             }

@@ -275,3 +275,51 @@ fn the_strategy_may_be_a_configuration() {
     let configs = ["only=APlusBMinusCPlusA", "lean,disable=APlusBMinusCPlusA", "cache=best"];
     assert_eq!(configs.map(status), [3, 0, 2]);
 }
+
+fn fill(bytes: u32) -> String {
+    format!(
+        "name: fill
+body: |
+  bb.0:
+    %to:_(p0) = COPY $x0
+    %word:_(s32) = COPY $w1
+    %byte:_(s8) = G_TRUNC %word
+    %length:_(s64) = G_CONSTANT i64 {bytes}
+    G_MEMSET %to, %byte, %length, 0 :: (store (s8))
+    RET_ReallyLR
+"
+    )
+}
+
+#[test]
+fn a_fill_with_a_variable_byte_is_sound() {
+    for bytes in [3, 12, 24, 40] {
+        let json = lab("check --json", &[("in.mir", &fill(bytes))]).stdout;
+        let json: serde_json::Value = serde_json::from_str(&json).unwrap();
+        assert_eq!(json["rules"]["expand_block_move"]["rewrites"], 1);
+        assert!(json["not_checked"] == 0 && json["unsound"] == 0, "{json:#}");
+    }
+}
+
+#[test]
+fn a_solver_that_fails_is_an_error() {
+    let answers_once = "read -r line; echo unsat; echo done; read -r line; exit 7";
+    for (script, cause) in [
+        ("exit 7", "status: 7"),
+        (answers_once, "status: 7"),
+        ("read -r it; echo no; echo done", "no"),
+    ] {
+        let directory = tempfile::tempdir().unwrap();
+        fs::write(directory.path().join("in.mir"), fill(12)).unwrap();
+        // Written by a child, so that no other test's fork holds it open when it runs.
+        let install = format!(
+            "printf '#!/bin/sh\\n%s\\n' '{script}' > z3 && chmod +x z3 && PATH=$PWD \"$0\" check in.mir"
+        );
+        let mut shell = std::process::Command::new("sh");
+        shell.args(["-c", &install, env!("CARGO_BIN_EXE_gisel-lab")]).current_dir(&directory);
+        let output = shell.output().unwrap();
+        let said = String::from_utf8_lossy(&output.stderr);
+        assert_eq!(output.status.code(), Some(1), "{script}: {said}");
+        assert!(said.contains("z3 has failed") && said.contains(cause), "{said}");
+    }
+}

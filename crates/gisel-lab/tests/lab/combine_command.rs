@@ -138,3 +138,34 @@ fn output_does_not_depend_on_threads() {
     let [one, many] = ["-j1", "-j4"].map(|jobs| output(&format!("{O0} {jobs} --trace -"), &stream));
     assert!(one.starts_with("# o0 f0\n1 ") && one == many);
 }
+
+#[test]
+fn the_flags_and_pipelines_of_upstreams_tests_are_taken() {
+    let expected = output(O0, TIMES_EIGHT);
+    let pass = "aarch64-O0-prelegalizer-combiner";
+    for flags in [
+        format!("-passes=require<libcall-lowering-info>,function(machine-function({pass}))"),
+        format!("-passes='machine-function({pass},verify<machine>)' -verify-each"),
+        "-denormal-fp-math=preserve-sign -denormal-fp-math-f32=ieee -filetype=null".into(),
+        "-enable-no-nans-fp-math -enable-no-infs-fp-math=0 -force-legal-indexing".into(),
+    ] {
+        assert_eq!(output(&format!("combine -O0 {flags}"), TIMES_EIGHT), expected, "{flags}");
+    }
+    assert_fails("combine -passes=function(legalizer)", TIMES_EIGHT, 2, "no pass `legalizer`");
+    assert_fails(&format!("combine -passes=function({pass}"), TIMES_EIGHT, 2, "not closed");
+}
+
+#[test]
+fn where_llvm_crashes_it_says_so() {
+    let input = [("in.mir", include_str!("../faults/reused-reciprocal.mir"))];
+    let outcome = lab("combine", &input);
+    assert!(outcome.stderr.contains("LLVM 22 crashes on f"), "{}", outcome.stderr);
+    assert_eq!(output("combine --strategy fix-reused-reciprocal", input[0].1), outcome.stdout);
+}
+
+#[test]
+fn a_stream_too_large_for_memory_is_refused() {
+    for count in ["4000000000", "40000000000"] {
+        assert_fails(&format!("compare synth:o0,functions={count}"), "", 2, "over the limit");
+    }
+}

@@ -137,6 +137,12 @@ fn a_sheet_is_read_as_spreadsheets_save_it() {
         ("program;old;new\nx;1;2,5\n", "t:2:5", "1234.5"),
         ("program,old,new\nx,1,2\n,1,2\n", "t:3:1", "no program"),
         ("program,old,new\nx,1,2\nTotal,1,2\n", "t:3:1", "remove the row"),
+        ("program,old,new\nx,1,2\nGrand Total,1,2\n", "t:3:1", "remove the row"),
+        ("program,old,new\nx,1,2\nMedian (s):,1,2\n", "t:3:1", "remove the row"),
+        ("program,old,new\nx,1,2\nx Average,1,2\n", "t:3:1", "remove the row"),
+        ("program;old;new\nx;1.020;995\n", "t:2:3", "thousands"),
+        ("program\told\tnew\nx\t990\t995\nx\t1.020\t1.030\n", "t:3:", "thousands"),
+        ("program,old,Old,new\nx,1,2,3\n", "t:1:13", "two columns"),
         ("program,old,new\r\nx,1,5,2\r\n", "t:2:1", "decimal comma"),
         ("program,old,new\nx,1,2s\n", "t:2:5", "unit"),
         ("program,old,new\nx,0,2\n", "t:2:3", "above zero"),
@@ -160,4 +166,89 @@ fn compare_times_with_a_control() {
         );
     }
     assert!(time["geometric_mean"]["verdict"].is_string());
+}
+
+/// A run of the suite with one program, whose metrics are given as JSON.
+fn run_of(code: &str, metrics: &str) -> String {
+    format!(r#"{{"tests": [{{"name": "a NaN", "code": "{code}", "metrics": {{{metrics}}}}}]}}"#)
+}
+
+/// The report on three old runs and three new ones, which differ in more than their `metrics`.
+fn three_each(code: &str, metrics: [&str; 6]) -> Value {
+    let names = ["a", "b", "c", "d", "e", "f"];
+    let run = |(name, metrics)| run_of(code, &format!(r#"{metrics}, "hash": "{name}""#));
+    let runs = Vec::from_iter(names.into_iter().zip(metrics).map(run));
+    report(
+        "noise a b c vs d e f",
+        &Vec::from_iter(names.into_iter().zip(runs.iter().map(|it| &**it))),
+    )
+}
+
+fn compile_times(times: [&str; 6]) -> Value {
+    let metrics = times.map(|time| format!(r#""compile_time": {time}"#));
+    three_each("FLAKYPASS", metrics.each_ref().map(String::as_str))
+}
+
+#[test]
+fn the_order_of_separate_runs_means_nothing() {
+    let forwards = compile_times(["10", "11", "12", "10.1", "11.11", "12.13"]);
+    assert_eq!(forwards["verdict"], "indistinguishable");
+    assert_eq!(forwards, compile_times(["10", "11", "12", "12.13", "11.11", "10.1"]));
+}
+
+#[test]
+fn each_metric_is_judged() {
+    let metrics =
+        [(5.01, 1.001), (5.02, 1.002), (5.0, 1.003), (5.0, 1.301), (5.02, 1.302), (5.01, 1.3)]
+            .map(|(run, compile)| format!(r#""exec_time": {run}, "compile_time": {compile}"#));
+    let report = three_each("PASS", metrics.each_ref().map(String::as_str));
+    assert_eq!([&report["metric"], &report["verdict"]], ["compile_time", "slower"]);
+    let first = &report["metrics"][0];
+    assert_eq!([&first["metric"], &first["verdict"]], ["exec_time", "indistinguishable"]);
+}
+
+#[test]
+fn rounding_makes_no_difference() {
+    let verdict = |rows: &str| {
+        report("noise t", &[("t", &format!("program,old,new\n{rows}"))])["verdict"].clone()
+    };
+    assert_eq!(verdict(&"x,1.2,1.3\n".repeat(20)), "indistinguishable");
+    assert_eq!(verdict("x,0.01,0.02\ny,0.01,0.02\nz,0.01,0.02"), "indistinguishable");
+    assert_eq!(verdict(&"x,1.200,1.300\n".repeat(3)), "slower");
+    assert_eq!(
+        compile_times(["0.2", "0.2", "0.2", "0.3", "0.3", "0.3"])["verdict"],
+        "indistinguishable"
+    );
+    // A clock that ticks every 4 ms.
+    let ticks = |n: u32| format!("p{n},0.{:04},0.{:04}\n", 40 * n, 40 * n + 40).repeat(3);
+    assert_eq!(verdict(&String::from_iter((3..12).map(ticks))), "indistinguishable");
+}
+
+#[test]
+fn a_file_given_twice_counts_once() {
+    let [old, new] =
+        ["10.123", "10.456"].map(|it| run_of("PASS", &format!(r#""exec_time": {it}"#)));
+    let sheet = "program,old,new\nx,10.123,10.456\n";
+    let files = [("old", &*old), ("copy", &old), ("new", &new), ("t", sheet)];
+    for arguments in ["noise old copy vs new new", "noise t ./t"] {
+        let report = report(arguments, &files);
+        assert_eq!(
+            (&report["verdict"], &report["rows"][0]["repeats"]),
+            (&json!("indistinguishable"), &json!(1))
+        );
+        assert!(report["notes"].to_string().contains("counts once"));
+    }
+}
+
+#[test]
+fn a_time_that_is_no_number_is_left_out() {
+    let runs = compile_times(["1.001", "NaN", "1.002", "2.001", "2.002", "-Infinity"]);
+    assert_eq!(
+        (&runs["rows"][0]["program"], &runs["verdict"]),
+        (&json!("a NaN"), &json!("slower"))
+    );
+    assert!(runs["notes"][1].as_str().unwrap().contains("2 repeats"));
+    let sheet = report("noise t", &[("t", "program,old,new\nx,1,2\ny,NaN,2\nmedian filter,3,4\n")]);
+    assert_eq!(sheet["rows"].as_array().unwrap().len(), 2);
+    assert!(sheet["notes"][0].as_str().unwrap().contains("`y`"));
 }

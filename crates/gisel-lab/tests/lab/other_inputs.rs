@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::io::Seek;
 use std::process::{Command, Stdio};
 
-use crate::common::{lab, lab_in};
+use crate::common::{Outcome, lab, lab_in};
 
 #[track_caller]
 fn read_back(input: &str) -> String {
@@ -141,5 +141,27 @@ fn each_shell_gets_its_completions() {
         let outcome = lab(&format!("completions {shell}"), &[]);
         assert_eq!((outcome.status, outcome.stderr.as_str()), (0, ""));
         assert!(outcome.stdout.contains("queries-per-function"), "{shell}");
+    }
+}
+
+#[test]
+fn bf16_is_moved_but_never_taken_for_half() {
+    let start =
+        "%b:_(bf16) = COPY $h0\n    %v:_(<4 x bf16>) = COPY $d1\n    %f:_(f32) = COPY $s2\n    ";
+    let outcome =
+        |line: &str| lab("check", &[("in.mir", &function("", &format!("{start}{line}")))]);
+    for line in [
+        "%r:_(bf16) = G_FPTRUNC %f",
+        "%r:_(f32) = G_FPEXT %b",
+        "%r:_(s16) = G_FADD %b, %b",
+        "%r:_(<4 x i1>) = G_FCMP floatpred(olt), %v, %v",
+        "%r:_(bf16) = G_SITOFP %f",
+        "%r:_(bf16) = nnan G_FNEG %b",
+    ] {
+        let Outcome { status, stderr, .. } = outcome(line);
+        assert!(status == 1 && stderr.contains("`bf16`") && stderr.contains(":7:5"), "{stderr}");
+    }
+    for line in ["%r:_(bf16) = G_FNEG %b", "%r:_(<2 x bf16>) = G_BUILD_VECTOR %b, %b"] {
+        assert_eq!(outcome(line).status, 0, "{line}");
     }
 }

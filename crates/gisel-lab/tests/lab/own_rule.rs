@@ -30,3 +30,17 @@ fn refinement_is_not_claimed_for_a_rule_that_never_fires() {
     let complaint = gisel_lab::properties::refinement(&pass).unwrap_err().to_string();
     assert!(complaint.contains("no synthetic function fires a rule"), "{complaint}");
 }
+
+#[test]
+fn a_question_of_legality_without_an_answer_stops_the_pass() {
+    fn asks_half(view: &View, mul: Inst) -> Option<Rewrite> {
+        require(view.is_legal(Opcode::Shl, &[view.dst_ty(mul)]))?;
+        erase_root()
+    }
+    let registry = Registry::builtin().with_rule(rule!(asks_half: Mul), &[Stage::PreLegalizer]);
+    let pass = registry.pass(Stage::PreLegalizer, "only=asks_half").unwrap();
+    let file = gisel_lab::MirFile::read(crate::inputs::TIMES_EIGHT, &Default::default()).unwrap();
+    let entry = &file.functions()[0];
+    let run = file.with_context(entry, |it| pass.run(&mut file.parse(entry).unwrap(), it, None));
+    assert!(run.unwrap_err().to_string().contains("G_SHL is legal with 1 of its 2 types"));
+}

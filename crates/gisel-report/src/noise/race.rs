@@ -4,7 +4,8 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::difference::{Difference, Samples, Verdict};
+use super::difference::{Difference, Verdict};
+use super::estimate::Samples;
 
 /// One of the two things that are timed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -80,7 +80,10 @@ pub fn run(args: Args) -> Result<()> {
         for (name, text) in trials.iter().flat_map(|trial| &trial.unforeseen) {
             fs::create_dir_all(&directory)?;
             fs::write(directory.join(name), text)?;
-            println!("LLVM crashes on {}, and the lab does not say so", directory.join(name).display());
+            println!(
+                "LLVM crashes on {}, and the lab does not say so",
+                directory.join(name).display()
+            );
         }
         let smallest = &findings[..findings.len().min(args.shrink)];
         smallest.par_iter().try_for_each(|(sample, finding)| {

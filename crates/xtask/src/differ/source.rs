@@ -112,12 +112,15 @@ impl SourceArgs {
 
     fn with_switches(&self, mut job: Job, rng: &mut Pcg64Mcg) -> Job {
         let is_off = |_: &u32| self.random_rules_off.is_some_and(|it| rng.random_ratio(it, 100));
-        let drawn = Vec::from_iter((0..job.pass.rule_count()).filter(is_off).map(|id| id.to_string()));
+        let drawn =
+            Vec::from_iter((0..job.pass.rule_count()).filter(is_off).map(|id| id.to_string()));
         let drawn = (!drawn.is_empty()).then(|| drawn.join(","));
         let prefix = job.pass.llc_name().replace('-', "").to_lowercase();
-        for (switch, ids) in
-            [("only-enable", &self.only_enable_rule), ("disable", &self.disable_rule), ("disable", &drawn)]
-        {
+        for (switch, ids) in [
+            ("only-enable", &self.only_enable_rule),
+            ("disable", &self.disable_rule),
+            ("disable", &drawn),
+        ] {
             job.flags.extend(ids.iter().map(|ids| format!("-{prefix}-{switch}-rule={ids}")));
         }
         job

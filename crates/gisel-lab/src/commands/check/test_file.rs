@@ -53,7 +53,8 @@ fn test(job: &Job<'_>, whole: &MirFile<'_>, name: &str, rule: &str, small: &str)
     let file = MirFile::read(small, &whole.target()).ok()?;
     let entry = file.functions().iter().find(|entry| entry.name() == name)?;
     let mut function = file.parse(entry).ok()?;
-    let Checked { verdict, crashes_llvm, .. } = file.with_context(entry, |context| fault(job, rule, &mut function, context))?;
+    let Checked { verdict, crashes_llvm, .. } =
+        file.with_context(entry, |context| fault(job, rule, &mut function, context))?;
 
     let passes: Vec<_> = job.passes.iter().map(|pass| pass.name).collect();
     let rules: String = job.passes.iter().copied().filter_map(disabled_rules).collect();

@@ -56,7 +56,13 @@ pub(crate) struct Args {
     pub reduce: Option<PathBuf>,
 
     /// Verify each function after each pass; input is always verified
-    #[arg(long, alias = "verify-each", value_name = "BOOL", default_value = "false", hide_default_value = true)]
+    #[arg(
+        long,
+        alias = "verify-each",
+        value_name = "BOOL",
+        default_value = "false",
+        hide_default_value = true
+    )]
     #[arg(num_args = 0..=1, require_equals = true, default_missing_value = "true")]
     #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new())]
     pub verify_machineinstrs: bool,
