@@ -108,7 +108,8 @@ Question accessQuestion(const LegalizerInfo &Info, unsigned Opcode, LLT Address,
     return action(Info, {Opcode, {Value, Address, Offset}, Access});
   };
   bool IsPlain = Ordering == AtomicOrdering::NotAtomic;
-  return {Opcode, "access", IsPlain ? name(Address) : toIRString(Ordering), Ask};
+  return {Opcode, "access", IsPlain ? name(Address) : toIRString(Ordering),
+          Ask};
 }
 
 std::vector<Question> questions(const TargetSubtargetInfo &Subtarget) {

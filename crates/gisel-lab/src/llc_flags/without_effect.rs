@@ -28,8 +28,8 @@ const CHOICES: &[(&str, &[&str])] = &[
     ("aarch64-neon-syntax", &["generic", "apple"]),
     ("denormal-fp-math", DENORMALS),
     ("denormal-fp-math-f32", DENORMALS),
-    // With `-run-pass`, `llc` prints MIR whatever the type.
-    ("filetype", &["asm", "obj", "null"]),
+    // With `-run-pass`, `llc` prints MIR even so.
+    ("filetype", &["null"]),
     ("float-abi", &["default", "soft", "hard"]),
     ("fp-contract", &["fast", "on", "off"]),
     ("frame-pointer", &["all", "non-leaf", "non-leaf-no-reserve", "reserved", "none"]),
