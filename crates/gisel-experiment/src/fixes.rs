@@ -15,7 +15,9 @@ pub(crate) fn register(catalog: Catalog) -> Catalog {
 
 /// Says that LLVM crashes on `function` for want of `switch`.
 pub fn crash_message(function: &str, switch: &str) -> String {
-    format!("LLVM 22 crashes on {function}, where the lab does what was meant; see {switch}")
+    format!(
+        "LLVM 22 crashes on {function}, or garbles it. The lab does what was meant: see {switch}"
+    )
 }
 
 fn turn_on(setup: &mut Setup, fix: Fix) {

@@ -55,7 +55,9 @@ fn each_switch_removes_its_fault_and_keeps_the_rule() {
         );
 
         let (status, fixed) = case.check(switch);
-        assert!(status == 0 && fixed["not_checked"] == 0, "{switch}: {fixed:#}");
+        // That rule needs `arcp`, which leaves the result open.
+        let unchecked = u64::from(switch == Fix::ReusedReciprocal.switch());
+        assert!(status == 0 && fixed["not_checked"] == unchecked, "{switch}: {fixed:#}");
         let still_fires = fixed["rules"].get(faults[0]["rule"].as_str().unwrap()).is_some();
         // That rule has no sound rewrite.
         assert_eq!(still_fires, switch != Fix::UndefShuffle.switch(), "{switch}: {fixed:#}");

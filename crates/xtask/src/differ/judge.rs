@@ -70,6 +70,9 @@ impl Judge<'_> {
     /// Why LLVM's answer for `function` is none that the lab could be held to, if that is so.
     pub fn excuse(&self, job: &Job, mir: &str, function: &str) -> Result<Option<Cause>> {
         let alone = stub(mir, |name| name != function);
+        if job.lab_foresees_crash(self.lab, &alone)? {
+            return Ok(Some(Cause::InvalidOutput));
+        }
         let mut verifying = job.clone();
         verifying.flags.push("-verify-machineinstrs".to_owned());
         let mut outputs = Vec::new();
