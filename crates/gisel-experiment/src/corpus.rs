@@ -16,19 +16,26 @@
 //! # Ok::<(), Box<dyn std::error::Error>>(())
 //! ```
 
-mod record;
+mod import;
 
 use std::path::{Path, PathBuf};
 
 use gisel_combiner::Stage;
 use gisel_files::{Result, stored};
+use gisel_llvm::Pass;
+pub use gisel_llvm::import::LeftOut;
 use serde::{Deserialize, Serialize};
 
 #[doc(hidden)]
-pub use self::record::Extras;
-pub(crate) use self::record::llvm_pass;
+pub use self::import::{Import, ImportedRow, import};
 
 const VERSION: u32 = 1;
+
+const STAGES: [(Stage, Pass); 3] = [
+    (Stage::Unoptimized, Pass::O0),
+    (Stage::PreLegalizer, Pass::Pre),
+    (Stage::PostLegalizer, Pass::Post),
+];
 
 /// What a corpus holds. Its paths start at the corpus's directory, which can therefore be moved.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -76,6 +83,9 @@ pub struct SourceFile {
     /// The functions that fell back from GlobalISel.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub fallbacks: Vec<String>,
+    /// The functions of which LLVM made invalid MIR. They are empty in the files.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<LeftOut>,
 }
 
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -87,6 +97,8 @@ struct PassInputs {
     pre: Option<PathBuf>,
     #[serde(skip_serializing_if = "Option::is_none")]
     post: Option<PathBuf>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    lowering: Option<PathBuf>,
 }
 
 /// A source file that is missing from the corpus.
@@ -134,20 +146,50 @@ impl SourceFile {
 
     /// The MIR that each recorded pass was given, in the order of the pipeline.
     pub fn mir(&self) -> impl Iterator<Item = (Stage, &Path)> {
-        let PassInputs { o0, pre, post } = &self.mir;
-        [(Stage::Unoptimized, o0), (Stage::PreLegalizer, pre), (Stage::PostLegalizer, post)]
-            .into_iter()
-            .filter_map(|(stage, path)| Some((stage, path.as_deref()?)))
+        STAGES.into_iter().filter_map(|(stage, pass)| Some((stage, self.input_of(pass)?)))
     }
 
     /// Records the MIR that the pass at `stage` was given.
     pub fn set_mir(&mut self, stage: Stage, path: PathBuf) {
-        *match stage {
-            Stage::Unoptimized => &mut self.mir.o0,
-            Stage::PreLegalizer => &mut self.mir.pre,
-            _ => &mut self.mir.post,
-        } = Some(path);
+        *self.mir.of_mut(llvm_pass(stage)) = Some(path);
     }
+
+    /// The MIR that LLVM's `pass` was given.
+    #[doc(hidden)]
+    pub fn input_of(&self, pass: Pass) -> Option<&Path> {
+        let PassInputs { o0, pre, post, lowering } = &self.mir;
+        let path = match pass {
+            Pass::O0 => o0,
+            Pass::Pre => pre,
+            Pass::Post => post,
+            _ => lowering,
+        };
+        path.as_deref()
+    }
+
+    /// All its files in the corpus.
+    fn paths(&self) -> impl Iterator<Item = &Path> {
+        let PassInputs { o0, pre, post, lowering } = &self.mir;
+        [o0, pre, post, lowering, &self.bitcode, &self.trace]
+            .into_iter()
+            .filter_map(Option::as_deref)
+    }
+}
+
+impl PassInputs {
+    fn of_mut(&mut self, pass: Pass) -> &mut Option<PathBuf> {
+        match pass {
+            Pass::O0 => &mut self.o0,
+            Pass::Pre => &mut self.pre,
+            Pass::Post => &mut self.post,
+            _ => &mut self.lowering,
+        }
+    }
+}
+
+/// LLVM's pass at `stage`.
+pub(crate) fn llvm_pass(stage: Stage) -> Pass {
+    STAGES.iter().find(|known| known.0 == stage).expect("each stage has a pass").1
 }
 
 impl Failure {

@@ -125,6 +125,9 @@ impl Side {
                 .flat_map(|unit| &unit.recorded)
                 .map(|it| it.fallbacks.len())
                 .sum(),
+            invalid_functions: (program.units.iter().flat_map(|unit| &unit.recorded))
+                .flat_map(|file| file.left_out.iter().map(|it| it.function.clone()))
+                .collect(),
             passes: passes.collect(),
             cache: CacheResult::new(setup, self.cache, modelled),
             text_bytes: None,

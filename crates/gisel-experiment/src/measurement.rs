@@ -46,6 +46,9 @@ pub struct ProgramResult {
     pub failed_files: usize,
     /// Its functions that fell back from GlobalISel, which the combiners skip.
     pub fallbacks: usize,
+    /// Its functions of which LLVM made invalid MIR, and which are therefore in no count.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub invalid_functions: Vec<String>,
     /// Each pass that ran, in the order of the pipeline.
     pub passes: Vec<PassResult>,
     /// The subtarget cache.

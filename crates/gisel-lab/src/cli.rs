@@ -33,6 +33,10 @@ struct Cli {
     /// Price the combiners' work with this table from `calibrate`
     #[arg(long, global = true, value_name = "FILE")]
     cost_model: Option<PathBuf>,
+
+    /// The build or installation of LLVM 22 to use [default: $GISEL_LAB_LLVM, or one on the PATH]
+    #[arg(long, global = true, value_name = "DIR")]
+    llvm: Option<PathBuf>,
 }
 
 #[derive(Subcommand)]
@@ -84,6 +88,7 @@ fn run(cli: Cli, registry: &Registry) -> Result<()> {
     let own_costs = cli.cost_model.as_deref().map(CostModel::load).transpose()?;
     let repriced = own_costs.map(|model| registry.clone().with_cost_model(model));
     let registry = repriced.as_ref().unwrap_or(registry);
+    cli.llvm.as_deref().into_iter().for_each(gisel_llvm::choose_llvm);
     let threads = cli.jobs.map_or(0, NonZeroUsize::get);
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
     let pool = pool.map_err(|error| Error::Usage(format!("cannot start threads: {error}")))?;
@@ -131,7 +136,7 @@ mod tests {
 
     #[test]
     fn options_may_precede_a_command_that_takes_the_flags_of_llc() {
-        for options in ["-j 2", "--jobs=2", "--cost-model costs.json", "--cost-model demo"] {
+        for options in ["-j 2", "--jobs=2", "--cost-model costs.json", "--llvm demo"] {
             let cli = parse(&format!("gisel-lab {options} compare -run-pass=none -mcpu apple-m1"));
             assert!(matches!(cli.unwrap().command, Command::Compare(_)), "{options}");
         }

@@ -21,7 +21,7 @@ use without_effect::WithoutEffect;
 /// The commands that take these flags.
 const COMMANDS: [&str; 5] = ["check", "combine", "compare", "explain", "rules"];
 /// The options that can precede a command, with their value as the next word.
-const GLOBAL_OPTIONS: [&str; 3] = ["-j", "--jobs", "--cost-model"];
+const GLOBAL_OPTIONS: [&str; 4] = ["-j", "--jobs", "--cost-model", "--llvm"];
 
 /// Which passes run, and for what target.
 #[derive(clap::Args)]

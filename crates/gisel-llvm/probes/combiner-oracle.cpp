@@ -3,13 +3,18 @@
 //
 // The linker routes calls of Combiner::combineMachineInstrs() through this
 // file; -fno-access-control opens Combiner's private members.
+#include "edits.h"
+#include "numbering.h"
+#include "vtable.h"
 #include "llvm/ADT/StableHashing.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/Analysis/RuntimeLibcallInfo.h"
 #include "llvm/Analysis/TargetLibraryInfo.h"
 #include "llvm/CodeGen/CommandFlags.h"
+#include "llvm/CodeGen/GlobalISel/CSEInfo.h"
 #include "llvm/CodeGen/GlobalISel/Combiner.h"
 #include "llvm/CodeGen/MIRParser/MIRParser.h"
+#include "llvm/CodeGen/MIRPrinter.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/MachineStableHash.h"
 #include "llvm/CodeGen/Passes.h"
@@ -33,7 +38,6 @@
 #include <map>
 #include <set>
 #include <sys/time.h>
-#include <typeinfo>
 #include <unistd.h>
 
 using namespace llvm;
@@ -66,6 +70,11 @@ cl::opt<std::string> TraceFile("trace", cl::desc("Visit log; implies -count"));
 cl::opt<std::string> DigestFile("digest", cl::desc("Per-function MIR hashes"));
 cl::opt<std::string> FunctionsFile("function-counts",
                                    cl::desc("JSON lines; implies -count"));
+cl::list<std::string> Captures("capture",
+                               cl::desc("PASS=FILE: write the pass's input"));
+cl::list<std::string> EditFiles("edits",
+                                cl::desc("PASS=FILE: for the functions in the "
+                                         "file, its edits replace the pass"));
 cl::opt<unsigned> GiveUp("give-up", cl::init(5),
                          cl::desc("CPU seconds for one pass on one function; "
                                   "0 = no limit"));
@@ -92,7 +101,7 @@ const char *const LevelNames[] = {"basic", "dce", "single"};
 
 // One AArch64 combiner pass: its overrides and its totals.
 struct Tally {
-  StringRef Name, Class;
+  StringRef Name, Argument;
   std::optional<unsigned> MaxRounds;
   std::optional<Level> Observer;
   std::optional<bool> FullDCE;
@@ -100,18 +109,44 @@ struct Tally {
   int64_t Nanos = 0, Functions = 0, In = 0, Out = 0;
   int64_t Rounds = 0, Visits = 0, Attempts = 0, Combines = 0, LateFunctions = 0;
   Histogram Opcodes, Rules, LateRules;
+  std::string CaptureFile, Captured;
+  std::map<std::string, Edits> EditsByFunction;
 };
-Tally Passes[] = {{"o0", "AArch64O0PreLegalizerCombinerImpl"},
-                  {"pre", "AArch64PreLegalizerCombinerImpl"},
-                  {"post", "AArch64PostLegalizerCombinerImpl"},
-                  {"lowering", "AArch64PostLegalizerLoweringImpl"}};
+Tally Passes[] = {{"o0", "aarch64-O0-prelegalizer-combiner"},
+                  {"pre", "aarch64-prelegalizer-combiner"},
+                  {"post", "aarch64-postlegalizer-combiner"},
+                  {"lowering", "aarch64-postlegalizer-lowering"}};
+Tally *Running;
 std::unique_ptr<raw_fd_ostream> Trace, Digests, FunctionCounts;
+
+Tally &passNamed(StringRef Name) {
+  Tally *P = find_if(Passes, [&](Tally &T) { return T.Name == Name; });
+  if (P == std::end(Passes))
+    die("unknown pass '" + Name + "'");
+  return *P;
+}
+
+void parseCapture(StringRef Spec) {
+  auto [Name, Path] = Spec.split('=');
+  passNamed(Name).CaptureFile = Path;
+}
+
+void readEdits(StringRef Spec) {
+  auto [Name, Path] = Spec.split('=');
+  auto Text = MemoryBuffer::getFile(Path);
+  if (!Text)
+    die(Path + ": " + Text.getError().message());
+  auto Read = json::parse<std::map<std::string, Edits>>((*Text)->getBuffer());
+  if (!Read)
+    die(Path + ": " + toString(Read.takeError()));
+  passNamed(Name).EditsByFunction = std::move(*Read);
+}
 
 void parseStrategy(StringRef Spec) {
   SmallVector<StringRef> Field;
   Spec.split(Field, ':');
-  Tally *P = find_if(Passes, [&](Tally &T) { return T.Name == Field[0]; });
-  if (P == std::end(Passes) || Field.size() > 4)
+  Tally *P = &passNamed(Field[0]);
+  if (Field.size() > 4)
     die("bad strategy '" + Spec + "'");
   Field.resize(4);
   if (!Field[1].empty() && Field[1].getAsInteger(10, P->MaxRounds.emplace()))
@@ -183,13 +218,6 @@ struct Watchdog {
     setitimer(ITIMER_VIRTUAL, &Timer, nullptr);
   }
 };
-
-// Itanium ABI: a pointer to a virtual member starts with 1 + its vtable offset.
-template <typename Member> size_t slotOf(Member Pointer) {
-  uintptr_t Word;
-  memcpy(&Word, &Pointer, sizeof Word);
-  return (Word - 1) / sizeof(void *);
-}
 
 // Observes one combiner run by lending the object a patched vtable.
 struct Probe {
@@ -330,6 +358,84 @@ void writeReport(raw_ostream &OS) {
   OS << formatv("{0:2}\n", json::Value(std::move(Report)));
 }
 
+// Stands before or after a combiner. The one before captures its input, and may
+// apply edits in its place.
+class Gate : public MachineFunctionPass {
+  static inline char ID;
+  static inline bool IsSkipping = false;
+  static inline Editor &TheEditor = *new Editor;
+  Tally &T;
+  bool IsBefore;
+
+  bool enter(MachineFunction &MF) {
+    Running = &T;
+    if (!T.CaptureFile.empty()) {
+      raw_string_ostream OS(T.Captured);
+      OS.SetBuffered();
+      printMIR(OS, getAnalysis<MachineModuleInfoWrapperPass>().getMMI(), MF);
+      OS.flush();
+    }
+    if (T.EditsByFunction.empty())
+      return false;
+    auto Found = T.EditsByFunction.find(MF.getName().str());
+    if (Found == T.EditsByFunction.end())
+      return false;
+    // The table of an earlier pass points to instructions that may go.
+    if (auto *CSE = getAnalysisIfAvailable<GISelCSEAnalysisWrapperPass>())
+      CSE->releaseMemory();
+    if (Error Problem = TheEditor.apply(Found->second, MF))
+      die("cannot edit " + MF.getName() + ": " + toString(std::move(Problem)));
+    // A combiner leaves such a function alone.
+    MF.getProperties().setFailedISel();
+    return IsSkipping = true;
+  }
+
+public:
+  Gate(Tally &T, bool IsBefore)
+      : MachineFunctionPass(ID), T(T), IsBefore(IsBefore) {}
+
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    if (IsBefore)
+      return enter(MF);
+    if (std::exchange(IsSkipping, false))
+      MF.getProperties().resetFailedISel();
+    return false;
+  }
+};
+
+// LLVM's own pipeline, with gates at its combiners.
+struct Pipeline : legacy::PassManager {
+  void add(Pass *P) override {
+    const PassInfo *Info = Pass::lookupPassInfo(P->getPassID());
+    Tally *T = find_if(Passes, [&](Tally &T) {
+      return Info && Info->getPassArgument() == T.Argument;
+    });
+    bool IsCombiner = T != std::end(Passes);
+    if (IsCombiner)
+      legacy::PassManager::add(new Gate(*T, true));
+    legacy::PassManager::add(P);
+    if (IsCombiner && !T->EditsByFunction.empty())
+      legacy::PassManager::add(new Gate(*T, false));
+  }
+};
+
+void writeCaptures(const Module &M) {
+  std::string IR;
+  raw_string_ostream OS(IR);
+  for (Tally &T : Passes) {
+    if (T.CaptureFile.empty())
+      continue;
+    if (IR.empty())
+      printMIR(OS, M);
+    *create(T.CaptureFile) << IR << T.Captured;
+  }
+}
+
 // Builds the pipeline of -run-pass: the named passes, then the MIR printer.
 void addNamedPasses(legacy::PassManager &PM, TargetMachine &TM,
                     MachineModuleInfoWrapperPass *MMI, raw_ostream &OS) {
@@ -388,9 +494,7 @@ void wrapInstaller(void *Self, void *MF, void *Delegate) {
 }
 
 bool wrapCombine(Combiner &C) {
-  StringRef Class = typeid(C).name();
-  Tally &T =
-      *find_if(Passes, [&](Tally &T) { return Class.contains(T.Class); });
+  Tally &T = *Running;
   CombinerInfo &Info = C.CInfo;
   Info.MaxIterations = T.MaxRounds.value_or(Info.MaxIterations);
   Info.EnableFullDCE = T.FullDCE.value_or(Info.EnableFullDCE);
@@ -441,10 +545,13 @@ int main(int Argc, char **Argv) {
   PassRegistry &Registry = *PassRegistry::getPassRegistry();
   initializeCore(Registry);
   initializeCodeGen(Registry);
+  initializeResetMachineFunctionPass(Registry);
   initializeScalarOpts(Registry);
   initializeTransformUtils(Registry);
   cl::ParseCommandLineOptions(Argc, Argv, "GlobalISel combiner oracle\n");
   for_each(Strategies, parseStrategy);
+  for_each(Captures, parseCapture);
+  for_each(EditFiles, readEdits);
   Trace = create(TraceFile);
   Digests = create(DigestFile);
   FunctionCounts = create(FunctionsFile);
@@ -483,7 +590,7 @@ int main(int Argc, char **Argv) {
 
   SmallVector<char, 0> Bytes;
   raw_svector_ostream Buffer(Bytes);
-  legacy::PassManager PM;
+  Pipeline PM;
   PM.add(new TargetLibraryInfoWrapperPass(M->getTargetTriple()));
   PM.add(new RuntimeLibraryInfoWrapper(M->getTargetTriple(),
                                        TM->Options.ExceptionModel,
@@ -497,15 +604,19 @@ int main(int Argc, char **Argv) {
   TM->getObjFileLowering()->Initialize(MMI->getMMI().getContext(), *TM);
   if (MIR && MIR->parseMachineFunctions(*M, MMI->getMMI()))
     return 1;
+  Numbering Numbers(*M, /*IsFinal=*/MIR != nullptr);
   PM.run(*M);
   if (Context.getDiagHandlerPtr()->HasErrors ||
       MMI->getMMI().getContext().hadError())
     return 1;
 
   *create(Output) << Buffer.str();
+  writeCaptures(*M);
   if (auto Report = create(ReportFile))
     writeReport(*Report);
   Trace.reset();
   Digests.reset();
   FunctionCounts.reset();
+  // Freeing a module takes longer than reading it.
+  exit(0);
 }

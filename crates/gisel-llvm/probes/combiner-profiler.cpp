@@ -5,6 +5,7 @@
 // profile::*. Their own instructions are known, and are taken out again.
 // Reading MIR costs more than combining it, so it is done once, before
 // instrumentation starts, and each variant runs in a fork.
+#include "vtable.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/CodeGen/GlobalISel/Combiner.h"
@@ -65,13 +66,6 @@ std::bitset<1 << 16> Roots;
 unsigned MaxRounds, LastRule;
 Level Observer;
 bool Sweeps, MeasuresOperations;
-
-// Itanium ABI: a pointer to a virtual member starts with 1 + its vtable offset.
-template <typename Member> size_t slotOf(Member Pointer) {
-  uintptr_t Word;
-  memcpy(&Word, &Pointer, sizeof Word);
-  return (Word - 1) / sizeof(void *);
-}
 
 // Serves for each patched entry: all take up to four words.
 using Entry = bool (*)(void *, uintptr_t, void *, void *);

@@ -1,27 +1,33 @@
-// Preload library that watches AArch64TargetMachine::getSubtargetImpl(F) in a
-// stock clang, llc or opt linked against libLLVM.so. See docs/conformance.md.
+// Watches AArch64TargetMachine::getSubtargetImpl(F) in a stock clang, llc or
+// opt, as a pass plugin or through LD_PRELOAD. See docs/subtargets.md.
 //
 //   SUBTARGET_PROBE_TRACE=file    record every query
+//   SUBTARGET_PROBE_BITCODE=file  as a plugin, keep the back end's input
 //   SUBTARGET_PROBE_TABLES=file   dump the CPU and feature tables
 //   SUBTARGET_PROBE_CACHE=last-hit|attr-map|best
 //                                 put a cache design in front of the real one
 //   SUBTARGET_PROBE_CACHE=compare run three designs on each query, to profile
 //
-// Needs the Itanium C++ ABI on x86-64 and a single-threaded compile.
+// Needs a single-threaded compile.
 
+#include "vtable.h"
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/StringMap.h"
+#include "llvm/Bitcode/BitcodeWriter.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Function.h"
 #include "llvm/IR/ValueMap.h"
+#include "llvm/IR/ValueSymbolTable.h"
 #include "llvm/MC/TargetRegistry.h"
+#include "llvm/Plugins/PassPlugin.h"
 #include "llvm/Support/CommandLine.h"
 #include "llvm/Support/raw_ostream.h"
 #include "llvm/Target/TargetMachine.h"
 #include "llvm/TargetParser/AArch64TargetParser.h"
+#include "llvm/Transforms/Utils/InstructionNamer.h"
 
 #include <cstring>
 #include <dlfcn.h>
@@ -406,15 +412,11 @@ void beginSection(const TargetMachine &TM, const char *Path) {
   Current = new Recorder(*Trace, TM);
 }
 
-// A pointer to a virtual member holds its vtable offset plus one.
 Query *querySlot(const TargetMachine &TM) {
-  auto Member = &TargetMachine::getSubtargetImpl;
-  uintptr_t Offset;
-  char *VTable;
-  memcpy(&Offset, &Member, sizeof Offset);
+  Query *VTable;
   memcpy(static_cast<void *>(&VTable), static_cast<const void *>(&TM),
          sizeof VTable);
-  return reinterpret_cast<Query *>(VTable + Offset - 1);
+  return VTable + slotOf(&TargetMachine::getSubtargetImpl);
 }
 
 void attach(const TargetMachine &TM) {
@@ -449,37 +451,74 @@ void attach(const TargetMachine &TM) {
   *Slot = Current ? recordQuery : Inner;
 }
 
-void registerRealFactories() {
-  reinterpret_cast<void (*)()>(
-      dlsym(RTLD_NEXT, "LLVMInitializeAArch64Target"))();
-}
-
-void registerProbeFactories();
+std::map<const Target *, Target::TargetMachineCtorTy> RealFactories;
 
 TargetMachine *createMachine(const Target &T, const Triple &TT, StringRef CPU,
                              StringRef FS, const TargetOptions &Options,
                              std::optional<Reloc::Model> RM,
                              std::optional<CodeModel::Model> CM,
                              CodeGenOptLevel OL, bool JIT) {
-  registerRealFactories();
   TargetMachine *TM =
-      T.createTargetMachine(TT, CPU, FS, Options, RM, CM, OL, JIT);
-  registerProbeFactories();
+      RealFactories[&T](T, TT, CPU, FS, Options, RM, CM, OL, JIT);
   attach(*TM);
   return TM;
 }
 
-void registerProbeFactories() {
-  for (const Target &T : TargetRegistry::targets())
-    if (StringRef(T.getBackendName()) == "AArch64")
-      TargetRegistry::RegisterTargetMachine(const_cast<Target &>(T),
-                                            createMachine);
+// An explicit instantiation may name private members.
+Target::TargetMachineCtorTy &factoryOf(Target &);
+std::unique_ptr<ValueSymbolTable> &namesOf(Function &);
+template <auto Factory, auto Names> struct Opener {
+  friend Target::TargetMachineCtorTy &factoryOf(Target &T) {
+    return T.*Factory;
+  }
+  friend std::unique_ptr<ValueSymbolTable> &namesOf(Function &F) {
+    return F.*Names;
+  }
+};
+template struct Opener<&Target::TargetMachineCtorFn, &Function::SymTab>;
+
+void replaceFactories() {
+  for (const Target &T : TargetRegistry::targets()) {
+    auto &Factory = factoryOf(const_cast<Target &>(T));
+    if (StringRef(T.getBackendName()) == "AArch64" && Factory != createMachine)
+      RealFactories[&T] = std::exchange(Factory, createMachine);
+  }
+}
+
+// MIR links a stack object to its alloca by name, so every value gets one.
+bool keepBitcode(Module &M, TargetMachine &, CodeGenFileType,
+                 raw_pwrite_stream &) {
+  if (const char *Path = getenv("SUBTARGET_PROBE_BITCODE")) {
+    LLVMContext &Context = M.getContext();
+    bool Discarded = Context.shouldDiscardValueNames();
+    Context.setDiscardValueNames(false);
+    FunctionAnalysisManager Unused;
+    for (Function &F : M) {
+      if (F.isDeclaration())
+        continue;
+      // A Clang that discards names makes no table for them.
+      if (!namesOf(F))
+        namesOf(F) = std::make_unique<ValueSymbolTable>();
+      InstructionNamerPass().run(F, Unused);
+    }
+    Context.setDiscardValueNames(Discarded);
+    WriteBitcodeToFile(M, *std::unique_ptr<raw_fd_ostream>(create(Path)));
+  }
+  return false;
 }
 
 } // namespace
 
+// A plugin is loaded once the targets are registered.
+extern "C" PassPluginLibraryInfo llvmGetPassPluginInfo() {
+  replaceFactories();
+  return {LLVM_PLUGIN_API_VERSION, "subtarget-probe", LLVM_VERSION_STRING,
+          nullptr, keepBitcode};
+}
+
 // Every LLVM tool calls this at start-up; preloading makes it find ours first.
 extern "C" void LLVMInitializeAArch64Target() {
-  registerRealFactories();
-  registerProbeFactories();
+  reinterpret_cast<void (*)()>(
+      dlsym(RTLD_NEXT, "LLVMInitializeAArch64Target"))();
+  replaceFactories();
 }

@@ -2,20 +2,22 @@
 
 use std::env;
 use std::fs::{self, File};
-use std::io::{Read, Seek, Write};
+use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
-use xxhash_rust::xxh3::xxh3_128;
+use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
-use crate::{Probe, Tool, run};
+use crate::{Probe, Scratch, Tool, run};
 
-/// A directory of entries. Beside each lies `NAME.key`, which says what it was made from.
+/// A directory of entries. Beside each lies `NAME.key`, which says what it was made from, and
+/// what it held then.
 #[derive(Clone, Debug)]
 pub struct Cache {
     root: PathBuf,
-    llvm_version: String,
+    /// The identity of the LLVM that makes the entries.
+    llvm: String,
 }
 
 impl Cache {
@@ -25,13 +27,11 @@ impl Cache {
         let root = variable("GISEL_LAB_CACHE")
             .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("gisel-lab")))
             .or_else(|| Some(env::home_dir()?.join(".cache/gisel-lab")));
-        Cache::at(&root.context("there is no cache directory; set GISEL_LAB_CACHE")?)
-    }
-
-    /// Opens the directory `root`, which is made along with its first entry.
-    pub fn at(root: &Path) -> Result<Cache> {
-        let llvm_version = format!("{}\n{}", Tool::Llc.version()?, Tool::Clang.version()?);
-        Ok(Cache { root: std::path::absolute(root)?, llvm_version })
+        let root = root.context("there is no cache directory; set GISEL_LAB_CACHE")?;
+        Ok(Cache {
+            root: std::path::absolute(root)?,
+            llvm: Tool::Llc.installed()?.identity.clone(),
+        })
     }
 
     /// Its directory, as an absolute path.
@@ -39,7 +39,8 @@ impl Cache {
         &self.root
     }
 
-    /// Returns the entry `name`, which `make` first writes unless it is there with this `key`.
+    /// Returns the entry `name`, which `make` first writes unless it is there, undamaged, with
+    /// this `key`.
     ///
     /// `name` is relative to the root, or an absolute path below it. Several processes may ask at
     /// once: one makes the entry while the others wait.
@@ -50,41 +51,28 @@ impl Cache {
         make: impl FnOnce(&Path) -> Result<()>,
     ) -> Result<PathBuf> {
         let path = self.root.join(name);
-        let key = self.full_key(key);
+        let stamp =
+            || Ok::<_, anyhow::Error>(format!("{}\n{key}\n{}\n", self.llvm, file_hash(&path)?));
         let unwritable = || format!("cannot write {}", path.display());
-        fs::create_dir_all(path.parent().context("an entry needs a name")?)
-            .with_context(unwritable)?;
+        let directory = path.parent().context("an entry needs a name")?;
+        fs::create_dir_all(directory).with_context(unwritable)?;
         let mut options = File::options();
         options.read(true).write(true).create(true);
         let mut key_file =
             options.open(path.with_added_extension("key")).with_context(unwritable)?;
         key_file.lock()?;
-        let mut old_key = Vec::new();
-        key_file.read_to_end(&mut old_key)?;
-        if old_key != key.as_bytes() || !path.exists() {
-            // The key is written last, so that an interrupted run leaves no valid entry.
-            key_file.set_len(0)?;
-            let draft = path.with_added_extension("draft");
-            // A draft that filled the disk must not keep it full.
-            make(&draft)
-                .inspect_err(|_| _ = fs::remove_file(&draft))
-                .with_context(|| format!("cannot make {}", path.display()))?;
+        let mut old_stamp = Vec::new();
+        key_file.read_to_end(&mut old_stamp)?;
+        if !stamp().is_ok_and(|stamp| stamp.as_bytes() == old_stamp) {
+            let scratch = Scratch::within(directory)?;
+            let draft = scratch.join("draft");
+            make(&draft)?;
             fs::rename(draft, &path).with_context(unwritable)?;
+            key_file.set_len(0)?;
             key_file.rewind()?;
-            key_file.write_all(key.as_bytes()).with_context(unwritable)?;
+            key_file.write_all(stamp()?.as_bytes()).with_context(unwritable)?;
         }
         Ok(path)
-    }
-
-    /// The entry `name`, if it is there with this `key`.
-    pub fn find(&self, name: impl AsRef<Path>, key: &str) -> Option<PathBuf> {
-        let path = self.root.join(name);
-        let old_key = fs::read_to_string(path.with_added_extension("key")).ok()?;
-        (old_key == self.full_key(key) && path.exists()).then_some(path)
-    }
-
-    fn full_key(&self, key: &str) -> String {
-        format!("{}\n{key}\n", self.llvm_version)
     }
 
     /// A file that holds `text`, and whose name ends in `extension`.
@@ -100,7 +88,7 @@ impl Cache {
         key: &str,
         ask: impl FnOnce() -> Result<String>,
     ) -> Result<String> {
-        let name = Path::new(topic).join(hash(key));
+        let name = Path::new(topic).join(hash(format!("{}{key}", self.llvm)));
         Ok(fs::read_to_string(self.entry(name, key, |draft| Ok(fs::write(draft, ask()?)?))?)?)
     }
 
@@ -137,7 +125,9 @@ impl Cache {
     }
 
     pub(crate) fn built(&self, name: &str, probe: Probe) -> Result<PathBuf> {
-        self.entry(name, &hash(probe.source()), |draft| probe.build(draft))
+        // Each LLVM has its own, so that turning from one to another builds nothing again.
+        let key = hash(format!("{}{}", self.llvm, probe.version()));
+        self.entry(format!("probes/{}/{name}", &key[..16]), &key, |draft| probe.build(draft))
     }
 }
 
@@ -153,7 +143,11 @@ pub fn hash(bytes: impl AsRef<[u8]>) -> String {
 
 /// Stands for the content of a file in a key.
 pub fn file_hash(path: &Path) -> Result<String> {
-    Ok(hash(fs::read(path).with_context(|| format!("cannot read {}", path.display()))?))
+    let mut hasher = Xxh3::new();
+    let read = File::open(path)
+        .and_then(|file| io::copy(&mut io::BufReader::with_capacity(1 << 16, file), &mut hasher));
+    read.with_context(|| format!("cannot read {}", path.display()))?;
+    Ok(format!("{:032x}", hasher.digest128()))
 }
 
 #[cfg(test)]
@@ -163,8 +157,7 @@ mod tests {
     #[test]
     fn an_entry_is_remade_only_when_it_is_not_current() {
         let directory = tempfile::tempdir().unwrap();
-        let cache =
-            |version: &str| Cache { root: directory.path().into(), llvm_version: version.into() };
+        let cache = |version: &str| Cache { root: directory.path().into(), llvm: version.into() };
         let get = |version, key, text: &str| {
             let entry = cache(version).entry("a/b.mir", key, |draft| Ok(fs::write(draft, text)?));
             fs::read_to_string(entry.unwrap()).unwrap()
@@ -175,5 +168,9 @@ mod tests {
         assert_eq!(get("22.2", "-O2", "new LLVM"), "new LLVM");
         assert!(cache("22.2").entry("a/b.mir", "-O3", |_| anyhow::bail!("crash")).is_err());
         assert_eq!(get("22.2", "-O3", "after a failure"), "after a failure");
+        for damage in ["", "after a"] {
+            fs::write(directory.path().join("a/b.mir"), damage).unwrap();
+            assert_eq!(get("22.2", "-O3", "mended"), "mended");
+        }
     }
 }

@@ -24,6 +24,29 @@ pub fn functions(mir: &str) -> Vec<FunctionText<'_>> {
     starts.windows(2).filter_map(|ends| function(mir, ends[0]..ends[1])).collect()
 }
 
+/// `mir` with the chosen functions emptied, and marked so that no pass runs on them.
+///
+/// They cannot simply go: `llc` crashes on a function that has IR but no MIR.
+pub fn stub(mir: &str, is_chosen: impl Fn(&str) -> bool) -> String {
+    rewrite_functions(mir, |name, document| {
+        let name_line = after_key(document, "name:")?.lines().next()?;
+        let rest = "failedISel: true\nbody: |\n  bb.0:\n    RET_ReallyLR\n...\n";
+        is_chosen(name).then(|| format!("---\nname:{name_line}\n{rest}"))
+    })
+}
+
+/// `mir` with each function's document replaced by what `rewrite` makes of its name and text.
+pub fn rewrite_functions(mir: &str, rewrite: impl Fn(&str, &str) -> Option<String>) -> String {
+    let (mut result, mut done) = (String::new(), 0);
+    for function in functions(mir) {
+        if let Some(document) = rewrite(function.name, &mir[function.document.clone()]) {
+            result.extend([&mir[done..function.document.start], &document]);
+            done = function.document.end;
+        }
+    }
+    result + &mir[done..]
+}
+
 fn function(mir: &str, document: Range<usize>) -> Option<FunctionText<'_>> {
     let text = &mir[document.clone()];
     let name = after_key(text, "name:")?.lines().next()?.trim().trim_matches(['\'', '"']);

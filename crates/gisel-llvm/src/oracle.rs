@@ -6,8 +6,8 @@ use std::process::Command;
 
 use anyhow::{Context, Result};
 
-use crate::cache::{Cache, file_hash, hash};
-use crate::{Limits, Pass, PassReport, Probe, Report, run, valgrind};
+use crate::cache::{Cache, file_hash};
+use crate::{Limits, Pass, PassReport, Probe, Report, Scratch, run, valgrind};
 
 const DRIVER: &str = "llvm::Combiner::combineMachineInstrs()";
 
@@ -30,11 +30,12 @@ impl Oracle {
     /// The work that the pass does. If it does not settle, the error names the rules.
     pub fn counts(&self, pass: Pass, flags: &[String], mir: &Path) -> Result<PassReport> {
         let report = self.answer("counts", pass, flags, mir, |arguments| {
-            let report = tempfile::NamedTempFile::new()?;
+            let scratch = Scratch::new()?;
+            let report = scratch.join("report");
             let mut oracle = Limits::default().command(&self.program)?;
             // A loop must be ended by its count, which names the rules, and not by the clock.
             oracle.args(arguments).arg(mir).args(["-give-up=120", "-count", "-report"]);
-            run(oracle.arg(report.path()))?;
+            run(oracle.arg(&report))?;
             Ok(fs::read_to_string(report)?)
         })?;
         Ok(Report::parse(&report)?.pass(pass))
@@ -63,7 +64,7 @@ impl Oracle {
         ask: impl FnOnce(&[String]) -> Result<String>,
     ) -> Result<String> {
         let arguments = [flags, &pass.silent_flags()].concat();
-        let version = hash(Probe::CombinerOracle.source());
+        let version = Probe::CombinerOracle.version();
         let key = format!("Oracle {version} {}\n{}", arguments.join(" "), file_hash(mir)?);
         self.cache.remember(question, &key, || ask(&arguments))
     }

@@ -15,11 +15,21 @@ pub enum Pass {
     Pre,
     /// The optimizing combiner after the legalizer.
     Post,
+    /// The combiner that lowers for selection, at every level.
+    Lowering,
 }
 
 impl Pass {
     /// Every pass.
     pub const ALL: [Pass; 3] = [Pass::O0, Pass::Pre, Pass::Post];
+
+    /// The combiners in the pipeline of an `-O` level, in their order.
+    pub fn at_level(level: u8) -> &'static [Pass] {
+        match level {
+            0 => &[Pass::O0, Pass::Lowering],
+            _ => &[Pass::Pre, Pass::Post, Pass::Lowering],
+        }
+    }
 
     /// The name in the oracle's `-strategy` flag and in its report.
     pub fn short_name(self) -> &'static str {
@@ -27,6 +37,7 @@ impl Pass {
             Pass::O0 => "o0",
             Pass::Pre => "pre",
             Pass::Post => "post",
+            Pass::Lowering => "lowering",
         }
     }
 
@@ -36,6 +47,7 @@ impl Pass {
             Pass::O0 => "aarch64-O0-prelegalizer-combiner",
             Pass::Pre => "aarch64-prelegalizer-combiner",
             Pass::Post => "aarch64-postlegalizer-combiner",
+            Pass::Lowering => "aarch64-postlegalizer-lowering",
         }
     }
 
@@ -45,6 +57,7 @@ impl Pass {
             Pass::O0 => 12,
             Pass::Pre => 237,
             Pass::Post => 111,
+            Pass::Lowering => 25,
         }
     }
 

@@ -1,13 +1,19 @@
 //! Runs LLVM with the subtarget probe inside it.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
 use crate::cache::{Cache, file_hash, hash};
-use crate::{Limits, Probe, Tool, run, valgrind};
+use crate::{Limits, Probe, Scratch, Tool, run, valgrind};
+
+/// The variable that names the file of the probe's trace.
+pub(crate) const TRACE: &str = "SUBTARGET_PROBE_TRACE";
+/// The variable that names its [`CacheDesign`].
+pub(crate) const DESIGN: &str = "SUBTARGET_PROBE_CACHE";
+/// The variable that names the file in which it keeps the back end's input.
+pub(crate) const BITCODE: &str = "SUBTARGET_PROBE_BITCODE";
 
 /// A cache design that the subtarget probe puts in front of LLVM's.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -39,7 +45,8 @@ impl ProbedRun<'_> {
     pub fn trace(self) -> Result<PathBuf> {
         let (probe, key) = (self.cache.subtarget_probe()?, self.key()?);
         self.cache.entry(format!("traces/{}", hash(&key)), &key, |draft| {
-            trace(&self.llc()?, &probe, draft)
+            run(Limits::default().apply(&self.llc(&probe)?)?.env(TRACE, draft))?;
+            ensure_whole(draft)
         })
     }
 
@@ -48,55 +55,40 @@ impl ProbedRun<'_> {
         let probe = self.cache.subtarget_probe()?;
         let count =
             self.cache.remember("instructions", &format!("{design:?} {}", self.key()?), || {
-                Ok(valgrind::instructions(preload(&mut self.llc()?, &probe, design)?)?.to_string())
+                let mut llc = self.llc(&probe)?;
+                llc.env(DESIGN, design.name());
+                Ok(valgrind::instructions(&llc, &Scratch::new()?)?.to_string())
             })?;
         count.parse().context("a cached count of instructions is damaged")
     }
 
-    fn llc(self) -> Result<Command> {
+    fn llc(self, probe: &Path) -> Result<Command> {
         let mut llc = Command::new(Tool::Llc.path()?);
         llc.args(self.flags).args(["-filetype=null", "-o=-"]).arg(std::path::absolute(self.input)?);
+        llc.arg("-load-pass-plugin").arg(probe).env(DESIGN, "");
         Ok(llc)
     }
 
     fn key(self) -> Result<String> {
-        let version = hash(Probe::Subtarget.source());
+        let version = Probe::Subtarget.version();
         Ok(format!("Probe {version} {}\n{}", self.flags.join(" "), file_hash(self.input)?))
     }
 }
 
-/// Runs `compile` under limits, and writes its queries to `output`.
-pub(crate) fn trace(compile: &Command, probe: &Path, output: &Path) -> Result<()> {
-    let mut compile = Limits::default().apply(compile)?;
-    run(preload(&mut compile, probe, CacheDesign::Stock)?.env("SUBTARGET_PROBE_TRACE", output))?;
-    ensure!(output.exists(), "the subtarget probe did not load into this LLVM");
-    // The probe's last write comes too late to change the exit status.
-    ensure!(
-        std::fs::read(output)?.ends_with(b"\nend\n"),
-        "the trace is cut short; is the disk full?"
-    );
+/// The probe's last write comes too late to change the exit status.
+pub(crate) fn ensure_whole(trace: &Path) -> Result<()> {
+    let text = std::fs::read(trace).context("the subtarget probe did not load into this LLVM")?;
+    ensure!(text.ends_with(b"\nend\n"), "the trace is cut short; is the disk full?");
     Ok(())
 }
 
-fn preload<'a>(
-    command: &'a mut Command,
-    probe: &Path,
-    design: CacheDesign,
-) -> Result<&'a mut Command> {
-    // By name, since the loader would split a path at its spaces.
-    let (directory, name) =
-        probe.parent().zip(probe.file_name()).context("the probe has no name")?;
-    let others = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let others = env::split_paths(&others).filter(|path| !path.as_os_str().is_empty());
-    let directories = env::join_paths(others.chain([directory.to_owned()]))?;
-    let design = match design {
-        CacheDesign::Stock => "",
-        CacheDesign::LastHit => "last-hit",
-        CacheDesign::AttrMap => "attr-map",
-        CacheDesign::Best => "best",
-    };
-    Ok(command
-        .env("LD_LIBRARY_PATH", directories)
-        .env("LD_PRELOAD", name)
-        .env("SUBTARGET_PROBE_CACHE", design))
+impl CacheDesign {
+    fn name(self) -> &'static str {
+        match self {
+            CacheDesign::Stock => "",
+            CacheDesign::LastHit => "last-hit",
+            CacheDesign::AttrMap => "attr-map",
+            CacheDesign::Best => "best",
+        }
+    }
 }

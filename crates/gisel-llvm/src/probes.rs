@@ -5,7 +5,8 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 
-use crate::{Tool, run};
+use crate::cache::hash;
+use crate::{Limits, Scratch, Tool, run};
 
 /// A program that is built against the installed LLVM 22.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -15,7 +16,7 @@ pub enum Probe {
     CombinerOracle,
     /// A program that, under Callgrind, tells apart what a combiner's driver and rules execute.
     CombinerProfiler,
-    /// A library for `LD_PRELOAD` that traces subtarget queries.
+    /// A pass plugin that traces subtarget queries.
     Subtarget,
     /// A program that prints the legalizer's answers over a grid of types and features.
     Legality,
@@ -23,36 +24,32 @@ pub enum Probe {
     Shuffle,
 }
 
-const ORACLE_FLAGS: &[&str] = &[
-    "-O1",
-    "-fno-access-control",
-    "-Wl,--gc-sections",
-    // Valgrind 3.19 cannot read Clang's DWARF 5.
-    "-Wl,--strip-debug",
-    "-Wl,--wrap=_ZN4llvm8Combiner20combineMachineInstrsEv",
-    "-Wl,--wrap=_ZN4llvm21RAIIDelegateInstallerC1ERNS_15MachineFunctionEPNS1_8DelegateE",
-    // By soname, so that their development packages are not needed.
-    "-l:libz.so.1",
-    "-l:libzstd.so.1",
-];
-const ORACLE_LIBRARIES: &[&str] =
-    &["--link-static", "aarch64codegen", "aarch64asmparser", "mirparser", "irreader"];
-// Binding symbols lazily would add to the cost of a cache's first query.
-const SUBTARGET_FLAGS: &[&str] = &["-O2", "-DNDEBUG", "-shared", "-fPIC", "-ldl", "-Wl,-z,now"];
-const PROFILER_FLAGS: &[&str] = &[
-    "-O2",
-    "-DNDEBUG",
-    "-fno-access-control",
-    "-Wl,--gc-sections",
-    "-Wl,--strip-debug",
-    "-Wl,--wrap=_ZN4llvm8Combiner20combineMachineInstrsEv",
-    "-l:libz.so.1",
-    "-l:libzstd.so.1",
+const HEADERS: [(&str, &str); 3] = [
+    ("edits.h", include_str!("../probes/edits.h")),
+    ("numbering.h", include_str!("../probes/numbering.h")),
+    ("vtable.h", include_str!("../probes/vtable.h")),
 ];
 
+const COMBINE: &str = "-Wl,--wrap=_ZN4llvm8Combiner20combineMachineInstrsEv";
+const ROUND: &str =
+    "-Wl,--wrap=_ZN4llvm21RAIIDelegateInstallerC1ERNS_15MachineFunctionEPNS1_8DelegateE";
+const TRACKER: &str = "-Wl,--wrap=_ZN4llvm24MachineModuleSlotTrackerC1ENS_12function_refIFPNS_\
+                       15MachineFunctionERKNS_8FunctionEEEEPKS2_b";
+/// Valgrind 3.19 cannot read Clang's DWARF 5.
+const SLIM: &str = "-Wl,--gc-sections,--strip-debug";
+const OPEN: &str = "-fno-access-control";
+
+/// What a small `llc` needs of LLVM.
+const BACK_END: [&str; 4] = ["aarch64codegen", "aarch64asmparser", "mirparser", "irreader"];
+
 impl Probe {
-    /// Its C++ source. With LLVM's version, this decides whether a built copy is current.
-    pub fn source(self) -> &'static str {
+    /// With LLVM's identity, this decides whether a built copy, or an answer of one, is current.
+    pub fn version(self) -> String {
+        let headers = HEADERS.map(|(_, text)| text).concat();
+        hash(format!("{}{headers}{:?}", self.source(), self.flags()))
+    }
+
+    fn source(self) -> &'static str {
         match self {
             Probe::CombinerOracle => include_str!("../probes/combiner-oracle.cpp"),
             Probe::CombinerProfiler => include_str!("../probes/combiner-profiler.cpp"),
@@ -62,25 +59,75 @@ impl Probe {
         }
     }
 
+    fn flags(self) -> &'static [&'static str] {
+        match self {
+            Probe::CombinerOracle => &["-O1", OPEN, SLIM, COMBINE, ROUND, TRACKER],
+            Probe::CombinerProfiler => &["-O2", OPEN, SLIM, COMBINE],
+            // Binding symbols lazily would add to the cost of a cache's first query.
+            Probe::Subtarget => &["-O2", "-shared", "-fPIC", "-ldl", "-Wl,-z,now"],
+            Probe::Legality => &[],
+            Probe::Shuffle => &["-O1", OPEN],
+        }
+    }
+
     /// Compiles and links it to `output`, which takes some seconds.
     pub fn build(self, output: &Path) -> Result<()> {
-        let (flags, libraries) = match self {
-            Probe::CombinerOracle => (ORACLE_FLAGS, ORACLE_LIBRARIES),
-            Probe::CombinerProfiler => (PROFILER_FLAGS, ORACLE_LIBRARIES),
-            Probe::Subtarget => (SUBTARGET_FLAGS, &["--link-shared"][..]),
-            Probe::Shuffle => (&["-O1", "-fno-access-control"][..], &["--link-shared"][..]),
-            Probe::Legality => (&[][..], &["--link-shared"][..]),
+        let scratch = Scratch::new()?;
+        for (name, text) in HEADERS.into_iter().chain([("probe.cpp", self.source())]) {
+            fs::write(scratch.join(name), text)?;
+        }
+        let build = || {
+            let llvm_flags = self.llvm_flags()?;
+            let compile = |compiler: &Path, linker: Option<&Path>| {
+                let mut command = Limits::default().command(compiler)?;
+                command.arg(scratch.join("probe.cpp")).args(&llvm_flags).args(self.flags());
+                command.args(linker.map(|path| format!("--ld-path={}", path.display())));
+                run(command.env("TMPDIR", scratch.path()).arg("-o").arg(output)).map(drop)
+            };
+            // A build of LLVM may have no Clang, or one that compiles for AArch64 alone.
+            let lld = Tool::Lld.path().ok();
+            (Tool::ClangCxx.path().and_then(|clang| compile(&clang, lld.as_deref())))
+                .or_else(|error| compile(Path::new("c++"), None).map_err(|_| error))
         };
-        Tool::Lld.path()?;
-        let source = tempfile::Builder::new().suffix(".cpp").tempfile()?;
-        fs::write(&source, self.source())?;
-        let hint = "cannot build against LLVM 22; on Debian, run `apt install llvm-22-dev`";
-        let mut config = Tool::LlvmConfig.command()?;
-        config.args(["--cxxflags", "--ldflags", "--libs"]).args(libraries);
-        let llvm_flags = run(&mut config).context(hint)?;
-        let mut compile = Tool::ClangCxx.command()?;
-        compile.arg(source.path()).arg("-fuse-ld=lld").args(llvm_flags.split_whitespace());
-        run(compile.args(flags).arg("-o").arg(output)).context(hint)?;
-        Ok(())
+        build().context(
+            "cannot build against LLVM 22's headers and libraries (on Debian, `apt install llvm-22-dev`)",
+        )
+    }
+
+    /// How to compile and link against this LLVM.
+    fn llvm_flags(self) -> Result<Vec<String>> {
+        let ask = |questions: &[&str]| -> Result<Vec<String>> {
+            let answer = run(Tool::LlvmConfig.command()?.args(questions))?;
+            Ok(answer.split_whitespace().map(String::from).collect())
+        };
+        let mut flags = ask(&["--cxxflags", "--ldflags"])?;
+        flags.push(format!("-Wl,-rpath,{}", ask(&["--libdir"])?.join(" ")));
+        // Some of LLVM's classes have more members with assertions.
+        flags.extend((ask(&["--assertion-mode"])? == ["OFF"]).then(|| "-DNDEBUG".into()));
+        let is_shared = ask(&["--shared-mode"])? == ["shared"];
+        let statically = |components: &[&str]| {
+            let libraries =
+                ask(&[&["--link-static", "--libs", "--system-libs"], components].concat());
+            libraries.map(|all| all.iter().filter_map(|it| system_library(it)).collect())
+        };
+        flags.extend(match self {
+            // Only a static link lets a probe stand between two of LLVM's functions.
+            Probe::CombinerOracle | Probe::CombinerProfiler => statically(&BACK_END)?,
+            _ if is_shared => ask(&["--link-shared", "--libs"])?,
+            // A static tool lends a plugin its own symbols.
+            Probe::Subtarget => Vec::new(),
+            Probe::Legality | Probe::Shuffle => statically(&BACK_END)?,
+        });
+        Ok(flags)
+    }
+}
+
+/// Names a library so that its development package is not needed, or drops one that no probe uses.
+fn system_library(flag: &str) -> Option<String> {
+    match flag {
+        "-lz" => Some("-l:libz.so.1".into()),
+        "-lzstd" => Some("-l:libzstd.so.1".into()),
+        _ if flag.contains("xml2") || flag.contains("libz3") => None,
+        _ => Some(flag.into()),
     }
 }

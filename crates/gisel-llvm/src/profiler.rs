@@ -7,9 +7,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
-use crate::cache::{Cache, file_hash, hash};
+use crate::cache::{Cache, file_hash};
 use crate::valgrind::{self, Calls};
-use crate::{Pass, Probe, Tool, run};
+use crate::{Pass, Probe, Scratch, Tool, run};
 
 /// The combiner profiler. Its answers are kept in a [`Cache`], under the content of the input.
 #[derive(Clone, Debug)]
@@ -61,7 +61,7 @@ impl Profiler {
         arguments.push(format!("-roots={}", roots.join(",")));
         arguments.extend(variants.iter().map(|variant| format!("-variant={variant}")));
         let contents = files.iter().map(|file| file_hash(file)).collect::<Result<Vec<_>>>()?;
-        let version = hash(Probe::CombinerProfiler.source());
+        let version = Probe::CombinerProfiler.version();
         let key = format!("Profiler {version} {}\n{}", arguments.join(" "), contents.join(" "));
         let answer = self.cache.remember("profiles", &key, || {
             let mut dumps = self.dumps(&arguments, files)?;
@@ -78,13 +78,13 @@ impl Profiler {
 
     /// Each profile, by the label that the program gave it.
     fn dumps(&self, arguments: &[String], files: &[&Path]) -> Result<BTreeMap<String, Profile>> {
-        let directory = tempfile::tempdir()?;
-        let mut callgrind = valgrind::command("callgrind")?;
+        let directory = Scratch::new()?;
+        let mut callgrind = valgrind::command("callgrind", &directory)?;
         callgrind.args(["--instr-atstart=no", "--compress-strings=no"]);
         callgrind.arg(format!("--callgrind-out-file={}/%p", directory.path().display()));
         run(callgrind.arg(&self.program).args(arguments).arg("--").args(files))?;
         let mut dumps = BTreeMap::new();
-        for entry in fs::read_dir(&directory)? {
+        for entry in fs::read_dir(directory.path())? {
             let text = String::from_utf8_lossy(&fs::read(entry?.path())?).into_owned();
             let label =
                 text.lines().find_map(|it| it.strip_prefix("desc: Trigger: Client Request: "));

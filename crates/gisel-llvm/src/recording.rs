@@ -8,7 +8,7 @@ use std::str::FromStr;
 use anyhow::{Context, Result, ensure};
 use serde::Deserialize;
 
-use crate::{Counts, Limits, Pass, Tool, functions, run};
+use crate::{Counts, Limits, Pass, Scratch, Tool, functions, run};
 
 /// Each function's body after `llc-22`, with the oracle's counts.
 ///
@@ -67,13 +67,9 @@ impl Recording {
         let flags = run_line_flags(&mir).context("the first line is not `# RUN: <llc flags>`")?;
         let limits = Limits { cpu_seconds: 30, ..Limits::default() };
         let output = run(limits.command(Tool::Llc.path()?)?.args(&flags).arg(input).arg("-o=-"))?;
-        let log = tempfile::NamedTempFile::new()?;
-        run(limits
-            .command(oracle)?
-            .args(&flags)
-            .arg(input)
-            .arg("-function-counts")
-            .arg(log.path()))?;
+        let scratch = Scratch::new()?;
+        let log = scratch.join("counts");
+        run(limits.command(oracle)?.args(&flags).arg(input).arg("-function-counts").arg(&log))?;
         let rows: Vec<FunctionCounts> = fs::read_to_string(&log)?
             .lines()
             .map(serde_json::from_str)

@@ -7,7 +7,7 @@ use anyhow::{Context, Result};
 use object::{Object, ObjectSection, SectionKind};
 
 use crate::cache::{Cache, convert, hash};
-use crate::{Pass, Tool, functions};
+use crate::{Pass, Scratch, Tool, functions};
 
 /// MIR forgets where variadic arguments were saved, and the labels of landing pads.
 const UNRESUMABLE: [&str; 2] = ["G_VASTART", "landing-pad"];
@@ -69,7 +69,7 @@ impl Resume<'_> {
         let flags =
             [self.flags, &[format!("-start-after={}", self.after.llc_name()), end.into()]].concat();
         self.cache.remember(topic, &format!("Llc {}\n{}", flags.join(" "), hash(mir)), || {
-            let scratch = tempfile::tempdir()?;
+            let scratch = Scratch::new()?;
             let [input, output] = ["input", "output"].map(|name| scratch.path().join(name));
             fs::write(&input, mir)?;
             // Through standard input, since the output would hold the name of a file.

@@ -10,7 +10,7 @@ use anyhow::{Context, Result};
 use serde::{Deserialize, Serialize};
 
 use crate::process::follow;
-use crate::{Limits, Tool, run};
+use crate::{Limits, Scratch, Tool, run};
 
 /// A program runs some tens of times slower under Valgrind, which needs memory of its own.
 const LIMITS: Limits = Limits { cpu_seconds: 36_000, memory_mib: 8192 };
@@ -18,20 +18,20 @@ const LIMITS: Limits = Limits { cpu_seconds: 36_000, memory_mib: 8192 };
 /// Runs `command` and counts all its instructions, start-up included, but not those of children.
 ///
 /// `command` must not be under [`Limits`], since these are applied outside Valgrind.
-pub fn instructions(command: &Command) -> Result<u64> {
-    count("cachegrind", "--cache-sim=no", command)
+pub fn instructions(command: &Command, scratch: &Scratch) -> Result<u64> {
+    count("cachegrind", "--cache-sim=no", command, scratch)
 }
 
 /// The same, but only inside `function` and what it calls.
 ///
 /// The name is demangled, and may hold `*`. If it is never called, the count is 0.
 pub(crate) fn instructions_inside(function: &str, command: &Command) -> Result<u64> {
-    count("callgrind", &format!("--toggle-collect={function}"), command)
+    count("callgrind", &format!("--toggle-collect={function}"), command, &Scratch::new()?)
 }
 
 /// Runs `command` once, to learn what the calls of any of its functions cost.
 pub fn profile(command: &Command) -> Result<Profile> {
-    observe("callgrind", "--compress-strings=no", command).map(Profile)
+    observe("callgrind", "--compress-strings=no", command, &Scratch::new()?).map(Profile)
 }
 
 /// What callgrind saw of one run.
@@ -71,22 +71,24 @@ impl Profile {
 }
 
 /// A command that starts one of Valgrind's tools, to which options and a program are to be added.
-pub(crate) fn command(tool: &str) -> Result<Command> {
+pub(crate) fn command(tool: &str, scratch: &Scratch) -> Result<Command> {
     let mut valgrind = LIMITS.command(Tool::Valgrind.path()?)?;
-    valgrind.args([&format!("--tool={tool}"), "--quiet", "--vgdb=no"]);
+    // Options from `VALGRIND_OPTS` or a `.valgrindrc` would change what is counted.
+    valgrind.args(["--command-line-only=yes", &format!("--tool={tool}"), "--quiet", "--vgdb=no"]);
+    valgrind.env("TMPDIR", scratch.path());
     Ok(valgrind)
 }
 
-fn count(tool: &str, option: &str, command: &Command) -> Result<u64> {
-    summary(&observe(tool, option, command)?)
+fn count(tool: &str, option: &str, command: &Command, scratch: &Scratch) -> Result<u64> {
+    summary(&observe(tool, option, command, scratch)?)
         .with_context(|| format!("{tool} wrote no count of instructions"))
 }
 
-fn observe(tool: &str, option: &str, command: &Command) -> Result<String> {
-    let profile = tempfile::NamedTempFile::new()?;
-    let mut valgrind = self::command(tool)?;
+fn observe(tool: &str, option: &str, command: &Command, scratch: &Scratch) -> Result<String> {
+    let profile = scratch.join("profile");
+    let mut valgrind = self::command(tool, scratch)?;
     valgrind.arg(option);
-    valgrind.arg(format!("--{tool}-out-file={}", profile.path().display()));
+    valgrind.arg(format!("--{tool}-out-file=%q{{TMPDIR}}/profile"));
     follow(valgrind.arg(command.get_program()), command);
     run(&mut valgrind)?;
     Ok(String::from_utf8_lossy(&fs::read(&profile)?).into_owned())

@@ -13,6 +13,13 @@ pub fn files(count: usize) -> ProgressBar {
     bar
 }
 
+/// A bar for work of unequal parts, which `total` weighs. Its message is the latest to start.
+pub fn work(total: u64) -> ProgressBar {
+    let bar = bar(total, "{bar:30} {percent}%, about {eta} left {wide_msg}");
+    bar.enable_steady_tick(Duration::from_secs(1));
+    bar
+}
+
 /// A bar for `total` bytes of MIR.
 pub fn bytes(total: u64) -> ProgressBar {
     bar(total, "{wide_bar} {percent}% of {total_bytes} of MIR, {eta} left")

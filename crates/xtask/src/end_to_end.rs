@@ -41,7 +41,7 @@ pub fn run(args: Args) -> Result<()> {
     let (lab, cache) = (args.lab.program()?, Cache::open()?);
     let mut two_files = LUA.sources()?;
     two_files.files.retain(|file| QUICK_FILES.iter().any(|name| file.ends_with(name)));
-    confirm(&lab, &cache, &LUA, &two_files)?;
+    confirm(&lab, &cache)?;
 
     let scratch = tempfile::tempdir()?;
     if args.quick {
@@ -50,7 +50,9 @@ pub fn run(args: Args) -> Result<()> {
     }
     let at_both_levels = corpus::select(&["o0".into(), "o2".into()], &args.program);
     ensure!(!at_both_levels.is_empty(), "no such program in the corpus");
-    corpus::export(&cache, &at_both_levels, scratch.path(), false)?;
+    for (suite, program) in at_both_levels {
+        corpus::import(scratch.path(), suite, program, Default::default())?;
+    }
     let programs = corpus::select(&["o2".into()], &args.program);
     let programs = programs.into_iter().map(|(_, program)| Ok((program, program.sources()?)));
     check_sizes(&lab, &cache, scratch.path(), &programs.collect::<Result<Vec<_>>>()?)
@@ -68,12 +70,13 @@ fn check_sizes(
     let cases = programs.iter().flat_map(|program| PIPELINES.map(|pipeline| (program, pipeline)));
     for (row, ((program, sources), (level, passes))) in cases.enumerate() {
         for (side, strategy) in SIDES {
-            let size = |file: &PathBuf| {
-                let compile =
-                    corpus::compile(cache, Suite::plain(passes[0]), program, sources, file);
-                oracle_bytes(&reference, compile.input_of(passes[0])?, passes, strategy)
-            };
-            let expected = sources.files.par_iter().map(size).sum::<Result<u64>>()?;
+            let mut inputs = corpus::inputs(cache, Suite::plain(passes[0]), program, passes[0])?;
+            let all = program.sources()?.files;
+            let mut is_chosen = all.iter().map(|file| sources.files.contains(file));
+            inputs.retain(|_| is_chosen.next() == Some(true));
+            let size =
+                |input: &Input| oracle_bytes(&reference, input.path.clone(), passes, strategy);
+            let expected = inputs.par_iter().map(size).sum::<Result<u64>>()?;
             let actual = &report["rows"][row][side]["text_bytes"];
             all_equal &= *actual == expected;
             rows.push(table::row![program.name, format!("-O{level}"), strategy, actual, expected]);
@@ -107,11 +110,10 @@ fn compare(lab: &Path, input: &Path, flags: &[&str]) -> Result<Value> {
     Ok(serde_json::from_str(&gisel_llvm::run(&mut compare)?)?)
 }
 
-/// Checks `--confirm` on the last of `sources`: LLVM counts as the lab does, and both changes save.
-fn confirm(lab: &Path, cache: &Cache, program: &Program, sources: &Sources) -> Result<()> {
-    let file = sources.files.last().context("a program has files")?;
-    let input = corpus::compile(cache, Suite::plain(Pass::O0), program, sources, file)
-        .input_of(Pass::O0)?;
+/// Checks `--confirm` on the last file of Lua: LLVM counts as the lab does, and both changes save.
+fn confirm(lab: &Path, cache: &Cache) -> Result<()> {
+    let inputs = corpus::inputs(cache, Suite::plain(Pass::O0), &LUA, Pass::O0)?;
+    let input = inputs.last().context("a program has files")?.path.clone();
     let flags = ["--confirm", "-O0", "-relocation-model=pic", "--new=single-round,cache=two-level"];
     let confirmed = &compare(lab, &input, &flags)?["confirmed"];
     let saves = |table: &str| {

@@ -8,8 +8,11 @@ use anyhow::{Result, bail};
 use gisel_llvm::{Failure, Limits, Loop, Pass, PassReport, Probe, Report, Tool, run};
 use rayon::prelude::*;
 
-use crate::cache::{Cache, convert, file_hash, hash};
+use crate::cache::{Cache, convert, file_hash};
 use crate::strategy::Strategy;
+
+/// `llc` prints in quadratic time, which shows above this size.
+const LARGE_BYTES: u64 = 4 << 20;
 
 /// A MIR file, ready for a pass.
 pub struct Input {
@@ -72,7 +75,8 @@ impl<'c> Reference<'c> {
         Ok(Reference { cache, oracle: cache.oracle()? })
     }
 
-    /// Bodies come from `llc-22` itself under its own strategy, and from the oracle otherwise.
+    /// Bodies come from `llc` itself under its own strategy, unless it would print for too long,
+    /// and from the oracle otherwise.
     pub fn expected(&self, input: &Input, strategy: Strategy) -> Result<Expected> {
         let report = match self.outcome(input, strategy)? {
             Outcome::Settled(report) => report,
@@ -80,7 +84,7 @@ impl<'c> Reference<'c> {
         };
         let name = input.path.with_extension(format!("{strategy}.mir"));
         let flags = run_pass_flags(input.pass);
-        let mir = if strategy == Strategy::Llvm {
+        let mir = if strategy == Strategy::Llvm && input.path.metadata()?.len() < LARGE_BYTES {
             self.cache.derive(name, Tool::Llc, &flags, &input.path)?
         } else {
             let (mut oracle, key) = self.oracle_job(flags, input, strategy)?;
@@ -123,7 +127,7 @@ impl<'c> Reference<'c> {
         let mut command = Limits::default().command(&self.oracle)?;
         // A loop must be ended by its count, which names the rules, and not by the clock.
         command.args(&flags).arg("-give-up=120");
-        let version = hash(Probe::CombinerOracle.source());
+        let version = Probe::CombinerOracle.version();
         Ok((command, format!("Oracle {version} {}\n{}", flags.join(" "), file_hash(&input.path)?)))
     }
 }

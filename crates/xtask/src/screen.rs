@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result, bail};
-use gisel_llvm::{Failure, Loop, functions};
+use gisel_llvm::{Failure, Loop, functions, stub};
 use regex_lite::Regex;
 
 use crate::job::{Job, Run};
@@ -97,32 +97,6 @@ pub fn bisect(mir: &str, fails: impl Fn(&str) -> Result<bool>) -> Result<Option<
         suspects = if fails(&stub(mir, |name| !first.contains(&name)))? { first } else { second };
     }
     Ok(suspects.first().map(|name| name.to_string()))
-}
-
-/// `mir` with the chosen functions emptied, and marked so that no pass runs on them.
-///
-/// They cannot simply go: `llc` crashes on a function that has IR but no MIR.
-pub fn stub(mir: &str, is_chosen: impl Fn(&str) -> bool) -> String {
-    rewrite_functions(mir, |name, _| {
-        let quoted = name.replace('\'', "''");
-        is_chosen(name).then(|| {
-            format!(
-                "---\nname: '{quoted}'\nfailedISel: true\nbody: |\n  bb.0:\n    RET_ReallyLR\n...\n"
-            )
-        })
-    })
-}
-
-/// `mir` with each function's document replaced by what `rewrite` makes of its name and text.
-pub fn rewrite_functions(mir: &str, rewrite: impl Fn(&str, &str) -> Option<String>) -> String {
-    let (mut result, mut done) = (String::new(), 0);
-    for function in functions(mir) {
-        if let Some(document) = rewrite(function.name, &mir[function.document.clone()]) {
-            result.extend([&mir[done..function.document.start], &document]);
-            done = function.document.end;
-        }
-    }
-    result + &mir[done..]
 }
 
 #[cfg(test)]

@@ -11,7 +11,7 @@ use crate::job::Job;
 use crate::screen::screen;
 use crate::strategy::Strategy;
 
-/// LLVM's printer is quadratic in the functions of a file.
+/// `llc`'s printer is quadratic in the functions of a file.
 const BATCH: u64 = 100;
 
 /// The default stream for `pass`.

@@ -1,24 +1,12 @@
 //! `gisel-lab import`: compiles a real build with LLVM 22, and keeps what the lab needs of it.
 
-mod database;
-mod driver;
-mod inputs;
-mod retarget;
 mod summary;
-mod unit;
 
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use anyhow::Context;
-use gisel_experiment::corpus::{Extras, Manifest};
+use gisel_experiment::corpus;
 use gisel_files::{Error, Result, output};
-use gisel_llvm::Tool;
-use gisel_llvm::cache::Cache;
-use gisel_report::progress;
-use rayon::prelude::*;
-
-use self::unit::{Imported, Unit};
+use gisel_llvm::import::{Options, Program};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -49,7 +37,7 @@ pub(crate) struct Args {
     #[arg(long)]
     instructions: bool,
 
-    /// Do not trace subtarget queries, which needs LLVM's development package
+    /// Do not trace subtarget queries, which is quicker
     #[arg(long)]
     no_trace: bool,
 
@@ -63,83 +51,20 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let inputs = inputs::read(args)?;
-    let extras = args.extras()?;
-    let _lock = claim(&args.output)?;
-    let mut manifest = Manifest::read(&args.output)?;
-
-    let imported = compile_all(&inputs.units, &Cache::at(&args.output)?, &extras)?;
-    let mut summary = summary::Summary::new(&imported, &inputs.skipped);
-    let any_compiled = imported.iter().any(|unit| unit.result.is_ok());
-    if any_compiled {
-        summary.note_removals(&manifest, &inputs.units);
-        replace_rows(&mut manifest, &imported);
-        manifest.write(&args.output)?;
-    }
-    if args.json {
-        output::write_json(Path::new("-"), &summary)?;
-    } else {
-        output::print(&summary.to_string())?;
-    }
-    if any_compiled { Ok(()) } else { Err(Error::Input("no file compiled".into())) }
-}
-
-impl Args {
-    /// Finds every tool before any work is done.
-    fn extras(&self) -> Result<Extras> {
-        let valgrind = self.instructions.then_some(Tool::Valgrind);
-        for tool in [Tool::Clang, Tool::Llc, Tool::Opt].into_iter().chain(valgrind) {
-            tool.path()?;
-        }
-        let probe = || {
-            let built = Cache::open()?.subtarget_probe();
-            built.context("cannot trace subtarget queries, which --no-trace does without")
-        };
-        Ok(Extras::new((!self.no_trace).then(probe).transpose()?, self.instructions))
-    }
-}
-
-/// Makes `directory` a corpus if it is not one, and keeps other imports out of it.
-fn claim(directory: &Path) -> Result<fs::File> {
-    let name = directory.display();
-    let lock = fs::create_dir_all(directory).and_then(|()| fs::File::open(directory));
-    let lock = lock.map_err(|source| Error::Output { name: name.to_string(), source })?;
-    if let Err(fs::TryLockError::WouldBlock) = lock.try_lock() {
-        return Err(Error::Input(format!("another import is writing to {name}")));
-    }
-    // Without a manifest, an unfinished corpus would pass for a directory of loose MIR.
-    if !directory.join(Manifest::FILE_NAME).exists() {
-        Manifest::default().write(directory)?;
-    }
-    Ok(lock)
-}
-
-fn compile_all<'a>(
-    units: &'a [Unit],
-    corpus: &Cache,
-    extras: &Extras,
-) -> Result<Vec<Imported<'a>>> {
-    let progress = progress::files(units.len());
-    let import = |unit: &'a Unit| {
-        progress.set_message(unit.name.clone());
-        unit.import(corpus, extras).inspect(|_| progress.inc(1))
+    let options = Options {
+        levels: args.levels.clone(),
+        clang_flags: args.clang_flags.clone(),
+        llc_flags: Vec::new(),
+        trace: !args.no_trace,
+        instructions: args.instructions,
     };
-    let imported: anyhow::Result<_> = units.par_iter().with_max_len(1).map(import).collect();
-    Ok(imported.context("the import has stopped, and the same command resumes it")?)
-}
-
-/// Each program keeps its files at the levels that were not imported.
-fn replace_rows(manifest: &mut Manifest, imported: &[Imported<'_>]) {
-    let mut replaced = std::collections::HashSet::new();
-    for Imported { unit, result, .. } in imported {
-        let program = manifest.program_mut(&unit.program);
-        if replaced.insert((&unit.program, unit.level)) {
-            program.files.retain(|file| file.level != unit.level);
-            program.failures.retain(|failure| failure.level != unit.level);
-        }
-        match result {
-            Ok(file) => program.files.push(file.clone()),
-            Err(failure) => program.failures.push(failure.clone()),
-        }
+    let programs = Program::read_all(&args.inputs)?;
+    let import = corpus::import(&args.output, programs, args.name.as_deref(), &options)?;
+    if args.json {
+        output::write_json(Path::new("-"), &summary::json(&import))?;
+    } else {
+        output::print(&summary::Summary(&import).to_string())?;
     }
+    let any_compiled = import.rows.iter().any(|row| !row.files.is_empty());
+    if any_compiled { Ok(()) } else { Err(Error::Input("no file compiled".into())) }
 }

@@ -6,12 +6,12 @@ use std::iter::Sum;
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use gisel_llvm::Loop;
+use gisel_llvm::{Loop, stub};
 use regex_lite::Regex;
 
 use crate::job::Job;
 use crate::reference::{Input, silent_flags};
-use crate::screen::{Cause, screen, stub};
+use crate::screen::{Cause, screen};
 use crate::strategy::Strategy;
 use crate::table;
 

@@ -1,19 +1,19 @@
 //! `cargo xtask corpus`: compiles real programs to the MIR that each pass reads.
 
-mod export;
 pub mod program;
 pub mod suite;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::sync::Mutex;
 
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
-use gisel_llvm::Pass;
-use gisel_llvm::compile::{Compile, Origin};
+use gisel_lab::corpus::{self, SourceFile};
+use gisel_llvm::{Pass, import};
 use rayon::prelude::*;
 
-pub use self::export::export;
-use self::program::{Program, Sources};
+use self::program::Program;
 use self::suite::{SUITES, Suite};
 use crate::cache::Cache;
 use crate::reference::{Input, Reference};
@@ -51,7 +51,12 @@ pub fn run(args: Args) -> Result<()> {
             if args.suite.is_empty() { vec!["o0".into(), "o2".into()] } else { args.suite };
         let programs = select(&suites, &args.program);
         ensure!(!programs.is_empty(), "no such program in these suites");
-        return export(&cache, &programs, directory, args.instructions);
+        let options =
+            import::Options { trace: true, instructions: args.instructions, ..Default::default() };
+        return programs.iter().try_for_each(|(suite, program)| {
+            eprintln!("{}/{}", suite.name, program.name);
+            import(directory, suite, program, options.clone()).map(drop)
+        });
     }
     let reference = Reference::new(&cache)?;
     let mut rows = Vec::new();
@@ -94,35 +99,41 @@ pub fn select(suites: &[String], programs: &[String]) -> Vec<(&'static Suite, &'
         .collect()
 }
 
-/// Each file of `program` as `pass` receives it: `SUITE/PROGRAM/FILE.PASS.mir` in the cache.
+/// Each file of `program` as `pass` receives it, from a corpus in the cache.
 pub fn inputs(cache: &Cache, suite: &Suite, program: &Program, pass: Pass) -> Result<Vec<Input>> {
-    let sources = program.sources()?;
-    let input = |file: &PathBuf| {
-        Ok(Input { path: compile(cache, suite, program, &sources, file).input_of(pass)?, pass })
+    static IMPORTED: Mutex<BTreeMap<PathBuf, Vec<SourceFile>>> = Mutex::new(BTreeMap::new());
+    let directory = cache.root().join(suite.name).join(program.name);
+    let known = IMPORTED.lock().expect("no thread panics with it").get(&directory).cloned();
+    let files = known.map_or_else(|| import(&directory, suite, program, Default::default()), Ok)?;
+    let input = |file: &SourceFile| {
+        let path = file.input_of(pass).with_context(|| format!("{} has no {pass}", suite.name))?;
+        Ok(Input { path: directory.join(path), pass })
     };
-    sources.files.par_iter().map(input).collect()
+    let inputs = files.iter().map(input).collect();
+    IMPORTED.lock().expect("no thread panics with it").insert(directory, files);
+    inputs
 }
 
-/// One of the `sources` of `program`, compiled as `suite` has it.
-pub fn compile<'c>(
-    cache: &'c Cache,
+/// Adds `program`, compiled as `suite` has it, to the corpus at `directory`. No file may fail.
+pub fn import(
+    directory: &Path,
     suite: &Suite,
     program: &Program,
-    sources: &Sources,
-    file: &Path,
-) -> Compile<'c> {
-    let stem = file.with_extension("").to_string_lossy().replace("/src/", "-").replace('/', "-");
-    Compile {
-        cache,
-        stem: format!("{}/{}/{stem}", suite.name, program.name),
-        origin: Origin::Source {
-            directory: sources.directory.clone(),
-            file: file.to_owned(),
-            flags: suite.clang_flags.iter().chain(program.flags).map(|it| it.to_string()).collect(),
-            content: sources.hash.clone(),
-        },
-        level: if suite.runs(Pass::O0) { 0 } else { 2 },
-        relocation_model: "pic".into(),
-        extra_llc_flags: suite.triple.iter().map(|triple| format!("-mtriple={triple}")).collect(),
+    mut options: import::Options,
+) -> Result<Vec<SourceFile>> {
+    let sources = program.sources()?;
+    let flags = [suite.clang_flags, program.flags].concat();
+    let programs = vec![import::Program::of_files(&sources.directory, &sources.files, &flags)];
+    options.llc_flags.extend(suite.triple.map(|triple| format!("-mtriple={triple}")));
+    let name = format!("{}{}", program.name, suite.variant());
+    let mut imported = corpus::import(directory, programs, Some(&name), &options)?;
+    imported.notes.iter().for_each(|note| eprintln!("{note}"));
+    let row = imported.rows.pop().context("a program has files")?;
+    if let Some(failure) = row.failures.first() {
+        bail!("{name}: {}: {}", failure.source, failure.reason);
     }
+    if let Some(it) = row.files.iter().flat_map(|file| &file.left_out).next() {
+        bail!("{name}: the lab cannot read {}: {}", it.function, it.reason);
+    }
+    Ok(row.files)
 }

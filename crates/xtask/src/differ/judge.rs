@@ -3,11 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
-use gisel_llvm::{Failure, Pass, agreement};
+use gisel_llvm::{Failure, Pass, agreement, stub};
 use regex_lite::Regex;
 
 use crate::job::{Job, Run};
-use crate::screen::{Cause, bisect, stub};
+use crate::screen::{Cause, bisect};
 use crate::strategy::Strategy;
 
 const RUNS_TO_SEE_VARIATION: usize = 8;

@@ -9,13 +9,13 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Result, ensure};
-use gisel_llvm::{Pass, PassReport, functions};
+use gisel_llvm::{Pass, PassReport, functions, stub};
 use rayon::prelude::*;
 
 use self::judge::{Finding, Judge};
 use self::source::{Sample, Source, SourceArgs};
 use crate::cache::Cache;
-use crate::screen::{Cause, screen, stub};
+use crate::screen::{Cause, screen};
 use crate::workspace::{self, LabArgs};
 
 #[derive(clap::Args)]

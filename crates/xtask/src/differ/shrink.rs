@@ -7,13 +7,12 @@ use std::ops::Range;
 use std::sync::LazyLock;
 
 use anyhow::Result;
-use gisel_llvm::functions;
+use gisel_llvm::{functions, rewrite_functions, stub};
 use regex_lite::Regex;
 
 use super::judge::{Finding, Judge};
 use super::source::Sample;
 use crate::job::Job;
-use crate::screen::{rewrite_functions, stub};
 
 macro_rules! regex {
     ($pattern:literal) => {{

@@ -37,6 +37,13 @@ pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
     if !left_out.is_empty() {
         notes.push(format!("Left out: {}.", left_out.join("; ")));
     }
+    for program in new.programs.iter().filter(|it| !it.invalid_functions.is_empty()) {
+        let (name, level, functions) = (&program.name, program.level, &program.invalid_functions);
+        notes.push(format!(
+            "Invalid as MIR, and left out of {name} at -O{level}: {}.",
+            functions.join(", ")
+        ));
+    }
     notes.extend(size(rows));
     if rows.iter().all(|row| row.new.passes.is_empty() && row.new.cache.queries == 0) {
         notes.push("The input has no function to run on.".into());

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use gisel_files::{Error, Result, Source, stored};
+use anyhow::{Context, Result, bail, ensure};
+use gisel_files::{Source, stored};
 use serde::Deserialize;
 
 pub(super) const FILE_NAME: &str = "compile_commands.json";
@@ -35,7 +36,7 @@ impl Entry {
         let mut pending = match (&self.arguments, &self.command) {
             (Some(arguments), _) => arguments.clone(),
             (None, Some(command)) => split(command, "its command")?,
-            (None, None) => return Err(Error::Input("it has no `command` or `arguments`".into())),
+            (None, None) => bail!("it has no `command` or `arguments`"),
         };
         pending.reverse();
         let (mut words, mut opened) = (Vec::new(), 0);
@@ -45,21 +46,26 @@ impl Entry {
                 continue;
             };
             opened += 1;
-            if opened > MAX_RESPONSE_FILES {
-                return Err(Error::Input(format!(
-                    "the response file {name} includes itself, or is one of over {MAX_RESPONSE_FILES}"
-                )));
+            ensure!(
+                opened <= MAX_RESPONSE_FILES,
+                "the response file {name} includes itself, or is one of over {MAX_RESPONSE_FILES}"
+            );
+            let path = self.directory.join(name);
+            // CMake writes these as it builds. They name the modules that a file imports, if any.
+            if name.ends_with(".modmap") && !path.exists() {
+                continue;
             }
-            let source = Source::read(&self.directory.join(name))?;
-            pending.extend(split(source.text(), name)?.into_iter().rev());
+            pending.extend(split(Source::read(&path)?.text(), name)?.into_iter().rev());
         }
         Ok(words)
     }
 }
 
+/// Splits as a shell does, except that nothing is a comment.
 fn split(text: &str, what: &str) -> Result<Vec<String>> {
-    shlex::split(&text.replace("\r\n", "\n"))
-        .ok_or_else(|| Error::Input(format!("a quote in {what} is not closed")))
+    let words = shlex::split(&text.replace("\r\n", "\n").replace('#', "\0"));
+    let words = words.with_context(|| format!("a quote in {what} is not closed"))?;
+    Ok(words.into_iter().map(|word| word.replace('\0', "#")).collect())
 }
 
 #[cfg(test)]
@@ -100,6 +106,12 @@ mod tests {
             words(r#", "command": "cc @outer -D""#, &files).unwrap(),
             ["cc", "-A", "-B", "-C c", "-D"]
         );
+    }
+
+    #[test]
+    fn nothing_is_a_comment() {
+        let words = words(r#", "command": "cc -I #inc @flags -O2""#, &[("flags", "-I #a -g")]);
+        assert_eq!(words.unwrap(), ["cc", "-I", "#inc", "-I", "#a", "-g", "-O2"]);
     }
 
     #[test]
