@@ -42,13 +42,13 @@ const STAGES: [(Stage, Pass); 3] = [
 #[non_exhaustive]
 pub struct Manifest {
     /// The programs, in the order of a table's rows.
-    pub programs: Vec<Program>,
+    pub programs: Vec<ProgramEntry>,
 }
 
 /// Source files whose figures are added up. It has a row for each level at which it was compiled.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
-pub struct Program {
+pub struct ProgramEntry {
     /// The name of its rows.
     pub name: String,
     /// The files that compiled.
@@ -128,10 +128,10 @@ impl Manifest {
     }
 
     /// The program of this name, which is added if it is new.
-    pub fn program_mut(&mut self, name: &str) -> &mut Program {
+    pub fn program_mut(&mut self, name: &str) -> &mut ProgramEntry {
         let position = self.programs.iter().position(|program| program.name == name);
         let position = position.unwrap_or_else(|| {
-            self.programs.push(Program { name: name.into(), ..Program::default() });
+            self.programs.push(ProgramEntry { name: name.into(), ..ProgramEntry::default() });
             self.programs.len() - 1
         });
         &mut self.programs[position]

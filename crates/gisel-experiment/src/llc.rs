@@ -38,7 +38,7 @@ pub fn disable_flag(pass: &str, rules: &str) -> String {
 }
 
 /// The target that a recorded run of `llc` had. Its other flags do not reach the combiners.
-pub(crate) fn target_of(llc_flags: &[String]) -> Result<TargetOptions, String> {
+pub fn target_of(llc_flags: &[String]) -> Result<TargetOptions, String> {
     let mut target = TargetOptions::default();
     let mut features = Vec::new();
     for (name, value) in llc_flags.iter().filter_map(|flag| flag.split_once('=')) {

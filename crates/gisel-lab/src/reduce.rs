@@ -1,6 +1,7 @@
 //! Shrinks a function for as long as it still shows a fault, such as a loop or a missed combine.
 //!
-//! [`function`] works in memory. [`file()`] goes on to make a `.mir` file that stands alone.
+//! [`function`] works in memory. [`file()`] goes on to make a `.mir` file that stands alone, and
+//! [`text`] does that for a fault that only another program can see.
 //!
 //! ```
 //! use gisel_lab::mir::{Function, Opcode};
@@ -37,40 +38,88 @@ pub fn file(
     function: &Function,
     mut holds: impl FnMut(&Function, Context<'_>) -> bool,
 ) -> Option<String> {
-    let (mut small, attrs) = original.with_context(entry, |context| {
-        Some((self::function(function, |it| holds(it, context))?, context.attrs.to_string()))
-    })?;
-    if has_phi(&small) {
-        mark_physical_reads(&mut small);
+    let small = original
+        .with_context(entry, |context| self::function(function, |it| holds(it, context)))?;
+    let shell = Shell { original, entry };
+    shell.smallest(&small, |text| {
+        shell.reread(text, |function, context| holds(&function, context)).unwrap_or(false)
+    })
+}
+
+/// As [`file()`], but `holds` is given each candidate as the text of a file.
+pub fn text(
+    original: &MirFile<'_>,
+    entry: &FunctionEntry,
+    function: &Function,
+    mut holds: impl FnMut(&str) -> bool,
+) -> Option<String> {
+    let shell = Shell { original, entry };
+    let kept = SURROUNDINGS.into_iter().find(|kept| holds(&shell.around(function, *kept)))?;
+    let small = self::function(function, |it| holds(&shell.around(it, kept)))?;
+    shell.smallest(&small, holds)
+}
+
+/// How much of the IR module a file keeps.
+#[derive(Clone, Copy)]
+enum Surroundings {
+    Target,
+    TargetAndAttributes,
+    Everything,
+}
+
+const SURROUNDINGS: [Surroundings; 3] =
+    [Surroundings::Target, Surroundings::TargetAndAttributes, Surroundings::Everything];
+
+/// Makes files of what is left of one function.
+struct Shell<'a> {
+    original: &'a MirFile<'a>,
+    entry: &'a FunctionEntry,
+}
+
+impl Shell<'_> {
+    /// The smallest file around `function` that `holds` accepts.
+    fn smallest(&self, function: &Function, mut holds: impl FnMut(&str) -> bool) -> Option<String> {
+        let mut files = SURROUNDINGS.into_iter().map(|kept| (kept, self.around(function, kept)));
+        let (kept, text) = files.find(|(_, text)| holds(text))?;
+        // Reading closes the gaps between the numbers of blocks and of registers.
+        let tidy = self.reread(&text, |renumbered, _| self.around(&renumbered, kept));
+        Some(tidy.filter(|tidy| holds(tidy)).unwrap_or(text))
     }
-    let target = original.target();
-    let mut reread = |ir: &str, document: &str| {
-        let text = format!("{ir}{document}");
-        let file = MirFile::read(&text, &target).ok()?;
-        let same = file.functions().iter().find(|it| it.name() == entry.name())?;
+
+    fn reread<T>(&self, text: &str, work: impl FnOnce(Function, Context<'_>) -> T) -> Option<T> {
+        let file = MirFile::read(text, &self.original.target()).ok()?;
+        let same = file.functions().iter().find(|it| it.name() == self.entry.name())?;
         let function = file.parse(same).ok()?;
-        file.with_context(same, |context| holds(&function, context)).then_some(function)
-    };
-    let whole = printed(&small);
-    let bare = without_ir_names(&bare(&small, &whole));
-    let header = regex(r"(?m)^  target .*\n");
-    let header: String =
-        header.find_iter(original.ir_text().unwrap_or("")).map(|it| it.as_str()).collect();
-    for attrs in ["", &attrs] {
-        let ir = small_module(&header, entry.name(), attrs, &bare);
-        if let Some(renumbered) = reread(&ir, &bare) {
-            let tidy = self::bare(&renumbered, &printed(&renumbered));
-            return Some(ir.clone() + if reread(&ir, &tidy).is_some() { &tidy } else { &bare });
-        }
+        Some(file.with_context(same, |context| work(function, context)))
     }
-    let ir = original.ir_text().map(|ir| format!("--- |\n{}\n...\n", ir.trim_end()));
-    let others = original.functions().iter().filter(|it| ir.is_some() && it.name() != entry.name());
-    // `llc` crashes on a function that has IR but no MIR.
-    let stubs: String = others.map(|other| stub(other.name())).collect();
-    let ir = ir.unwrap_or_default();
-    let document =
-        if has_phi(&small) { whole } else { whole.replace(TRACKS_LIVENESS, "") } + &stubs;
-    reread(&ir, &document).map(|_| ir + &document)
+
+    fn around(&self, function: &Function, kept: Surroundings) -> String {
+        let mut function = function.clone();
+        if has_phi(&function) {
+            mark_physical_reads(&mut function);
+        }
+        let attrs = match kept {
+            Surroundings::Target => String::new(),
+            Surroundings::TargetAndAttributes => {
+                self.original.with_context(self.entry, |context| context.attrs.to_string())
+            }
+            Surroundings::Everything => return self.in_whole_module(&function),
+        };
+        let document = without_ir_names(&bare(&function, &printed(&function)));
+        let (header, ir) = (regex(r"(?m)^  target .*\n"), self.original.ir_text().unwrap_or(""));
+        let header: String = header.find_iter(ir).map(|it| it.as_str()).collect();
+        small_module(&header, self.entry.name(), &attrs, &document) + &document
+    }
+
+    fn in_whole_module(&self, function: &Function) -> String {
+        let whole = printed(function);
+        let document = if has_phi(function) { whole } else { whole.replace(TRACKS_LIVENESS, "") };
+        let Some(ir) = self.original.ir_text() else { return document };
+        let others = self.original.functions().iter().filter(|it| it.name() != self.entry.name());
+        // `llc` crashes on a function that has IR but no MIR.
+        let stubs: String = others.map(|other| stub(other.name())).collect();
+        format!("--- |\n{}\n...\n{document}{stubs}", ir.trim_end())
+    }
 }
 
 fn has_phi(function: &Function) -> bool {

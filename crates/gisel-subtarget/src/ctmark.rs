@@ -10,7 +10,7 @@ pub const PUBLISHED_TWO_LEVEL_PERCENT: f64 = -0.17;
 /// One CTMark program.
 #[derive(Debug)]
 #[non_exhaustive]
-pub struct Program {
+pub struct Benchmark {
     /// Its name in the LLVM test suite.
     pub name: &'static str,
     /// The published instructions of the whole compile, under `keyed`.
@@ -20,7 +20,7 @@ pub struct Program {
     trace: &'static str,
 }
 
-impl Program {
+impl Benchmark {
     /// The queries of `clang-22` as it compiles the program.
     pub fn trace(&self) -> Trace {
         self.trace.parse().expect("a shipped trace is valid")
@@ -29,7 +29,7 @@ impl Program {
 
 macro_rules! program {
     ($name:literal, $instructions:literal, $attr_map_percent:literal) => {
-        Program {
+        Benchmark {
             name: $name,
             published_instructions: $instructions,
             published_attr_map_percent: $attr_map_percent,
@@ -39,7 +39,7 @@ macro_rules! program {
 }
 
 /// The programs that have a trace.
-pub static PROGRAMS: &[Program] = &[
+pub static PROGRAMS: &[Benchmark] = &[
     program!("7zip", 131_480_854_596, 0.43),
     program!("ClamAV", 13_119_008_079, -0.11),
     program!("kimwitu++", 21_194_783_161, -0.04),

@@ -1,6 +1,7 @@
 //! `gisel-lab compare`: the table of old, new, difference and geometric mean.
 
 mod confirmed;
+mod document;
 mod figures;
 mod lit;
 mod notes;
@@ -122,7 +123,7 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     if let Some(directory) = &args.lit_json {
         lit::write(directory, &report)?;
     }
-    args.format.emit(&report.document(), &report)
+    args.format.emit(&document::document(&report), &report)
 }
 
 impl Args {

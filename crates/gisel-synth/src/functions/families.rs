@@ -7,7 +7,7 @@ use rand_pcg::Pcg64Mcg;
 use super::builder::Builder;
 use super::expand::{Expander, Vocabulary};
 use super::profile::Profile;
-use super::syntax::{self, Family};
+use super::syntax::{self, Family, built_in};
 
 macro_rules! families {
     ($($name:literal,)*) => {
@@ -104,22 +104,15 @@ impl FromIterator<Idioms> for Idioms {
     }
 }
 
-pub(super) fn built_in(name: &str, text: &str) -> Family {
-    syntax::parse(text).unwrap_or_else(|error| panic!("{}", located(name, text, &error)))
-}
-
-fn located(name: &str, text: &str, error: &InputError) -> String {
-    format!("{name}.idioms:{}: {error}", text[..error.offset()].split('\n').count())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
 
     #[test]
     fn every_built_in_idiom_can_be_expanded() {
-        let fault =
-            |(name, text): &(&str, &str)| Some(located(name, text, &Idioms::parse(text).err()?));
+        let fault = |(name, text): &(&str, &str)| {
+            Some(syntax::located(name, text, &Idioms::parse(text).err()?))
+        };
         let faults: Vec<_> = BUILT_IN.iter().filter_map(fault).collect();
         assert!(faults.is_empty(), "{}", faults.join("\n"));
     }

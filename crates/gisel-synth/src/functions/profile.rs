@@ -4,8 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
-use super::families::built_in;
-use super::syntax::Family;
+use super::syntax::{Family, built_in};
 
 /// The kind of code that a stream imitates.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

@@ -268,3 +268,12 @@ impl<'t> Parser<'t> {
         Err(InputError::new(self.at, format!("expected {what}")))
     }
 }
+
+/// Reads a file that comes with the lab, and so cannot be at fault.
+pub(super) fn built_in(name: &str, text: &str) -> Family {
+    parse(text).unwrap_or_else(|error| panic!("{}", located(name, text, &error)))
+}
+
+pub(super) fn located(name: &str, text: &str, error: &InputError) -> String {
+    format!("{name}.idioms:{}: {error}", text[..error.offset()].split('\n').count())
+}

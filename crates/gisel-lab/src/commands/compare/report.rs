@@ -1,20 +1,18 @@
-//! What `compare` says: its JSON, and the order of its document.
+//! What `compare` says: its JSON, which the document is made from too.
 
 use std::collections::{BTreeMap, BTreeSet};
 
 use gisel_experiment::{Change, Comparison, Confirmation, Growth, Loop, PassResult, Row, Timing};
-use gisel_report::Document;
 use serde::Serialize;
 
+use super::notes;
 use super::side::Choice;
-use super::{confirmed, figures, notes, plots, timed};
-use crate::commands::loops::list_loops;
 
 #[derive(Serialize)]
 pub(super) struct Report<'a> {
     version: u32,
-    old: String,
-    new: String,
+    pub old: String,
+    pub new: String,
     pub rows: Vec<Row>,
     /// Of all rows.
     geometric_mean: Change,
@@ -24,8 +22,8 @@ pub(super) struct Report<'a> {
     pub confirmed: Option<Confirmation>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Timing>,
-    loops: Vec<&'a Loop>,
-    notes: Vec<String>,
+    pub loops: Vec<&'a Loop>,
+    pub notes: Vec<String>,
 }
 
 impl<'a> Report<'a> {
@@ -84,22 +82,5 @@ impl<'a> Report<'a> {
 
     pub fn caches_differ(&self) -> bool {
         self.rows.iter().any(|row| row.old.cache != row.new.cache)
-    }
-
-    pub fn document(&self) -> Document {
-        let mut document = Document::new(format!("From {} to {}", self.old, self.new));
-        figures::summary(self, &mut document);
-        self.notes.iter().for_each(|note| document.paragraph(note));
-        confirmed::tables(self, &mut document);
-        plots::differences(self, &mut document);
-        timed::table(self, &mut document);
-        figures::work(self, &mut document);
-        plots::rounds(self, &mut document);
-        figures::cache(self, &mut document);
-        figures::code(self, &mut document);
-        figures::rules(self, &mut document);
-        figures::growth(self, &mut document);
-        list_loops(&mut document, &self.loops);
-        document
     }
 }

@@ -2,7 +2,7 @@
 
 use gisel_experiment::geometric_mean;
 use gisel_report::table::{self, grouped};
-use gisel_subtarget::ctmark::{PROGRAMS, PUBLISHED_TWO_LEVEL_PERCENT, Program};
+use gisel_subtarget::ctmark::{Benchmark, PROGRAMS, PUBLISHED_TWO_LEVEL_PERCENT};
 use gisel_subtarget::{Costs, KeyFormat, Policies, Work, replay};
 use rayon::prelude::*;
 use serde::Serialize;
@@ -104,7 +104,7 @@ impl Experiment {
 }
 
 impl Row {
-    fn new(program: &Program) -> Self {
+    fn new(program: &Benchmark) -> Self {
         let (trace, policies) = (program.trace(), Policies::builtin());
         let [keyed, two_level, attr_map] = ["keyed", "two-level", "attr-map"].map(|name| {
             let policy = policies.get(name).expect("the policy is built in");

@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use gisel_ir::InputError;
 
-use super::{Result, printed};
+use super::Result;
 
 pub(super) const MAX_NESTING: usize = 256;
 pub(super) const TOO_DEEP: &str = "nesting is deeper than the limit of 256";
@@ -241,7 +241,7 @@ impl<'a> Cursor<'a> {
     #[inline(always)]
     pub fn number(&mut self) -> Result<u32> {
         let text = self.rest();
-        let Some((value, rest)) = printed::number(text) else { return self.long_number() };
+        let Some((value, rest)) = short_number(text) else { return self.long_number() };
         self.advance(text.len() - rest.len());
         Ok(value)
     }
@@ -349,4 +349,14 @@ impl<'a> Cursor<'a> {
             None => self.error(format!("expected {what}")),
         }
     }
+}
+
+/// Up to nine digits.
+#[inline(always)]
+pub(super) fn short_number(text: &[u8]) -> Option<(u32, &[u8])> {
+    let (mut value, mut rest) = (0u32, text);
+    while let [digit @ b'0'..=b'9', after @ ..] = rest {
+        (value, rest) = (value.wrapping_mul(10).wrapping_add(u32::from(digit - b'0')), after);
+    }
+    matches!(text.len() - rest.len(), 1..=9).then_some((value, rest))
 }

@@ -6,7 +6,7 @@
 use std::ops::Range;
 
 use super::Parser;
-use super::cursor::is_name_byte;
+use super::cursor::{is_name_byte, short_number};
 use crate::text::header::Hole;
 use crate::{Constraint, Operand, Reg, RegFlags, RegOperand, Ty};
 
@@ -35,7 +35,7 @@ impl<'a> Parser<'a> {
 
     #[inline(always)]
     fn printed_virtual(&mut self, text: &'a [u8]) -> Option<(Reg, &'a [u8])> {
-        let (label, rest) = number(text)?;
+        let (label, rest) = short_number(text)?;
         let reg = self.numbered_reg(label);
         if ends_operand(rest) {
             return Some((reg, rest));
@@ -74,7 +74,7 @@ impl<'a> Parser<'a> {
     pub(super) fn printed_registers(&mut self, text: &str, list: Range<usize>) -> usize {
         let mut rest = &text.as_bytes()[list.clone()];
         let line = |text| {
-            let (label, rest) = number(<[u8]>::strip_prefix(text, b"\n  - { id: ")?)?;
+            let (label, rest) = short_number(<[u8]>::strip_prefix(text, b"\n  - { id: ")?)?;
             let rest = rest.strip_prefix(b", class: _")?;
             let (_, rest) = strip_optional(rest, b", preferred-register: '', flags: [  ]");
             Some((label, rest.strip_prefix(b" }")?))
@@ -127,15 +127,15 @@ struct PrintedObject {
 impl PrintedObject {
     fn read(text: &[u8]) -> Option<(Self, &[u8])> {
         let at = |rest: &[u8]| text.len() - rest.len();
-        let (label, rest) = number(text.strip_prefix(b"\n  - { id: ")?)?;
+        let (label, rest) = short_number(text.strip_prefix(b"\n  - { id: ")?)?;
         let rest = field(rest, b"name: ")?;
         let (is_nameless, name) = strip_optional(rest, b"''");
         let length = name.iter().take_while(|byte| is_name_byte(**byte) || **byte == b'.').count();
         (is_nameless == (length == 0)).then_some(())?;
         let rest = field(field(&name[length..], b"type: default")?, b"offset: 0")?;
-        let (size, rest) = number(field(rest, b"size: ")?)?;
+        let (size, rest) = short_number(field(rest, b"size: ")?)?;
         let digits = field(rest, b"alignment: ")?;
-        let (align, rest) = number(digits).filter(|(align, _)| align.is_power_of_two())?;
+        let (align, rest) = short_number(digits).filter(|(align, _)| align.is_power_of_two())?;
         let (name, align_digits) = (at(name)..at(name) + length, at(digits)..at(rest));
 
         let rest = field(rest, b"stack-id: default")?;
@@ -165,16 +165,6 @@ pub(super) fn common_type(text: &[u8], pointer_bits: u32) -> Option<(Ty, &[u8])>
         [b'(', b's', b'1', b')', rest @ ..] => Some((Ty::S1, rest)),
         _ => None,
     }
-}
-
-/// Up to nine digits.
-#[inline(always)]
-pub(super) fn number(text: &[u8]) -> Option<(u32, &[u8])> {
-    let (mut value, mut rest) = (0u32, text);
-    while let [digit @ b'0'..=b'9', after @ ..] = rest {
-        (value, rest) = (value.wrapping_mul(10).wrapping_add(u32::from(digit - b'0')), after);
-    }
-    matches!(text.len() - rest.len(), 1..=9).then_some((value, rest))
 }
 
 #[inline(always)]
