@@ -2,12 +2,12 @@
 
 use std::fs::File;
 use std::io::{self, Read};
-use std::os::fd::AsFd;
 use std::path::Path;
 
 use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use gisel_ir::InputError;
 
+use crate::destination::duplicate;
 use crate::error::{Error, Result};
 
 const MAX_FILE_BYTES: u64 = 4 << 30;
@@ -35,7 +35,7 @@ impl Source {
     pub fn read(path: &Path) -> Result<Self> {
         let from_stdin = path == Path::new("-");
         let name = if from_stdin { "<stdin>".to_owned() } else { path.display().to_string() };
-        let file = if from_stdin { standard_input() } else { File::open(path) };
+        let file = if from_stdin { duplicate(io::stdin()) } else { File::open(path) };
         let text = file.and_then(read_text);
         let text = text.map_err(|error| Error::Input(format!("cannot read {name}: {error}")))?;
         Ok(Self { name, text })
@@ -66,11 +66,6 @@ impl Source {
         let title = Level::ERROR.no_name().primary_title(error.to_string());
         Error::Input(Renderer::plain().render(&[title.element(snippet)]))
     }
-}
-
-/// As a file, so that its size is known if it was redirected from one.
-fn standard_input() -> io::Result<File> {
-    Ok(io::stdin().as_fd().try_clone_to_owned()?.into())
 }
 
 fn read_text(file: File) -> io::Result<String> {

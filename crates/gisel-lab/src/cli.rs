@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use gisel_cost::CostModel;
-use gisel_files::{Error, Result};
+use gisel_files::{Error, Files, Result};
 
 use crate::registry::Registry;
 use crate::{commands, llc_flags};
@@ -84,7 +84,28 @@ impl Registry {
     }
 }
 
+impl Command {
+    /// All that it reads and writes.
+    fn files(&self) -> Result<Files> {
+        Ok(match self {
+            Self::Combine(args) => commands::combine::files(args),
+            Self::Compare(args) => commands::compare::files(args)?,
+            Self::Rules(args) => commands::rules::files(args)?,
+            Self::Explain(args) => commands::explain::files(args)?,
+            Self::Check(args) => commands::check::files(args),
+            Self::Noise(args) => commands::noise::files(args)?,
+            Self::Calibrate(args) => commands::calibrate::files(args)?,
+            Self::Study(args) => commands::study::files(args)?,
+            Self::Synth(args) => commands::synth::files(args),
+            Self::Subtarget(args) => commands::subtarget::files(args),
+            // `import` looks after the directory that it fills.
+            Self::Import(_) | Self::Demo(_) | Self::Completions(_) => Files::default().prints(),
+        })
+    }
+}
+
 fn run(cli: Cli, registry: &Registry) -> Result<()> {
+    cli.command.files()?.reads(&cli.cost_model).check()?;
     let own_costs = cli.cost_model.as_deref().map(CostModel::load).transpose()?;
     let repriced = own_costs.map(|model| registry.clone().with_cost_model(model));
     let registry = repriced.as_ref().unwrap_or(registry);

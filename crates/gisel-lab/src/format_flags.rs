@@ -1,10 +1,14 @@
 //! `--json`, `--markdown` and `--html`.
 
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
-use gisel_files::{Error, Result, output};
+use gisel_files::{Error, Files, Result, output};
 use gisel_report::Document;
 use serde::Serialize;
+
+const DOCTYPE: &[u8] = b"<!DOCTYPE html>";
 
 /// Where a report goes.
 #[derive(clap::Args)]
@@ -23,16 +27,17 @@ pub(crate) struct FormatFlags {
 }
 
 impl FormatFlags {
-    /// Refuses, before any work, what would lose output or overwrite an input.
-    pub fn check(&self) -> Result<()> {
-        let Some(page) = &self.html else { return Ok(()) };
-        let is_input = page.extension().is_some_and(|it| it == "mir" || it == "trace");
-        let problem = if is_input {
+    /// The report's outputs.
+    pub fn files(&self) -> Result<Files> {
+        let files = Files::default().prints();
+        let Some(page) = &self.html else { return Ok(files) };
+        // The value of `--html` is optional, so it easily swallows the first input.
+        let problem = if !may_be_a_page(page) {
             format!("--html would overwrite {}: name the page first", page.display())
         } else if page == Path::new("-") && (self.json || self.markdown) {
             "beside --json or --markdown, --html needs a file".into()
         } else {
-            return Ok(());
+            return Ok(files.writes("--html", [page]));
         };
         Err(Error::Usage(problem))
     }
@@ -49,4 +54,18 @@ impl FormatFlags {
             _ => output::print(&document.to_text()),
         }
     }
+}
+
+/// Whether `path` is named as a page, holds one, or holds nothing.
+fn may_be_a_page(path: &Path) -> bool {
+    let extension = path.extension().unwrap_or_default().to_ascii_lowercase();
+    let is_open_stream =
+        ["-", "/dev/stdout", "/dev/stderr", "/dev/fd"].iter().any(|it| path.starts_with(it));
+    if extension == "html" || extension == "htm" || is_open_stream || !path.is_file() {
+        return extension != "mir" && extension != "trace";
+    }
+    let mut start = Vec::new();
+    let read =
+        File::open(path).and_then(|it| it.take(DOCTYPE.len() as u64).read_to_end(&mut start));
+    read.is_ok() && DOCTYPE.starts_with(&start)
 }

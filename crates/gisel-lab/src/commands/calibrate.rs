@@ -4,8 +4,8 @@ use std::num::NonZeroU32;
 use std::path::{Path, PathBuf};
 
 use gisel_cost::calibration::Check;
-use gisel_experiment::{Calibration, Program, Selection, calibrate};
-use gisel_files::{Error, Result};
+use gisel_experiment::{Calibration, Program, Selection, calibrate, files_of};
+use gisel_files::{Error, Files, Result};
 use gisel_report::Document;
 use gisel_report::table::{change, grouped};
 use serde_json::json;
@@ -40,8 +40,11 @@ pub(crate) struct Args {
     format: FormatFlags,
 }
 
+pub(crate) fn files(args: &Args) -> Result<Files> {
+    Ok(args.format.files()?.reads(files_of(&args.inputs)).writes("-o", [&args.output]))
+}
+
 pub(crate) fn run(args: &Args) -> Result<()> {
-    args.format.check()?;
     if args.output == Path::new("-") {
         return Err(Error::Usage("-o needs a file, since the errors go to standard output".into()));
     }

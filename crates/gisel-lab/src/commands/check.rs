@@ -7,8 +7,10 @@ use std::path::PathBuf;
 
 use gisel_check::Prover;
 use gisel_combiner::{Context, Pass};
-use gisel_experiment::{Catalog, Config, MirFile, MirInput, Program, Setup, unsettled_error};
-use gisel_files::{Error, Result, output, warn};
+use gisel_experiment::{
+    Catalog, Config, MirFile, MirInput, Program, Setup, files_of, unsettled_error,
+};
+use gisel_files::{Error, Files, Result, output, warn};
 use gisel_mir::Function;
 use gisel_report::{progress, table};
 use rayon::prelude::*;
@@ -91,6 +93,14 @@ struct Totals {
     tallies: Vec<Tally>,
     /// A message for each function on which the rules do not settle.
     loops: Vec<String>,
+}
+
+pub(crate) fn files(args: &Args) -> Files {
+    args.work
+        .files()
+        .reads(files_of(&args.inputs))
+        .writes("-o", [&args.output])
+        .writes("--reduce", &args.reduce)
 }
 
 pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {

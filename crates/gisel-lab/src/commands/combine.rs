@@ -12,7 +12,7 @@ use std::io::{self, Write};
 
 use gisel_combiner::{Pass, Requeue};
 use gisel_experiment::{Catalog, FunctionEntry, MirFile, crash_message, unsettled_error};
-use gisel_files::{Error, Result, Source, output, warn};
+use gisel_files::{Error, Files, Result, Source, output, warn};
 use gisel_mir::{Function, PrintOptions};
 use rayon::prelude::*;
 use stepper::Stepper;
@@ -28,6 +28,10 @@ struct Combined {
     tallies: Vec<Tally>,
     /// The switch that fixes a crash which LLVM would have had.
     llvm_crash: Option<&'static str>,
+}
+
+pub(crate) fn files(args: &Args) -> Files {
+    args.work.files().rewrites(&args.input, "-o", &args.output).writes("--reduce", &args.reduce)
 }
 
 pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {

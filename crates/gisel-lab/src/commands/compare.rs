@@ -12,8 +12,8 @@ mod timed;
 
 use std::path::PathBuf;
 
-use gisel_experiment::{Catalog, Comparison, Confirmation, Growth, Program, Timing};
-use gisel_files::{Error, Result};
+use gisel_experiment::{Catalog, Comparison, Confirmation, Growth, Program, Timing, files_of};
+use gisel_files::{Error, Files, Result};
 
 use self::report::Report;
 use self::side::{Choice, Side};
@@ -91,6 +91,18 @@ pub(crate) struct Args {
 /// Without `--diffs`, this many of the functions that grew are named.
 const GROWN_FUNCTIONS: usize = 5;
 
+pub(crate) fn files(args: &Args) -> Result<Files> {
+    let lit = args.lit_json.iter().flat_map(|directory| lit::FILES.map(|it| directory.join(it)));
+    Ok(args
+        .format
+        .files()?
+        .reads(files_of(&args.inputs))
+        .reads([&args.old, &args.new].into_iter().filter_map(Choice::path))
+        .writes("--save", &args.save)
+        .writes("--save-old", &args.save_old)
+        .writes("--lit-json", lit))
+}
+
 pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     args.check()?;
     let catalog = args.llc.configure(catalog)?;
@@ -137,10 +149,8 @@ impl Args {
             "--confirm and --time run both configurations, so neither can be a saved result"
         } else if self.size && self.llc.selection().stages.is_some_and(|stages| stages.is_empty()) {
             "--size needs a pass, after which llc goes on"
-        } else if self.save.is_some() && self.save == self.save_old {
-            "--save and --save-old name the same file"
         } else {
-            return self.format.check();
+            return Ok(());
         };
         Err(Error::Usage(problem.into()))
     }

@@ -4,8 +4,8 @@ mod report;
 
 use std::path::PathBuf;
 
-use gisel_experiment::{Catalog, Config, Misses, Program, Setup};
-use gisel_files::Result;
+use gisel_experiment::{Catalog, Config, Misses, Program, Setup, files_of};
+use gisel_files::{Files, Result};
 
 use self::report::Report;
 use super::compare::CONFIG_HELP;
@@ -39,8 +39,11 @@ pub(crate) struct Args {
     llc: LlcFlags,
 }
 
+pub(crate) fn files(args: &Args) -> Result<Files> {
+    Ok(args.format.files()?.reads(files_of(&args.inputs)))
+}
+
 pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
-    args.format.check()?;
     let catalog = args.llc.configure(catalog)?;
     let programs = args.llc.selection().programs(&args.inputs)?;
     let stages = Program::stages(&programs);

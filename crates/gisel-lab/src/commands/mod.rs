@@ -1,4 +1,4 @@
-//! One module per command, each with its `Args` and its `run`.
+//! One module per command, each with its `Args`, its `files` and its `run`.
 
 pub(crate) mod calibrate;
 pub(crate) mod check;

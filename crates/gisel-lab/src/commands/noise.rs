@@ -4,7 +4,7 @@ mod report;
 
 use std::path::{Path, PathBuf};
 
-use gisel_files::{Error, Result, Source};
+use gisel_files::{Error, Files, Result, Source};
 use report::{Judgement, Report};
 
 use crate::format_flags::FormatFlags;
@@ -35,8 +35,11 @@ pub(crate) struct Args {
     format: FormatFlags,
 }
 
+pub(crate) fn files(args: &Args) -> Result<Files> {
+    Ok(args.format.files()?.reads(&args.files))
+}
+
 pub(crate) fn run(args: &Args) -> Result<()> {
-    args.format.check()?;
     let groups = args.files.split(|path| path == Path::new("vs"));
     let groups = groups.map(|paths| paths.iter().map(|path| Source::read(path)).collect());
     let groups: Vec<Vec<Source>> = groups.collect::<Result<_>>()?;

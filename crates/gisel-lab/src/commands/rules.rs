@@ -6,8 +6,8 @@ use std::cmp::Ordering;
 use std::path::PathBuf;
 
 use clap::ValueEnum;
-use gisel_experiment::{Catalog, Config, Ledger, LedgerRow, Program, Setup};
-use gisel_files::Result;
+use gisel_experiment::{Catalog, Config, Ledger, LedgerRow, Program, Setup, files_of};
+use gisel_files::{Files, Result};
 
 use self::report::Report;
 use super::compare::CONFIG_HELP;
@@ -63,8 +63,11 @@ enum Order {
     Id,
 }
 
+pub(crate) fn files(args: &Args) -> Result<Files> {
+    Ok(args.format.files()?.reads(files_of(&args.inputs)))
+}
+
 pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
-    args.format.check()?;
     let catalog = args.llc.configure(catalog)?;
     let programs = args.llc.selection().programs(&args.inputs)?;
     let stages = Program::stages(&programs);

@@ -5,7 +5,7 @@ mod timing;
 
 use std::path::PathBuf;
 
-use gisel_files::{Error, Result, output};
+use gisel_files::{Error, Files, Result, output};
 use gisel_report::table::grouped;
 use gisel_studies::{AnyStudy, Description};
 
@@ -45,8 +45,11 @@ pub(crate) struct Args {
     format: FormatFlags,
 }
 
+pub(crate) fn files(args: &Args) -> Result<Files> {
+    Ok(args.format.files()?.writes("--svg", &args.svg).writes("--ll", &args.ll))
+}
+
 pub(crate) fn run(args: &Args, registry: &Registry) -> Result<()> {
-    args.format.check()?;
     if args.svg.as_ref().is_some_and(|path| path.as_os_str() == "-") {
         return Err(Error::Usage("--svg needs a file, since the report is printed".into()));
     }

@@ -8,7 +8,8 @@ mod stream;
 use std::path::{Path, PathBuf};
 
 use clap::ValueEnum;
-use gisel_files::{Error, Result, Source, output, warn};
+use gisel_experiment::files_of;
+use gisel_files::{Error, Files, Result, Source, output, warn};
 use gisel_subtarget::{Costs, KeyFormat, NamedPolicy, Policies, replay};
 use rayon::prelude::*;
 
@@ -73,6 +74,10 @@ enum KeyChoice {
     Llvm,
     /// One that cannot collide
     Exact,
+}
+
+pub(crate) fn files(args: &Args) -> Files {
+    Files::default().reads(files_of(&args.inputs)).reads([&args.costs]).prints()
 }
 
 pub(crate) fn run(args: &Args, policies: &Policies) -> Result<()> {

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use clap::value_parser;
-use gisel_files::{Error, Result, Source, output};
+use gisel_files::{Error, Files, Result, Source, output};
 use gisel_synth::functions::{FunctionStream, Idioms, Profile};
 
 const EXAMPLES: &str = "\
@@ -61,6 +61,11 @@ pub(crate) struct Args {
     /// Write to FILE instead of standard output
     #[arg(short, long, default_value = "-", hide_default_value = true, value_name = "FILE")]
     output: PathBuf,
+}
+
+pub(crate) fn files(args: &Args) -> Files {
+    let idioms = args.idioms.iter().filter(|name| name.ends_with(".idioms"));
+    Files::default().reads(idioms).writes("-o", [&args.output])
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {

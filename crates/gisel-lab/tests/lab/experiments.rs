@@ -4,6 +4,7 @@ mod compare;
 mod corpus;
 mod cost_model;
 mod formats;
+mod lost_files;
 mod measured;
 mod rules;
 mod saved;

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use gisel_combiner::{Counters, Firing, Pass};
-use gisel_files::{Result, output};
+use gisel_files::{Files, Result, output};
 use gisel_mir::Function;
 use serde::Serialize;
 
@@ -30,6 +30,10 @@ pub(crate) struct WorkFlags {
 }
 
 impl WorkFlags {
+    pub fn files(&self) -> Files {
+        Files::default().writes("--report", &self.report).writes("--trace", &self.trace)
+    }
+
     /// Whether tallies have to be kept.
     pub fn is_wanted(&self) -> bool {
         self.report.is_some() || self.trace.is_some()

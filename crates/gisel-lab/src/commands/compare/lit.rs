@@ -9,11 +9,13 @@ use serde_json::{Value, json};
 
 use super::report::Report;
 
+pub(super) const FILES: [&str; 2] = ["old.json", "new.json"];
+
 /// Writes a file for each side, since `compare.py` takes one run from each.
 pub(super) fn write(directory: &Path, report: &Report<'_>) -> Result<()> {
     fs::create_dir_all(directory)
         .map_err(|source| Error::Output { name: directory.display().to_string(), source })?;
-    for (side, name) in ["old.json", "new.json"].into_iter().enumerate() {
+    for (side, name) in FILES.into_iter().enumerate() {
         let tests = report.rows.iter().map(|row| {
             json!({"name": report.label(row), "code": "PASS", "metrics": metrics([&row.old, &row.new][side])})
         });

@@ -25,7 +25,11 @@ pub(super) enum Side {
 
 impl Choice {
     pub fn is_saved(&self) -> bool {
-        matches!(self, Self::Saved(_))
+        self.path().is_some()
+    }
+
+    pub fn path(&self) -> Option<&PathBuf> {
+        if let Self::Saved(path) = self { Some(path) } else { None }
     }
 }
 
