@@ -3,6 +3,7 @@
 //! A prediction is a sum of counts times prices. `gisel-lab calibrate` makes the table of prices,
 //! and docs/cost-model.md gives the method.
 
+mod bill;
 pub mod calibration;
 mod model;
 mod prices;
@@ -10,5 +11,6 @@ mod term;
 mod work;
 mod worklist_table;
 
+pub use bill::Bill;
 pub use model::{CostModel, Prediction};
 pub use work::PassWork;

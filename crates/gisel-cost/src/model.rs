@@ -7,7 +7,8 @@ use gisel_combiner::{Pass, RuleId, Screening};
 use gisel_files::{Error, Result, stored};
 use serde::{Deserialize, Serialize};
 
-use crate::prices::{Errors, PassPrices, RuleWork};
+use crate::bill::{Bill, RuleWork};
+use crate::prices::{Errors, PassPrices};
 use crate::work::PassWork;
 
 const VERSION: u32 = 1;
@@ -60,7 +61,7 @@ impl CostModel {
 
     /// Reads a table that `gisel-lab calibrate` wrote.
     pub fn load(path: &Path) -> Result<Self> {
-        let model: Self = stored::read(path, "a cost model", VERSION)?;
+        let model: Self = stored::read(path, "a cost model", VERSION..=VERSION)?;
         let problem =
             model.passes.iter().find_map(|(pass, prices)| Some((pass, prices.problem()?)));
         match problem {
@@ -80,24 +81,26 @@ impl CostModel {
     /// `None` if that is outside what was calibrated: a rule that LLVM does not have was tried, or
     /// a requeue policy reports no work.
     pub fn predict(&self, pass: &Pass, work: &PassWork) -> Option<Prediction> {
-        let prices = self.passes.get(pass.stage.key())?;
-        let sum = prices.price(pass, work);
-        let hides_work =
-            pass.requeue.is_some() && work.counters.requeue_work == 0 && work.functions > 0;
-        if hides_work || sum.lacks_a_rule {
+        self.price(&Bill::of(pass, work))
+    }
+
+    /// As [`Self::predict`], for work that was done earlier.
+    pub fn price(&self, bill: &Bill) -> Option<Prediction> {
+        let prices = self.passes.get(&bill.pass)?;
+        let sum = prices.price(bill);
+        if bill.hides_work || sum.lacks_a_rule {
             return None;
         }
-        let is_llvms_driver = pass.screening == Screening::None && pass.requeue.is_none();
-        let is_confirmed = is_llvms_driver && sum.guessed <= MOST_GUESSED * sum.instructions;
+        let is_confirmed = bill.is_llvms_driver && sum.guessed <= MOST_GUESSED * sum.instructions;
         Some(Prediction {
-            rule_switches: prices.of_rule_switches(pass, work).round() as u64,
+            rule_switches: prices.of_rule_switches(bill).round() as u64,
             ..Prediction::new(sum.instructions, Some(prices.errors).filter(|_| is_confirmed))
         })
     }
 
     /// As [`Self::predict`], but it leaves out the work that has no price.
     pub fn priced_part(&self, pass: &Pass, work: &PassWork) -> Option<f64> {
-        Some(self.passes.get(pass.stage.key())?.price(pass, work).instructions)
+        Some(self.passes.get(pass.stage.key())?.price(&Bill::of(pass, work)).instructions)
     }
 
     /// The part of [`Self::predict`] that the attempts and firings of one rule make up.

@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use gisel_combiner::{Level, Pass, RuleId};
 use serde::{Deserialize, Serialize};
 
+use crate::bill::{Bill, RuleWork};
 use crate::term::Term;
-use crate::work::PassWork;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -50,16 +49,6 @@ pub(crate) struct RulePrices {
     pub error: Option<f64>,
 }
 
-/// The counts of one rule.
-pub(crate) struct RuleWork {
-    pub id: RuleId,
-    pub is_enabled: bool,
-    pub attempts: f64,
-    pub firings: f64,
-    /// Those of the firings that were above level `basic`: all, or none.
-    pub noted_firings: f64,
-}
-
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Sum {
     pub instructions: f64,
@@ -67,24 +56,6 @@ pub(crate) struct Sum {
     pub guessed: f64,
     /// A rule that is not LLVM's had a part in the work, and has none in the sum.
     pub lacks_a_rule: bool,
-}
-
-impl RuleWork {
-    pub fn of(pass: &Pass, id: RuleId, work: &PassWork) -> Self {
-        let attempts = match id {
-            RuleId::Table(id) => work.counters.attempts.get(usize::from(id)).copied(),
-            RuleId::HandWritten(_) => None,
-        };
-        let firings = work.counters.firings.iter().filter(|it| it.0.rule == id).map(|it| it.1);
-        let firings = firings.sum::<u64>() as f64;
-        Self {
-            id,
-            is_enabled: pass.rules.is_enabled(id),
-            attempts: attempts.unwrap_or(0) as f64,
-            firings,
-            noted_firings: if pass.strategy.level == Level::Basic { 0.0 } else { firings },
-        }
-    }
 }
 
 impl PassPrices {
@@ -104,29 +75,25 @@ impl PassPrices {
         numbers.find(|it| *it < 0.0).map(|number| format!("has the negative number {number}"))
     }
 
-    /// The price of `work`.
-    pub fn price(&self, pass: &Pass, work: &PassWork) -> Sum {
-        let terms = self.terms.iter().map(|(term, price)| price * term.count(pass, work) as f64);
+    pub fn price(&self, bill: &Bill) -> Sum {
+        let terms = self.terms.iter().map(|(term, price)| price * bill.count(*term));
         let mut sum = Sum { instructions: terms.sum(), ..Sum::default() };
-        for (id, rule) in pass.rules.iter() {
-            let work = RuleWork::of(pass, id, work);
-            match self.rules.get(rule.name()) {
+        for (name, work) in &bill.rules {
+            match self.rules.get(name) {
                 Some(own) => {
-                    let part = self.in_rule(own, &work);
+                    let part = self.in_rule(own, work);
                     sum.instructions += part.instructions;
                     sum.guessed += part.guessed;
                 }
-                // The attempts of a hand-written combine are not counted.
-                None if matches!(id, RuleId::HandWritten(_)) => sum.lacks_a_rule |= work.is_enabled,
-                None => sum.lacks_a_rule |= work.is_enabled && work.attempts > 0.0,
+                None => sum.lacks_a_rule = true,
             }
         }
         sum
     }
 
     /// What LLVM would not execute if the rules that are off were deleted.
-    pub fn of_rule_switches(&self, pass: &Pass, work: &PassWork) -> f64 {
-        let price = |term: &Term| self.price_of(*term) * term.count(pass, work) as f64;
+    pub fn of_rule_switches(&self, bill: &Bill) -> f64 {
+        let price = |term: &Term| self.price_of(*term) * bill.count(*term);
         [Term::SwitchLookup, Term::AttemptOfRuleOff].iter().map(price).sum()
     }
 
@@ -137,7 +104,7 @@ impl PassPrices {
     /// What a rule's own C++ executes.
     pub fn in_rule(&self, own: &RulePrices, work: &RuleWork) -> Sum {
         let mut sum = Sum::default();
-        if work.is_enabled && matches!(work.id, RuleId::Table(_)) {
+        if work.is_enabled && !work.is_hand_written {
             for (count, price, average) in [
                 (work.attempts, own.attempt, self.average_attempt),
                 (work.firings, own.firing, self.average_firing),
@@ -153,10 +120,7 @@ impl PassPrices {
     /// What the match table and the driver execute for a rule.
     pub fn in_table(&self, work: &RuleWork) -> f64 {
         let attempt = if work.is_enabled { Term::Attempt } else { Term::AttemptOfRuleOff };
-        let firing = match work.id {
-            RuleId::Table(_) => Term::Combine,
-            RuleId::HandWritten(_) => Term::HandWrittenCombine,
-        };
+        let firing = if work.is_hand_written { Term::HandWrittenCombine } else { Term::Combine };
         work.attempts * self.price_of(attempt) + work.firings * self.price_of(firing)
     }
 }

@@ -62,6 +62,9 @@ pub(crate) fn replay_under(setup: &Setup, units: &[Unit]) -> Work {
 }
 
 pub(crate) fn read_trace(path: &Path) -> Result<Vec<Unit>> {
-    let source = Source::read(path)?;
+    parse_trace(&Source::read(path)?)
+}
+
+pub(crate) fn parse_trace(source: &Source) -> Result<Vec<Unit>> {
     Ok(source.text().parse::<Trace>().map_err(|error| source.error(&error))?.into_units())
 }

@@ -17,6 +17,8 @@ type Edit<T> = Arc<dyn Fn(&mut T) + Send + Sync>;
 pub struct Catalog {
     /// A pass for each [`Stage`](gisel_combiner::Stage), as the strategy `llvm` runs it.
     pub passes: Vec<Pass>,
+    /// The flags of `llc` that have changed those passes, which a saved result records.
+    pub llc_flags: Vec<String>,
     /// The cache policies.
     pub policies: Policies,
     /// The shipped one is read when it is first wanted.
@@ -32,6 +34,7 @@ impl Catalog {
     pub(crate) fn of(passes: Vec<Pass>) -> Self {
         Self {
             passes,
+            llc_flags: Vec::new(),
             policies: Policies::builtin(),
             cost_model: OnceLock::new(),
             strategies: Vec::new(),

@@ -116,8 +116,7 @@ impl Difference {
             return Some(if instructions == 0.0 { Self::NONE } else { difference });
         }
         // The same work costs the same, whatever that is.
-        let same_work = old.counts == new.counts && old.combines_by_rule == new.combines_by_rule;
-        (same_work && same_switches && old.strategy == new.strategy).then_some(Self::NONE)
+        (old.repeats(new) && same_switches).then_some(Self::NONE)
     }
 
     fn plus(self, other: Self) -> Self {

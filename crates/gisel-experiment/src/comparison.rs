@@ -7,7 +7,9 @@ use serde::Serialize;
 
 use crate::cache::CacheResult;
 use crate::change::Change;
-use crate::measurement::{Counts, FileResult, Measurement, PassResult, ProgramResult, SizeGaps};
+use crate::measurement::{
+    Counts, FileResult, Loop, Measurement, PassResult, ProgramResult, SizeGaps,
+};
 use crate::outcome::Outcome;
 
 /// An old and a new measurement, whose programs correspond.
@@ -40,8 +42,28 @@ pub struct Row {
     pub old: Figures,
     /// The figures of the new one.
     pub new: Figures,
-    /// How they differ.
+    /// The functions that only one side loops on.
+    pub one_sided_loops: OneSidedLoops,
+    /// How they differ. Nothing is known if one side loops where the other does not: the functions
+    /// that are left would be those that its change does least to.
     pub change: Change,
+}
+
+/// How many functions one side does not settle on, though the other does.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize)]
+#[non_exhaustive]
+pub struct OneSidedLoops {
+    /// Those that the old side loops on.
+    pub old: usize,
+    /// Those that the new side loops on.
+    pub new: usize,
+}
+
+impl OneSidedLoops {
+    /// Whether there are any.
+    pub fn any(self) -> bool {
+        self != Self::default()
+    }
 }
 
 /// One side of a [`Row`].
@@ -68,9 +90,9 @@ pub struct Figures {
 
 impl Comparison {
     /// Pairs the programs of `old` and `new`, which must have had the same input.
-    pub fn new(mut old: Measurement, new: Measurement) -> Result<Self> {
+    pub fn new(mut old: Measurement, mut new: Measurement) -> Result<Self> {
         const LACKING: &str = "a saved result lacks it";
-        let refuse = |ProgramResult { name, level, .. }: &ProgramResult, problem| {
+        let refuse = |ProgramResult { name, level, .. }: &ProgramResult, problem: &str| {
             Error::Input(format!("cannot compare {name} at -O{level}: {problem}"))
         };
         let mut unpaired = std::mem::take(&mut old.programs);
@@ -80,14 +102,16 @@ impl Comparison {
                 .position(|it| (&it.name, it.level) == (&program.name, program.level));
             let partner = unpaired.swap_remove(position.ok_or_else(|| refuse(program, LACKING))?);
             if let Some(problem) = mismatch(&partner, program) {
-                return Err(refuse(program, problem));
+                return Err(refuse(program, &problem));
             }
             old.programs.push(partner);
         }
-        match unpaired.first() {
-            Some(program) => Err(refuse(program, LACKING)),
-            None => Ok(Self { old, new }),
+        if let Some(program) = unpaired.first() {
+            return Err(refuse(program, LACKING));
         }
+        old.distrust_prices_unlike(&new);
+        new.distrust_prices_unlike(&old);
+        Ok(Self { old, new })
     }
 
     /// The old side and the new one.
@@ -98,7 +122,21 @@ impl Comparison {
     /// A row for each program.
     pub fn rows(&self) -> Vec<Row> {
         let same_switches = self.old.switches == self.new.switches;
-        self.pairs().map(|(old, new)| Row::new(old, new, same_switches)).collect()
+        let row = |(old, new)| Row::new(old, new, same_switches, self.one_sided_loops(old, new));
+        self.pairs().map(row).collect()
+    }
+
+    fn one_sided_loops(&self, old: &ProgramResult, new: &ProgramResult) -> OneSidedLoops {
+        let count = |wanted: [bool; 2]| {
+            let is_wanted = |(on_old, on_new): &(&Loop, &Loop)| {
+                // Where both sides looped, version 1 named the old one alone.
+                let new_loops = on_new.config == self.new.config || new.basis.is_none();
+                [on_old.config == self.old.config, new_loops] == wanted
+            };
+            let loops = old.loops.iter().zip(&new.loops).filter(is_wanted);
+            loops.map(|(it, _)| (&it.source, &it.function)).collect::<HashSet<_>>().len()
+        };
+        OneSidedLoops { old: count([true, false]), new: count([false, true]) }
     }
 
     pub(crate) fn pairs(&self) -> impl Iterator<Item = (&ProgramResult, &ProgramResult)> {
@@ -107,7 +145,7 @@ impl Comparison {
 }
 
 /// Why the figures of a saved program cannot stand beside those of another run.
-fn mismatch(old: &ProgramResult, new: &ProgramResult) -> Option<&'static str> {
+fn mismatch<'a>(old: &'a ProgramResult, new: &'a ProgramResult) -> Option<String> {
     fn names(file: &FileResult) -> impl Iterator<Item = &String> {
         file.functions.iter().map(|(name, _)| name)
     }
@@ -117,17 +155,29 @@ fn mismatch(old: &ProgramResult, new: &ProgramResult) -> Option<&'static str> {
     let all_files = |is_same: fn(&FileResult, &FileResult) -> bool| {
         old.files.iter().zip(&new.files).all(|(old, new)| is_same(old, new))
     };
+    let mut bases = old.basis.iter().zip(&new.basis);
     let mut gaps = old.size_gaps.iter().zip(&new.size_gaps);
     if old.files.len() != new.files.len() || !all_files(|old, new| old.passes == new.passes) {
-        Some("the saved result is of other passes or other files")
+        Some("the saved result is of other passes or other files".into())
     } else if !all_files(|old, new| old.input == new.input)
         || old.cache.queries != new.cache.queries
     {
-        Some("the input has changed since the result was saved")
+        Some("the input has changed since the result was saved".into())
+    } else if let Some(problem) = bases.find_map(|(old, new)| old.mismatch(new)) {
+        Some(problem)
     } else if !all_files(|old, new| names(old).eq(names(new))) {
-        Some("the two runs loop on different functions; run both configurations in one command")
+        let only_in = |ours: &'a ProgramResult, theirs: &ProgramResult| {
+            let is_shared =
+                |it: &Loop| theirs.loops.iter().any(|other| other.function == it.function);
+            ours.loops.iter().find(|it| !is_shared(it))
+        };
+        let example = only_in(new, old).or(only_in(old, new)).map(|it| format!(" ({it})"));
+        Some(format!(
+            "the two runs loop on different functions{}; run both configurations in one command",
+            example.unwrap_or_default()
+        ))
     } else if gaps.any(|(old, new)| !unfinished(old).eq(unfinished(new))) {
-        Some("llc could not finish the same files in both runs")
+        Some("llc could not finish the same files in both runs".into())
     } else {
         None
     }
@@ -145,7 +195,12 @@ pub(crate) fn outcomes<'a>(
 }
 
 impl Row {
-    fn new(old: &ProgramResult, new: &ProgramResult, same_switches: bool) -> Self {
+    fn new(
+        old: &ProgramResult,
+        new: &ProgramResult,
+        same_switches: bool,
+        one_sided_loops: OneSidedLoops,
+    ) -> Self {
         // A function of a corpus has an outcome for each pass, and counts once.
         let count = |counts: fn([Outcome; 2]) -> bool| {
             let counted = outcomes(old, new).filter(|(.., pair)| counts(*pair));
@@ -161,7 +216,11 @@ impl Row {
             size_gaps: new.size_gaps.clone().filter(|_| old.size_gaps.is_some()),
             old: Figures::new(old),
             new: Figures::new(new),
-            change: Change::between(old, new, same_switches),
+            one_sided_loops,
+            change: match one_sided_loops.any() {
+                true => Change::default(),
+                false => Change::between(old, new, same_switches),
+            },
         }
     }
 }

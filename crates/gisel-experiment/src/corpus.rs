@@ -119,7 +119,7 @@ impl Manifest {
 
     /// Reads the manifest of the corpus in `directory`.
     pub fn read(directory: &Path) -> Result<Self> {
-        stored::read(&directory.join(Self::FILE_NAME), "a corpus's manifest", VERSION)
+        stored::read(&directory.join(Self::FILE_NAME), "a corpus's manifest", VERSION..=VERSION)
     }
 
     /// Writes it into `directory`, whole or not at all.

@@ -45,6 +45,8 @@ pub struct LedgerRow {
     /// Its share in percent of the pass's instructions that have a price or, if none has, of the
     /// attempts. A rule that LLVM lacks has no price, and so no share.
     pub cost_percent: Option<f64>,
+    /// The functions that never settle, with this rule among those that go on firing.
+    pub loops: u64,
     /// What changes when it alone is off, if it can be turned off.
     pub without: Option<Loss>,
     /// What all that comes to.
@@ -72,6 +74,8 @@ pub enum Worth {
     ChangesCode,
     /// It applies, but the live code is the same without it.
     Redundant,
+    /// It is not LLVM's, and with it some function never settles.
+    Loops,
     /// It is tried, and never applies.
     NeverFires,
     /// No instruction has its opcode.
@@ -115,7 +119,7 @@ impl Ledger {
                 .rules
                 .iter()
                 .map(|(id, _)| LedgerRow::new(pass, id, work, &tally.losses, model));
-            ledger.rows.extend(rows);
+            ledger.rows.extend(rows.map(|row| row.with_loops(&ledger.loops, setup)));
             ledger.passes.push(PassResult::new(pass, work, model));
         }
         Ok(ledger)
@@ -158,9 +162,19 @@ impl LedgerRow {
             firings,
             prediction,
             cost_percent,
+            loops: 0,
             without,
             verdict,
         }
+    }
+
+    /// A rule that loops is in no count of those functions, and would pass for idle or for useful.
+    fn with_loops(self, loops: &[Loop], setup: &Setup) -> Self {
+        let has_part =
+            |it: &&Loop| it.rules.iter().any(|rule| rule.split(' ').next() == Some(self.rule));
+        let loops = loops.iter().filter(has_part).count() as u64;
+        let is_at_fault = loops > 0 && setup.switches.iter().any(|added| added == self.rule);
+        Self { loops, verdict: if is_at_fault { Worth::Loops } else { self.verdict }, ..self }
     }
 
     /// Puts the dearer rule first, but before all one without a price: it is the user's own.
@@ -274,5 +288,20 @@ mod tests {
             let ratio = row(old.rule).cost_percent.unwrap() / old.cost_percent.unwrap();
             assert!((0.99..=1.0).contains(&ratio), "{}: {ratio}", old.rule);
         }
+    }
+
+    fn swap(view: &View, add: Inst) -> Option<Rewrite> {
+        let [sum, x, y] = view.regs(add);
+        replace_root(move |r| r.build(Opcode::Add, sum, [y, x]))
+    }
+
+    #[test]
+    fn a_rule_that_loops_does_not_pass_for_idle() {
+        let catalog = Catalog::builtin().with_rule(rule!(swap: Add), &[Stage::Unoptimized]);
+        let programs = Selection::default().programs(&["synth:o0,functions=8"]).unwrap();
+        let setup = Setup::new(&"swap".parse().unwrap(), &catalog, &[]).unwrap();
+        let ledger = Ledger::measure(&programs, &setup, catalog.cost_model()).unwrap();
+        let row = ledger.rows.iter().find(|row| row.rule == "swap").unwrap();
+        assert_eq!((row.verdict, row.loops), (Worth::Loops, ledger.loops.len() as u64));
     }
 }

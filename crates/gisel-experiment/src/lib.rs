@@ -5,6 +5,7 @@
 //! over them, and a [`Comparison`] sets two results side by side.
 
 mod back_tests;
+mod basis;
 mod builtin;
 mod by_file;
 mod cache;
@@ -32,6 +33,7 @@ mod pipeline;
 mod program;
 mod recorded;
 mod resolve;
+mod saved;
 mod setup;
 mod size;
 mod strategies;
@@ -43,7 +45,7 @@ pub use cache::CacheResult;
 pub use calibration::{Calibration, calibrate};
 pub use catalog::Catalog;
 pub use change::{Change, Estimate, geometric_mean, percent};
-pub use comparison::{Comparison, Figures, Row};
+pub use comparison::{Comparison, Figures, OneSidedLoops, Row};
 pub use config::Config;
 pub use confirm::{Confirmation, ConfirmedCache, ConfirmedPass};
 pub use fixes::crash_message;

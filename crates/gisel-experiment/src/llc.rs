@@ -37,6 +37,20 @@ pub fn disable_flag(pass: &str, rules: &str) -> String {
     format!("-{}{DISABLE}={rules}", option_prefix(pass))
 }
 
+/// The flags that give `llc` this target, apart from the level. What is not set has none.
+pub fn target_flags(target: &TargetOptions) -> Vec<String> {
+    let TargetOptions { triple, cpu, features, codegen, optimizes: _ } = target;
+    let values = [
+        ("mtriple", triple.as_ref().map_or("", |triple| triple.as_str())),
+        ("mcpu", cpu),
+        ("mattr", features.trim_matches(',')),
+        ("relocation-model", name_of(RELOCATION_MODELS, codegen.relocation_model)),
+        ("code-model", name_of(CODE_MODELS, codegen.code_model)),
+    ];
+    let given = values.into_iter().filter(|(_, value)| !value.is_empty());
+    given.map(|(name, value)| format!("-{name}={value}")).collect()
+}
+
 /// The target that a recorded run of `llc` had. Its other flags do not reach the combiners.
 pub fn target_of(llc_flags: &[String]) -> Result<TargetOptions, String> {
     let mut target = TargetOptions::default();

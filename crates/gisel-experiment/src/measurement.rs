@@ -2,19 +2,16 @@
 
 use std::collections::{BTreeMap, HashSet};
 use std::fmt;
-use std::path::Path;
 
 use gisel_combiner::{Pass, RuleId};
 use gisel_cost::{CostModel, PassWork, Prediction};
-use gisel_files::{Result, stored};
 use serde::{Deserialize, Serialize};
 
+use crate::basis::Basis;
 use crate::cache::CacheResult;
 use crate::outcome::Outcome;
 use crate::setup::Setup;
 use crate::work::Merge;
-
-const VERSION: u32 = 1;
 
 /// One side of a [`Comparison`](crate::Comparison).
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -57,9 +54,12 @@ pub struct ProgramResult {
     pub text_bytes: Option<u64>,
     /// What those cannot show.
     pub size_gaps: Option<SizeGaps>,
-    /// Its functions that are in no figure, because some configuration loops on them.
+    /// Its functions that are in no figure, because some configuration loops on them. Each names
+    /// this configuration if that is among them.
     pub loops: Vec<Loop>,
     pub(crate) files: Vec<FileResult>,
+    /// A result of version 1 lacks it.
+    pub(crate) basis: Option<Basis>,
 }
 
 /// The code whose changes a program's size cannot show.
@@ -128,7 +128,7 @@ pub struct Loop {
 }
 
 /// The functions of one file of MIR.
-#[derive(Clone, Debug, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(crate) struct FileResult {
     pub source: String,
     /// The number of its translation unit in the program.
@@ -149,16 +149,6 @@ impl Measurement {
             has_looping_rules: setup.has_looping_rules(),
             programs: Vec::new(),
         }
-    }
-
-    /// Reads what [`Self::save`] wrote.
-    pub fn load(path: &Path) -> Result<Self> {
-        stored::read(path, "a saved result", VERSION)
-    }
-
-    /// Writes it to a file, whole or not at all.
-    pub fn save(&self, path: &Path) -> Result<()> {
-        stored::write(path, VERSION, self)
     }
 }
 
@@ -193,6 +183,12 @@ impl ProgramResult {
 }
 
 impl PassResult {
+    /// Whether it did the work that `other` did.
+    pub(crate) fn repeats(&self, other: &Self) -> bool {
+        (&self.strategy, self.counts, &self.combines_by_rule)
+            == (&other.strategy, other.counts, &other.combines_by_rule)
+    }
+
     pub(crate) fn new(pass: &Pass, work: &PassWork, model: &CostModel) -> Self {
         let counters = &work.counters;
         let name = |id: RuleId| pass.rules.rule(id).name().to_owned();

@@ -23,6 +23,7 @@ impl Setup {
             key_format: KeyFormat::Llvm,
             cache_costs: Costs::default(),
             switches: Vec::new(),
+            llc_flags: catalog.llc_flags.clone(),
             avoids_loops: false,
         };
         let mut strategies = Vec::new();

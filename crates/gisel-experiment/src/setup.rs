@@ -24,6 +24,8 @@ pub struct Setup {
     pub cache_costs: Costs,
     /// The switches that are on, and the rules that were added.
     pub switches: Vec<String>,
+    /// As in the catalog.
+    pub(crate) llc_flags: Vec<String>,
     pub(crate) avoids_loops: bool,
 }
 

@@ -3,7 +3,7 @@
 use gisel_combiner::Context;
 use gisel_files::{Error, Result, Source};
 use gisel_llvm::cache::Cache;
-use gisel_llvm::{Resume, resumable};
+use gisel_llvm::{Resume, Tool, resumable};
 use gisel_mir::PrintOptions;
 use gisel_report::progress;
 use rayon::prelude::*;
@@ -25,6 +25,7 @@ pub fn measure_size(
 ) -> Result<()> {
     let Some(first) = measurements.first() else { return Ok(()) };
     let cache = &Cache::open()?;
+    let llvm = Tool::Llc.version()?;
     let mut jobs = Vec::new();
     for (number, (program, result)) in programs.iter().zip(&first.programs).enumerate() {
         let units = program.units.iter().filter(|unit| !unit.mir.is_empty());
@@ -43,6 +44,7 @@ pub fn measure_size(
             if let Some(bytes) = bytes.get(side) {
                 *program.text_bytes.get_or_insert(0) += bytes;
             }
+            program.basis.iter_mut().for_each(|basis| basis.llvm = Some(llvm.clone()));
             let total = program.size_gaps.get_or_insert_default();
             total.trapped_functions += gaps.trapped_functions;
             total.unfinished_files.extend_from_slice(&gaps.unfinished_files);

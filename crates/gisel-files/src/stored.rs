@@ -1,5 +1,6 @@
 //! JSON files that carry a version.
 
+use std::ops::RangeInclusive;
 use std::path::Path;
 
 use gisel_ir::InputError;
@@ -27,12 +28,16 @@ pub fn write(path: &Path, version: u32, content: &impl Serialize) -> Result<()> 
     output::write_json(path, &Versioned { version, content })
 }
 
-/// Reads the file at `path`. Messages call its kind `what`.
-pub fn read<T: DeserializeOwned>(path: &Path, what: &str, version: u32) -> Result<T> {
+/// Reads the file at `path`, which has one of `versions`. Messages call its kind `what`.
+pub fn read<T: DeserializeOwned>(
+    path: &Path,
+    what: &str,
+    versions: RangeInclusive<u32>,
+) -> Result<T> {
     let source = Source::read(path)?;
     let found = parse::<Header>(&source, what)?.version;
-    if found != version {
-        let name = source.name();
+    if !versions.contains(&found) {
+        let (name, version) = (source.name(), versions.end());
         return Err(Error::Input(format!(
             "{name} is of version {found}, and this gisel-lab reads {what} of version {version}"
         )));

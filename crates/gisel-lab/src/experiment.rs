@@ -23,5 +23,6 @@
 pub use gisel_cost::PassWork;
 pub use gisel_experiment::{
     CacheResult, Catalog, Change, Comparison, Config, Counts, Estimate, Figures, Loop, Measurement,
-    PassResult, Program, ProgramResult, Row, Selection, Setup, SizeGaps, measure, measure_size,
+    OneSidedLoops, PassResult, Program, ProgramResult, Row, Selection, Setup, SizeGaps, measure,
+    measure_size,
 };

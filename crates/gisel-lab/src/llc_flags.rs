@@ -10,7 +10,7 @@ use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use gisel_aarch64::{CodeModel, PASSES, RelocationModel};
 use gisel_combiner::Pass;
 use gisel_experiment::llc::{
-    CODE_MODELS, DISABLE, ONLY_ENABLE, RELOCATION_MODELS, name_of, option_prefix,
+    CODE_MODELS, DISABLE, ONLY_ENABLE, RELOCATION_MODELS, name_of, option_prefix, target_flags,
 };
 use gisel_experiment::{Catalog, Selection, TargetOptions};
 use gisel_files::{Error, Result};
@@ -183,9 +183,22 @@ impl LlcFlags {
         self.level.is_some() || !self.run_pass.is_empty()
     }
 
+    /// Whether they describe a target, or change a pass.
+    pub fn changes_the_run(&self) -> bool {
+        !target_flags(&self.target.options()).is_empty() || !self.pass_flags().is_empty()
+    }
+
+    /// Those that change a pass, as `llc` spells them.
+    fn pass_flags(&self) -> Vec<String> {
+        let stores = (!self.rebases_stores).then_some("aarch64-postlegalizer-consecutive-memops=0");
+        let flags = self.rule_list.iter().map(String::as_str).chain(stores);
+        flags.map(|flag| format!("-{flag}")).collect()
+    }
+
     /// `catalog`, with its passes as these flags leave them.
     pub fn configure(&self, catalog: &Catalog) -> Result<Catalog> {
         let mut catalog = catalog.clone();
+        catalog.llc_flags = self.pass_flags();
         catalog.passes.iter_mut().try_for_each(|pass| self.configure_pass(pass))?;
         Ok(catalog)
     }

@@ -94,6 +94,21 @@ impl Costs {
             + work.feature_parses * u64::from(self.feature_parse)
     }
 
+    /// The name and the price of each entry, and how much of it there is in `work`.
+    pub fn items(mut self, work: &Work) -> Vec<(&'static str, u32, u64)> {
+        let counts = [
+            work.last_hits + work.last_misses,
+            work.key_builds,
+            work.set_lookups,
+            work.request_reads,
+            work.feature_parses,
+            work.constructions,
+            work.switches,
+        ];
+        let entries = self.entries().into_iter().zip(counts);
+        entries.map(|((name, price), count)| (name, *price, count)).collect()
+    }
+
     fn entries(&mut self) -> [(&'static str, &mut u32); 7] {
         [
             ("last-check", &mut self.last_check),

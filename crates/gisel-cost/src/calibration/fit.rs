@@ -7,7 +7,8 @@ use gisel_combiner::RuleId;
 
 use super::least_squares::{Row, solve};
 use super::sample::Sample;
-use crate::prices::{PassPrices, RulePrices, RuleWork};
+use crate::bill::RuleWork;
+use crate::prices::{PassPrices, RulePrices};
 use crate::term::Term;
 
 /// With fewer attempts or firings than this, over all samples, a rule gets the average price.

@@ -3,7 +3,8 @@
 use serde::Serialize;
 
 use super::sample::{Sample, Samples, Variant};
-use crate::prices::{Errors, PassPrices, RuleWork};
+use crate::bill::{Bill, RuleWork};
+use crate::prices::{Errors, PassPrices};
 
 /// A change of this fraction of the dearer side, or more, has its error told as a fraction of
 /// itself. Below it that would say little, since the change can be as near 0 as one likes.
@@ -89,7 +90,8 @@ fn validate_rules(prices: &mut PassPrices, program: &Samples<'_>) {
 impl Check {
     fn new(prices: &PassPrices, variant: &Variant, program: &Samples<'_>) -> Self {
         let samples = || program.samples.iter().filter(|it| it.variant.name == variant.name);
-        let price = |sample: &Sample<'_>| prices.price(&variant.pass, &sample.work).instructions;
+        let price =
+            |sample: &Sample<'_>| prices.price(&Bill::of(&variant.pass, &sample.work)).instructions;
         let measured: u64 = samples().map(|sample| sample.profile.total).sum();
         let predicted: f64 = samples().map(price).sum();
         Self {

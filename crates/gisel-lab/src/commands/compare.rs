@@ -112,8 +112,15 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
         [Side::new(&args.old, &catalog, &stages)?, Side::new(&args.new, &catalog, &stages)?];
     side::avoid_loops(&mut sides, &stages)?;
 
-    let [old, new] = side::measure(&sides, &programs, catalog.cost_model(), args.size)?;
+    let [old, new] = side::measure(&sides, &programs, &catalog, args.size)?;
     let comparison = Comparison::new(old, new)?;
+    if args.llc.changes_the_run() && !comparison.sides().iter().all(|it| it.is_self_contained()) {
+        return Err(Error::Input(
+            "a result of version 1 does not say which flags of llc it was saved with, and these \
+             do not repeat its figures: save it again"
+                .into(),
+        ));
+    }
     let setups = sides[0].setup().zip(sides[1].setup()).map(<[_; 2]>::from);
     let mut grown = comparison.grew_most(args.diffs.unwrap_or(GROWN_FUNCTIONS));
     if let Some(setups) = setups.filter(|_| args.diffs.is_some()) {
@@ -141,8 +148,10 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
 impl Args {
     fn check(&self) -> Result<()> {
         let both_saved = self.old.is_saved() && self.new.is_saved();
-        let problem = if both_saved && (!self.inputs.is_empty() || self.llc.selects()) {
-            "both sides are saved results, so no INPUT, -O or -run-pass applies"
+        let problem = if both_saved
+            && (!self.inputs.is_empty() || self.llc.selects() || self.llc.changes_the_run())
+        {
+            "both sides are saved results, so no INPUT and no flag of llc applies"
         } else if !both_saved && self.inputs.is_empty() {
             "name an INPUT: a corpus, a .mir file, or a stream such as synth:o2"
         } else if (self.confirm || self.time) && (self.old.is_saved() || self.new.is_saved()) {

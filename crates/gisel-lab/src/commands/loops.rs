@@ -9,6 +9,14 @@ pub(super) const LOOPING_RULES_NOTE: &str = "At level basic, rules 61 to 63 of t
 /// A report names this many functions that loop. Its JSON has all.
 const MAX_LOOPS: usize = 10;
 
+/// The end of the title of a report that leaves `functions` out.
+pub(super) fn unsettled(functions: usize) -> String {
+    match functions {
+        0 => String::new(),
+        _ => format!(", without {} on which it loops", table::counted(functions, "function")),
+    }
+}
+
 /// Names the functions that a report leaves out, if there are any.
 pub(super) fn list_loops(document: &mut Document, loops: &[&Loop]) {
     if loops.is_empty() {

@@ -4,8 +4,10 @@ mod compare;
 mod corpus;
 mod cost_model;
 mod formats;
+mod loops;
 mod lost_files;
 mod measured;
+mod released;
 mod rules;
 mod saved;
 

@@ -7,7 +7,18 @@ use super::{confirmed, figures, plots, timed};
 use crate::commands::loops::list_loops;
 
 pub(super) fn document(report: &Report<'_>) -> Document {
-    let mut document = Document::new(format!("From {} to {}", report.old, report.new));
+    let title = format!("From {} to {}", report.old, report.new);
+    let headline = report.one_sided_loops();
+    let mut document =
+        Document::new(headline.iter().fold(title, |title, it| format!("{title}: {it}")));
+    if headline.is_some() {
+        document.paragraph(
+            "A compiler that loops never finishes. So a program on which only one side loops has no \
+             change, and its level has no mean. The counts further down leave those functions out.",
+        );
+        list_loops(&mut document, &report.loops);
+        document.heading("Changes");
+    }
     figures::summary(report, &mut document);
     report.notes.iter().for_each(|note| document.paragraph(note));
     confirmed::tables(report, &mut document);
@@ -19,6 +30,8 @@ pub(super) fn document(report: &Report<'_>) -> Document {
     figures::code(report, &mut document);
     figures::rules(report, &mut document);
     figures::growth(report, &mut document);
-    list_loops(&mut document, &report.loops);
+    if headline.is_none() {
+        list_loops(&mut document, &report.loops);
+    }
     document
 }

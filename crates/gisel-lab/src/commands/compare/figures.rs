@@ -3,7 +3,9 @@
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
-use gisel_experiment::{CacheResult, Change, Estimate, Figures, PassResult, Row, percent};
+use gisel_experiment::{
+    CacheResult, Change, Estimate, Figures, OneSidedLoops, PassResult, Row, percent,
+};
 use gisel_report::Document;
 use gisel_report::table::{change, decimals, grouped, signed};
 
@@ -24,9 +26,10 @@ pub(super) fn estimate(estimate: Option<Estimate>) -> String {
 /// The changes, per program and on average.
 pub(super) fn summary(report: &Report<'_>, document: &mut Document) {
     let shows_cache = report.caches_differ();
-    let line = |label, it: &Change, functions| {
+    let line = |label, loops, it: &Change, functions| {
         vec![
             label,
+            loops,
             change(it.visits),
             change(it.rule_attempts),
             estimate(it.predicted_instructions),
@@ -38,17 +41,27 @@ pub(super) fn summary(report: &Report<'_>, document: &mut Document) {
         ]
     };
     let of_row = |row: &Row| {
+        if row.one_sided_loops.any() {
+            let OneSidedLoops { old, new, .. } = row.one_sided_loops;
+            let sides = [("new", new), ("old", old)].into_iter().filter(|side| side.1 > 0);
+            let loops: Vec<_> =
+                sides.map(|(side, count)| format!("{side}: {}", grouped(count as u64))).collect();
+            return line(report.label(row), loops.join(", "), &row.change, String::new());
+        }
         let [changed, all] =
             [row.live_functions_changed, row.functions].map(|it| grouped(it as u64));
         let functions =
             if row.functions > 0 { format!("{changed} of {all}") } else { String::new() };
-        line(report.label(row), &row.change, functions)
+        line(report.label(row), String::new(), &row.change, functions)
     };
     let lines = report.levels().flat_map(|(rows, label, mean)| {
-        rows.into_iter().map(of_row).chain([line(label, mean, String::new())])
+        let has_mean = !rows.iter().any(|row| row.one_sided_loops.any());
+        let mean = has_mean.then(|| line(label, String::new(), mean, String::new()));
+        rows.into_iter().map(of_row).chain(mean)
     });
     let header = [
         "program",
+        "loops on one side",
         "visits",
         "attempts",
         "combiner instrs",

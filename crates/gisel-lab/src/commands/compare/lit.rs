@@ -17,6 +17,9 @@ pub(super) fn write(directory: &Path, report: &Report<'_>) -> Result<()> {
         .map_err(|source| Error::Output { name: directory.display().to_string(), source })?;
     for (side, name) in FILES.into_iter().enumerate() {
         let tests = report.rows.iter().map(|row| {
+            if [row.one_sided_loops.old, row.one_sided_loops.new][side] > 0 {
+                return json!({"name": report.label(row), "code": "TIMEOUT", "metrics": {}});
+            }
             json!({"name": report.label(row), "code": "PASS", "metrics": metrics([&row.old, &row.new][side])})
         });
         output::write_json(

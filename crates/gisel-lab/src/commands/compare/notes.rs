@@ -13,6 +13,14 @@ pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
     if old.avoids_loops || new.avoids_loops {
         notes.push(format!("{LOOPING_RULES_NOTE} They are off on both sides."));
     }
+    if !old.is_self_contained() || !new.is_self_contained() {
+        notes.push(
+            "A side was saved in version 1, which does not say under which flags of llc or which \
+             cost model it ran, and no run here has repeated its figures. It is taken to have had \
+             the defaults, and has no predictions where that cannot be so."
+                .into(),
+        );
+    }
     if rows.iter().any(|row| row.new.passes.len() > 1 && row.live_functions_changed > 0) {
         notes.push(
             "Figures add up over the passes. In a corpus, each pass has the input that LLVM 22 gave \
@@ -21,6 +29,7 @@ pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
         );
     }
     if [old, new].iter().any(|side| side.config.parse().is_ok_and(|it: Config| it.switches_rules()))
+        && !rows.iter().any(|row| row.one_sided_loops.any())
     {
         notes.extend(rule_switches(rows));
     }
@@ -29,7 +38,7 @@ pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
     let left_out = [
         (total(|it| it.failed_files), "file", "that did not compile"),
         (total(|it| it.fallbacks), "function", "that fell back from GlobalISel, from there on"),
-        (total(|it| it.loops.len()), "function", "on which a side loops, named below"),
+        (total(|it| it.loops.len()), "function", "on which a side loops"),
     ];
     let left_out = left_out.iter().filter(|it| it.0 > 0);
     let left_out: Vec<_> =
@@ -111,7 +120,8 @@ fn basis(rows: &[Row]) -> String {
     let predicted = having(|it| it.predicted_instructions.is_some());
     let shares = having(|it| it.whole_compile.is_some());
     let sizes = having(|it| it.text_bytes.is_some());
-    let combined = rows.iter().filter(|row| !row.new.passes.is_empty()).count();
+    let is_compared = |row: &&Row| !row.new.passes.is_empty() && !row.one_sided_loops.any();
+    let combined = rows.iter().filter(is_compared).count();
     let is_partial = |count| count > 0 && count < rows.len();
     let sentences = [
         (

@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gisel_experiment::{Change, Comparison, Confirmation, Growth, Loop, PassResult, Row, Timing};
+use gisel_report::table::counted;
 use serde::Serialize;
 
 use super::notes;
@@ -31,6 +32,9 @@ impl<'a> Report<'a> {
         let rows = comparison.rows();
         let mean = |level: Option<u8>| {
             let rows = rows.iter().filter(|row| level.is_none_or(|level| level == row.level));
+            if rows.clone().any(|row| row.one_sided_loops.any()) {
+                return Change::default();
+            }
             Change::geometric_mean(&rows.map(|row| row.change).collect::<Vec<_>>())
         };
         let levels: BTreeSet<_> = rows.iter().map(|row| row.level).collect();
@@ -51,6 +55,20 @@ impl<'a> Report<'a> {
             notes: notes::notes(comparison, &rows),
             rows,
         }
+    }
+
+    /// Says which side loops where the other does not, if either does.
+    pub fn one_sided_loops(&self) -> Option<String> {
+        let total = |side: fn(&Row) -> usize| self.rows.iter().map(side).sum::<usize>();
+        let sides = [
+            (&self.new, total(|row| row.one_sided_loops.new)),
+            (&self.old, total(|row| row.one_sided_loops.old)),
+        ];
+        let says = |(name, count): &(&String, usize)| {
+            format!("{name} loops on {}", counted(*count, "function"))
+        };
+        let clauses: Vec<_> = sides.iter().filter(|side| side.1 > 0).map(says).collect();
+        (!clauses.is_empty()).then(|| clauses.join(", and "))
     }
 
     /// `name`, with its level if the report has several.

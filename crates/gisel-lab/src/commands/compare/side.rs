@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use gisel_combiner::Stage;
-use gisel_cost::CostModel;
 use gisel_experiment::{Catalog, Config, Measurement, Program, ProgramResult, Setup};
 use gisel_files::{Error, Result};
 
@@ -67,6 +66,20 @@ impl Side {
     pub fn setup(&self) -> Option<&Setup> {
         if let Self::Live(setup) = self { Some(setup) } else { None }
     }
+
+    /// What to run again to vouch for a result that does not say what it depends on.
+    fn rerun(&self, programs: &[Program], catalog: &Catalog) -> Option<Setup> {
+        let Self::Saved(saved) = self else { return None };
+        if saved.is_self_contained() || programs.is_empty() {
+            return None;
+        }
+        let config = saved.config.parse().ok()?;
+        let mut setup = Setup::new(&config, catalog, &Program::stages(programs)).ok()?;
+        if saved.avoids_loops {
+            setup.avoid_loops();
+        }
+        Some(setup)
+    }
 }
 
 /// Turns rules 61 to 63 off on both sides, if either is at level `basic` or was saved from a
@@ -95,14 +108,16 @@ pub(super) fn avoid_loops(sides: &mut [Side; 2], stages: &[Stage]) -> Result<()>
     Ok(())
 }
 
-/// Runs the sides that are not saved, together.
+/// Runs the sides that are not saved, together, and prices those that are.
 pub(super) fn measure(
     sides: &[Side; 2],
     programs: &[Program],
-    model: &CostModel,
+    catalog: &Catalog,
     with_size: bool,
 ) -> Result<[Measurement; 2]> {
-    let live: Vec<_> = sides.iter().filter_map(Side::setup).collect();
+    let reruns = sides.each_ref().map(|side| side.rerun(programs, catalog));
+    let setups = [0, 1].map(|side| sides[side].setup().or(reruns[side].as_ref()));
+    let (live, model): (Vec<_>, _) = (setups.into_iter().flatten().collect(), catalog.cost_model());
     let lacks_size = |side: &Side| match side {
         Side::Live(_) => false,
         Side::Saved(saved) => saved.programs.iter().all(|it| it.size_gaps.is_none()),
@@ -119,11 +134,15 @@ pub(super) fn measure(
         let is_same = |it: &Program| (it.name(), it.level()) == (&saved.name, saved.level);
         programs.is_empty() || programs.iter().any(is_same)
     };
-    Ok(sides.each_ref().map(|side| match side {
+    Ok([0, 1].map(|side| match &sides[side] {
         Side::Live(_) => fresh.remove(0),
         Side::Saved(saved) => {
             let mut saved = saved.clone();
             saved.programs.retain(is_wanted);
+            saved.reprice(model);
+            if reruns[side].is_some() {
+                saved.complete_from(&fresh.remove(0));
+            }
             saved
         }
     }))

@@ -9,7 +9,7 @@ use gisel_report::Document;
 use gisel_report::table::{counted, grouped};
 use serde::Serialize;
 
-use crate::commands::loops::{LOOPING_RULES_NOTE, list_loops};
+use crate::commands::loops::{LOOPING_RULES_NOTE, list_loops, unsettled};
 
 const VERSION: u32 = 1;
 /// The table of causes names this many rules for each.
@@ -82,7 +82,8 @@ impl<'a> Report<'a> {
     }
 
     pub fn document(&self, top: usize) -> Document {
-        let mut document = Document::new(format!("What {} misses", self.config));
+        let mut document =
+            Document::new(format!("What {} misses{}", self.config, unsettled(self.loops.len())));
         let header = [
             "input",
             "level",

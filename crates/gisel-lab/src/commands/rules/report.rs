@@ -5,7 +5,7 @@ use gisel_report::table::{counted, grouped, signed};
 use gisel_report::{Bar, Document, Plot, Point};
 use serde::Serialize;
 
-use crate::commands::loops::{LOOPING_RULES_NOTE, list_loops};
+use crate::commands::loops::{LOOPING_RULES_NOTE, list_loops, unsettled};
 
 /// How many of the rules that never pay are pointed out.
 const MAX_DEAREST: usize = 5;
@@ -38,8 +38,13 @@ impl<'a> Report<'a> {
 
     /// With up to `top` rules in the table of each pass.
     pub fn document(&self, top: usize) -> Document {
-        let mut document = Document::new(format!("Rules under {}", self.config));
+        let mut document = Document::new(format!(
+            "Rules under {}{}",
+            self.config,
+            unsettled(self.ledger.loops.len())
+        ));
         self.notes.iter().for_each(|note| document.paragraph(note));
+        list_loops(&mut document, &self.ledger.loops.iter().collect::<Vec<_>>());
         for pass in &self.ledger.passes {
             let rows: Vec<_> =
                 self.ledger.rows.iter().filter(|row| row.pass == pass.pass).collect();
@@ -52,13 +57,15 @@ impl<'a> Report<'a> {
             document.paragraph(waste(&by_cost));
             document.plot(cost_against_benefit(&by_cost));
             document.plot(rounds(pass));
-            let shown = rows.iter().filter(|row| row.attempts + row.firings > 0).take(top);
+            let shown =
+                rows.iter().filter(|row| row.attempts + row.firings + row.loops > 0).take(top);
             let header = [
                 "rule",
                 "verdict",
                 "id",
                 "attempts",
                 "firings",
+                "loops",
                 "predicted",
                 "cost",
                 "off: functions",
@@ -67,7 +74,6 @@ impl<'a> Report<'a> {
             ];
             document.table(&header, 2, shown.map(|row| cells(row)));
         }
-        list_loops(&mut document, &self.ledger.loops.iter().collect::<Vec<_>>());
         document
     }
 }
@@ -110,6 +116,7 @@ fn cells(row: &LedgerRow) -> Vec<String> {
     let verdict = match row.verdict {
         Worth::ChangesCode => "changes code",
         Worth::Redundant => "redundant",
+        Worth::Loops => "loops",
         Worth::NeverFires => "never fires",
         Worth::NeverTried => "never tried",
         Worth::Off => "off",
@@ -126,6 +133,7 @@ fn cells(row: &LedgerRow) -> Vec<String> {
         Some(row.id.map_or("cpp".into(), |id| id.to_string())),
         row.id.map(|_| grouped(row.attempts)),
         Some(grouped(row.firings)),
+        (row.loops > 0).then(|| grouped(row.loops)),
         predicted,
         row.cost_percent.map(|cost| format!("{cost:.2}%")),
         loss.map(|it| grouped(it.functions_changed)),

@@ -45,3 +45,59 @@ fn a_result_of_other_input_is_refused() {
     desk.write("a.mir", TIMES_EIGHT);
     desk.assert_fails("compare a.mir --old base.json", 1, "the input has changed");
 }
+
+const BLOCK_COPY: &str = "---
+name: f
+body: |
+  bb.0:
+    %0:_(p0) = COPY $x0
+    %1:_(p0) = COPY $x1
+    %2:_(s64) = G_CONSTANT i64 32
+    G_MEMCPY %0, %1, %2, 0 :: (store (s8)), (load (s8))
+";
+
+#[test]
+fn a_result_of_other_flags_is_refused_and_one_of_the_same_flags_is_not() {
+    let desk = Desk::with(&[("a.mir", BLOCK_COPY)]);
+    desk.text("compare a.mir --save plain.json");
+    for flag in [
+        "-mattr=+strict-align",
+        "-mcpu=cortex-a55",
+        "-mtriple=arm64-apple-macosx",
+        "-relocation-model=pic",
+        "-code-model=large",
+        "-aarch64prelegalizercombiner-disable-rule=copy_prop",
+        "-aarch64-postlegalizer-consecutive-memops=0",
+    ] {
+        desk.assert_fails(&format!("compare a.mir --old plain.json {flag}"), 1, flag);
+        desk.text(&format!("compare a.mir --save flagged.json {flag}"));
+        desk.assert_fails("compare a.mir --old flagged.json", 1, flag);
+        desk.assert_fails("compare --old plain.json --new flagged.json", 1, flag);
+        let json = desk.json(&format!("compare a.mir --old flagged.json {flag}"));
+        assert_eq!(json["geometric_mean"]["visits"], 0.0, "{flag}");
+    }
+}
+
+#[test]
+fn a_result_is_priced_again() {
+    let cheap = include_str!("../../data/released/cost-model-1.json");
+    let desk = Desk::with(&[("a.mir", TIMES_EIGHT), ("costs.json", cheap)]);
+    let (sides, prices) = ("--new fixed-point,cheap-key", ["", " --cost-model costs.json"]);
+    for (saved_under, read_under) in [prices.into(), (prices[1], prices[0])] {
+        desk.text(&format!(
+            "compare a.mir -O0 {sides} --save-old a.json --save b.json{saved_under}"
+        ));
+        let live = desk.json(&format!("compare a.mir -O0 {sides}{read_under}"));
+        let later = desk.json(&format!("compare --old a.json --new b.json{read_under}"));
+        assert_eq!(later["rows"], live["rows"]);
+    }
+}
+
+#[test]
+fn a_result_of_another_trace_is_refused() {
+    let trace = include_str!("../../data/released/subtarget-trace-1.trace");
+    let desk = Desk::with(&[("a.trace", trace)]);
+    desk.text("compare a.trace --save a.json");
+    desk.write("a.trace", &trace.replace("nounwind", "nounwind cold"));
+    desk.assert_fails("compare a.trace --old a.json", 1, "a trace has changed");
+}
