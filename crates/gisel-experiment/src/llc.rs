@@ -15,10 +15,7 @@ pub const CODE_MODELS: &[(&str, CodeModel)] =
     &[("tiny", CodeModel::Tiny), ("small", CodeModel::Small), ("large", CodeModel::Large)];
 
 /// The name of `value` among `choices`. It is empty for `None`.
-pub fn name_of<T: Copy + PartialEq>(
-    choices: &[(&'static str, T)],
-    value: Option<T>,
-) -> &'static str {
+fn name_of<T: Copy + PartialEq>(choices: &[(&'static str, T)], value: Option<T>) -> &'static str {
     choices.iter().find(|choice| Some(choice.1) == value).map_or("", |choice| choice.0)
 }
 
@@ -40,12 +37,15 @@ pub fn disable_flag(pass: &str, rules: &str) -> String {
 /// The flags that give `llc` this target, apart from the level. What is not set has none.
 pub fn target_flags(target: &TargetOptions) -> Vec<String> {
     let TargetOptions { triple, cpu, features, codegen, optimizes: _ } = target;
+    let threshold = codegen.post_index_use_threshold.map(|it| it.to_string());
     let values = [
         ("mtriple", triple.as_ref().map_or("", |triple| triple.as_str())),
         ("mcpu", cpu),
         ("mattr", features.trim_matches(',')),
         ("relocation-model", name_of(RELOCATION_MODELS, codegen.relocation_model)),
         ("code-model", name_of(CODE_MODELS, codegen.code_model)),
+        ("force-legal-indexing", if codegen.forces_legal_indexing { "1" } else { "" }),
+        ("post-index-use-threshold", threshold.as_deref().unwrap_or("")),
     ];
     let given = values.into_iter().filter(|(_, value)| !value.is_empty());
     given.map(|(name, value)| format!("-{name}={value}")).collect()

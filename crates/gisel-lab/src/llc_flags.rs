@@ -10,7 +10,7 @@ use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use gisel_aarch64::{CodeModel, PASSES, RelocationModel};
 use gisel_combiner::Pass;
 use gisel_experiment::llc::{
-    CODE_MODELS, DISABLE, ONLY_ENABLE, RELOCATION_MODELS, name_of, option_prefix, target_flags,
+    CODE_MODELS, DISABLE, ONLY_ENABLE, RELOCATION_MODELS, option_prefix, target_flags,
 };
 use gisel_experiment::{Catalog, Selection, TargetOptions};
 use gisel_files::{Error, Result};
@@ -152,25 +152,16 @@ impl LlcFlags {
     /// What `llc` needs to do the same for `target`, apart from triple, passes and rules, each after
     /// a space.
     pub fn spelled(&self, target: &TargetOptions) -> String {
-        let threshold = target.codegen.post_index_use_threshold.map(|it| it.to_string());
-        let values = [
-            ("mcpu", target.cpu.as_str()),
-            ("mattr", target.features.trim_matches(',')),
-            ("relocation-model", name_of(RELOCATION_MODELS, target.codegen.relocation_model)),
-            ("code-model", name_of(CODE_MODELS, target.codegen.code_model)),
-            ("force-legal-indexing", if target.codegen.forces_legal_indexing { "1" } else { "" }),
-            ("post-index-use-threshold", threshold.as_deref().unwrap_or("")),
-            (
-                "aarch64-postlegalizer-consecutive-memops",
-                if self.rebases_stores { "" } else { "0" },
-            ),
-        ];
-        let flags = values.iter().filter(|flag| !flag.1.is_empty());
-        let flags = flags.map(|(name, value)| (format!("{name}="), *value));
+        let mut flags = target_flags(target);
+        flags.retain(|flag| !flag.starts_with("-mtriple="));
+        flags.extend(self.stores_flag());
+        let quoted = |flag: &String| {
+            let (name, value) = flag.split_once('=')?;
+            Some(format!(" {name}={}", shlex::try_quote(value).ok()?))
+        };
         let level =
             self.level.or((!target.optimizes).then_some(0)).map(|level| format!(" -O{level}"));
-        let quoted = |(name, value)| Some(format!(" -{name}{}", shlex::try_quote(value).ok()?));
-        flags.filter_map(quoted).chain(level).collect()
+        flags.iter().filter_map(quoted).chain(level).collect()
     }
 
     /// Whether a verifier is among the passes.
@@ -190,9 +181,11 @@ impl LlcFlags {
 
     /// Those that change a pass, as `llc` spells them.
     fn pass_flags(&self) -> Vec<String> {
-        let stores = (!self.rebases_stores).then_some("aarch64-postlegalizer-consecutive-memops=0");
-        let flags = self.rule_list.iter().map(String::as_str).chain(stores);
-        flags.map(|flag| format!("-{flag}")).collect()
+        self.rule_list.iter().map(|list| format!("-{list}")).chain(self.stores_flag()).collect()
+    }
+
+    fn stores_flag(&self) -> Option<String> {
+        (!self.rebases_stores).then(|| "-aarch64-postlegalizer-consecutive-memops=0".into())
     }
 
     /// `catalog`, with its passes as these flags leave them.

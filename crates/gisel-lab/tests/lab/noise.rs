@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use gisel_lab::noise::{Difference, Race, Samples, Side, Verdict};
+use gisel_lab::noise::{Conclusion, Difference, Race, Samples, Side};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64;
 use serde_json::{Value, json};
@@ -79,8 +79,8 @@ fn ten_programs_and_five_repeats_find_three_percent_in_two_of_noise() {
         };
         Vec::from_iter((0..100).map(|_| Difference::of(&trial()).verdict()))
     };
-    assert!(verdicts(1.03).iter().filter(|it| **it == Verdict::Slower).count() >= 95);
-    assert!(verdicts(1.0).iter().filter(|it| **it != Verdict::Indistinguishable).count() <= 8);
+    assert!(verdicts(1.03).iter().filter(|it| **it == Conclusion::Slower).count() >= 95);
+    assert!(verdicts(1.0).iter().filter(|it| **it != Conclusion::Indistinguishable).count() <= 8);
 }
 
 #[test]
@@ -101,8 +101,8 @@ fn a_race_sees_through_drift_and_outliers() {
         };
         Vec::from_iter((0..100).map(|_| race().verdict))
     };
-    assert!(verdicts(1.0).iter().filter(|it| **it != Verdict::Indistinguishable).count() <= 8);
-    assert!(verdicts(1.1).iter().filter(|it| **it == Verdict::Slower).count() >= 90);
+    assert!(verdicts(1.0).iter().filter(|it| **it != Conclusion::Indistinguishable).count() <= 8);
+    assert!(verdicts(1.1).iter().filter(|it| **it == Conclusion::Slower).count() >= 90);
 }
 
 #[test]

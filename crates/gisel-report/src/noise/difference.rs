@@ -19,7 +19,7 @@ pub struct Difference {
 /// What can be said of the new side.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Verdict {
+pub enum Conclusion {
     /// It takes less time.
     Faster,
     /// It takes more time.
@@ -47,16 +47,16 @@ impl Difference {
     }
 
     /// Whether the interval lies wholly on one side of no change.
-    pub fn verdict(&self) -> Verdict {
+    pub fn verdict(&self) -> Conclusion {
         self.verdict_beyond(0.0)
     }
 
     /// The same, where a change of up to `floor` percent counts as none.
-    pub(super) fn verdict_beyond(&self, floor: f64) -> Verdict {
+    pub(super) fn verdict_beyond(&self, floor: f64) -> Conclusion {
         match self.interval {
-            Some([low, _]) if low > floor => Verdict::Slower,
-            Some([_, high]) if high < -floor => Verdict::Faster,
-            _ => Verdict::Indistinguishable,
+            Some([low, _]) if low > floor => Conclusion::Slower,
+            Some([_, high]) if high < -floor => Conclusion::Faster,
+            _ => Conclusion::Indistinguishable,
         }
     }
 }
@@ -69,7 +69,7 @@ impl fmt::Display for Difference {
     }
 }
 
-impl fmt::Display for Verdict {
+impl fmt::Display for Conclusion {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.write_str(["faster", "slower", "not distinguishable"][*self as usize])
     }

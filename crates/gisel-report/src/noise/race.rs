@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use serde::Serialize;
 
-use super::difference::{Difference, Verdict};
+use super::difference::{Conclusion, Difference};
 use super::estimate::Samples;
 
 /// One of the two things that are timed.
@@ -38,7 +38,7 @@ pub struct Race {
     /// The baseline against itself, which should show nothing.
     pub control: Difference,
     /// A difference is claimed only if it is beyond any that the control shows.
-    pub verdict: Verdict,
+    pub verdict: Conclusion,
 }
 
 /// How long `work` takes.
@@ -81,7 +81,9 @@ impl Race {
             [0, 2].map(|which| programs.iter().map(|rounds| median(lane(rounds, which))).sum());
         let (control, change) = (against_baseline(1), against_baseline(2));
         let floor = match (control.verdict(), control.interval) {
-            (Verdict::Faster | Verdict::Slower, Some([low, high])) => low.abs().max(high.abs()),
+            (Conclusion::Faster | Conclusion::Slower, Some([low, high])) => {
+                low.abs().max(high.abs())
+            }
             _ => 0.0,
         };
         Self { old_ns, new_ns, change, control, verdict: change.verdict_beyond(floor) }

@@ -3,10 +3,10 @@
 use anyhow::Result;
 use gisel_experiment::llc::target_of;
 use gisel_lab::{MirFile, reduce};
+use gisel_llvm::stub;
 
 use super::judge::{Finding, Judge};
 use super::source::Sample;
-use crate::screen::stub;
 
 /// A small file that shows `finding`, and the evidence.
 pub fn shrink(judge: &Judge, sample: &Sample, finding: &Finding) -> Result<(String, String)> {

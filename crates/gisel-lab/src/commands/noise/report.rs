@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use gisel_files::{Error, Result};
 use gisel_report::Document;
-use gisel_report::noise::{CONFIDENCE, Difference, Estimate, Verdict};
+use gisel_report::noise::{CONFIDENCE, Conclusion, Difference, Estimate};
 use serde::Serialize;
 
 use crate::timings::Timings;
@@ -24,7 +24,7 @@ pub(super) struct Report {
 #[derive(Clone, Serialize)]
 pub(super) struct Judgement {
     metric: Option<String>,
-    verdict: Verdict,
+    verdict: Conclusion,
     geometric_mean: Difference,
     rows: Vec<Row>,
     #[serde(skip)]
@@ -37,7 +37,7 @@ struct Row {
     repeats: usize,
     #[serde(flatten)]
     change: Difference,
-    verdict: Verdict,
+    verdict: Conclusion,
 }
 
 impl Judgement {
@@ -83,7 +83,7 @@ impl Report {
         metrics.last_mut().ok_or_else(no_times)?.notes.extend_from_slice(notes);
         let with = |verdict| metrics.iter().find(|it| it.verdict == verdict);
         let headline =
-            with(Verdict::Slower).or(with(Verdict::Faster)).unwrap_or(&metrics[0]).clone();
+            with(Conclusion::Slower).or(with(Conclusion::Faster)).unwrap_or(&metrics[0]).clone();
         let notes = metrics.iter().flat_map(|it| it.notes.clone()).collect();
         Ok(Self { version: 1, confidence: CONFIDENCE, headline, metrics, notes })
     }

@@ -66,6 +66,7 @@ fn a_result_of_other_flags_is_refused_and_one_of_the_same_flags_is_not() {
         "-mtriple=arm64-apple-macosx",
         "-relocation-model=pic",
         "-code-model=large",
+        "-force-legal-indexing=1",
         "-aarch64prelegalizercombiner-disable-rule=copy_prop",
         "-aarch64-postlegalizer-consecutive-memops=0",
     ] {
