@@ -168,7 +168,7 @@ impl SourceFile {
     }
 
     /// All its files in the corpus.
-    fn paths(&self) -> impl Iterator<Item = &Path> {
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &Path> {
         let PassInputs { o0, pre, post, lowering } = &self.mir;
         [o0, pre, post, lowering, &self.bitcode, &self.trace]
             .into_iter()

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::corpus::Manifest;
+use crate::corpus::{Manifest, SourceFile};
 
 /// Every file that `inputs` lead to: a corpus stands for all that it lists, and so does a part of
 /// one. What is wrong with an input is reported when it is read.
@@ -24,9 +24,6 @@ fn corpus_around(input: &Path) -> Option<Vec<PathBuf>> {
     let directory = path.ancestors().find(|it| it.join(Manifest::FILE_NAME).exists())?;
     let manifest = Manifest::read(directory).unwrap_or_default();
     let files = manifest.programs.iter().flat_map(|program| &program.files);
-    let listed = files.flat_map(|file| {
-        let others = [file.bitcode.as_deref(), file.trace.as_deref()].into_iter().flatten();
-        file.mir().map(|(_, path)| path).chain(others)
-    });
+    let listed = files.flat_map(SourceFile::paths);
     Some(listed.chain([Path::new(Manifest::FILE_NAME)]).map(|it| directory.join(it)).collect())
 }

@@ -103,7 +103,7 @@ fn create(directory: &Path) -> Result<fs::File> {
 fn keep_apart(programs: &mut [Program], manifest: &Manifest) {
     let mut taken = BTreeSet::new();
     for program in programs {
-        let is_own = |known: &&super::Program| {
+        let is_own = |known: &&super::ProgramEntry| {
             program.made_any_of(&known.name, known.files.iter().flat_map(SourceFile::paths))
         };
         let is_free = |name: &String| {
