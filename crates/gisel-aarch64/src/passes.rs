@@ -1,7 +1,5 @@
 //! The passes. Line `n` of a pass's list names its rule with id `n - 1`.
 
-mod order;
-
 use std::sync::LazyLock;
 
 use gisel_combiner::{Level, Pass, Rule, RuleSet, Stage, Strategy};
@@ -18,7 +16,6 @@ pub struct PassName {
     /// Where it runs.
     pub stage: Stage,
     rule_names: &'static str,
-    order: order::Order,
     strategy: Strategy,
 }
 
@@ -28,21 +25,18 @@ pub const PASSES: [PassName; 3] = [
         name: "aarch64-O0-prelegalizer-combiner",
         stage: Stage::Unoptimized,
         rule_names: include_str!("passes/unoptimized.txt"),
-        order: order::UNOPTIMIZED,
         strategy: Strategy::new(1, Level::Basic, true),
     },
     PassName {
         name: "aarch64-prelegalizer-combiner",
         stage: Stage::PreLegalizer,
         rule_names: include_str!("passes/pre_legalizer.txt"),
-        order: order::PRE_LEGALIZER,
         strategy: Strategy::new(1, Level::SinglePass, true),
     },
     PassName {
         name: "aarch64-postlegalizer-combiner",
         stage: Stage::PostLegalizer,
         rule_names: include_str!("passes/post_legalizer.txt"),
-        order: order::POST_LEGALIZER,
         strategy: Strategy::new(1, Level::SinglePass, false),
     },
 ];
@@ -51,7 +45,6 @@ impl PassName {
     /// The pass as LLVM 22 has it.
     pub fn build(&self) -> Pass {
         let mut rules = RuleSet::new(self.rule_names.lines().map(rule_named));
-        self.order.iter().for_each(|(root, ids)| rules.prioritize(*root, ids));
         hand_written::rules(self.stage).into_iter().for_each(|rule| rules.push_hand_written(rule));
         let mut pass = Pass::new(self.name, self.stage, rules, self.strategy);
         if self.stage == Stage::PostLegalizer {

@@ -2,7 +2,7 @@
 
 mod globals;
 
-use gisel_combiner::{Action, Address, BlockMove, Query, Target, Unanswerable};
+use gisel_combiner::{Action, Address, BlockMove, Hook, Query, Target, Unanswerable};
 use gisel_ir::{Attr, Attrs, Global, Triple};
 use gisel_mir::{Opcode, Ty};
 use gisel_subtarget::{Feature, Subtarget};
@@ -96,6 +96,14 @@ impl Target for AArch64<'_> {
 
     fn widens_product(&self, ty: Ty) -> bool {
         self.legalizer().widens_product(ty)
+    }
+
+    fn says_yes(&self, hook: Hook, _: Ty) -> bool {
+        match hook {
+            // AArch64 answers these for SelectionDAG's types, and leaves the defaults for LLTs.
+            Hook::FastFma | Hook::AggressiveFma | Hook::FoldableFpext | Hook::CheapSext => false,
+            Hook::NarrowShl => false,
+        }
     }
 
     fn is_truncate_free(&self, from: Ty, to: Ty) -> bool {

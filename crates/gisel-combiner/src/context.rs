@@ -46,3 +46,22 @@ impl<'a> Context<'a> {
         self.attrs.has(Attr::OptSize) || self.has_min_size()
     }
 }
+
+/// Where in the pipeline a pass runs, which decides what its rules can use.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Stage {
+    /// Before the legalizer at `-O0`: no CSE and no dominator tree.
+    Unoptimized,
+    /// Before the legalizer, where rules may build anything.
+    PreLegalizer,
+    /// After the legalizer, where rules build only what is legal.
+    PostLegalizer,
+}
+
+impl Stage {
+    /// What reports and the oracle call the pass: `o0`, `pre` or `post`.
+    pub fn key(self) -> &'static str {
+        ["o0", "pre", "post"][self as usize]
+    }
+}

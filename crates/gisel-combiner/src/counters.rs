@@ -1,7 +1,7 @@
 //! The work that LLVM would do, counted.
 
 use std::collections::BTreeMap;
-use std::fmt::{self, Write};
+use std::fmt;
 
 use gisel_mir::Opcode;
 
@@ -45,6 +45,8 @@ pub struct Counters {
     pub late_functions: u64,
     /// How often each rule of the table was tried, by id.
     pub attempts: Vec<u64>,
+    /// How far those attempts got, by id.
+    pub progress: Vec<Progress>,
     /// How often each rule applied.
     pub firings: BTreeMap<Firing, u64>,
     /// The same, after the first round.
@@ -53,6 +55,16 @@ pub struct Counters {
     pub combines_by_round: Vec<u64>,
     /// If this is `Some`, each visit adds a line `ROUND OPCODE ID`.
     pub trace: Option<String>,
+}
+
+/// How many of a rule's attempts got past each of its parts. The others stopped there.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// Past the tests of the root, and of what its own inputs come from.
+    pub past_inputs: u64,
+    /// Past the whole pattern and its guards, to the result or the rule's function.
+    pub past_pattern: u64,
 }
 
 /// A rule, and the opcode to which it applied.
@@ -108,27 +120,15 @@ impl Counters {
             sums.resize(sums.len().max(counts.len()), 0);
             sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
         }
+        self.progress.resize(self.progress.len().max(other.progress.len()), Progress::default());
+        for (sum, progress) in self.progress.iter_mut().zip(&other.progress) {
+            sum.past_inputs += progress.past_inputs;
+            sum.past_pattern += progress.past_pattern;
+        }
         for (sums, counts) in
             [(&mut self.firings, &other.firings), (&mut self.late_firings, &other.late_firings)]
         {
             counts.iter().for_each(|(firing, count)| *sums.entry(*firing).or_default() += count);
-        }
-    }
-
-    pub(crate) fn record_visit(&mut self, round: u32, opcode: &str, firing: Option<Firing>) {
-        self.visits += 1;
-        if let Some(firing) = firing {
-            *self.firings.entry(firing).or_default() += 1;
-            let rounds = self.combines_by_round.len().max(round as usize);
-            self.combines_by_round.resize(rounds, 0);
-            self.combines_by_round[round as usize - 1] += 1;
-            if round > 1 {
-                *self.late_firings.entry(firing).or_default() += 1;
-            }
-        }
-        if let Some(trace) = &mut self.trace {
-            let rule: &dyn fmt::Display = firing.as_ref().map_or(&"-", |firing| &firing.rule);
-            writeln!(trace, "{round} {opcode} {rule}").expect("writing to a string cannot fail");
         }
     }
 }

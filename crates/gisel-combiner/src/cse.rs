@@ -17,7 +17,7 @@ pub(crate) struct CseTable {
     /// an entry under its old hash, as in LLVM.
     hashes: Vec<u32>,
     /// New and edited instructions. They enter at the next lookup, newest first.
-    pending: Worklist<Inst>,
+    pub pending: Worklist<Inst>,
 }
 
 /// What makes two instructions equal.
@@ -88,6 +88,12 @@ impl CseTable {
             other == hash && self.hashes[inst.index()] == hash && key.describes(function, inst)
         };
         self.entries.find(widen(hash), is_equal).map(|entry| entry.1).ok_or(hash)
+    }
+
+    /// Whether `inst` is entered, and as it now is.
+    pub fn finds(&self, function: &Function, inst: Inst) -> bool {
+        let is_current = |hash: &u32| *hash != 0 && *hash == key_of(function, inst).hash();
+        self.hashes.get(inst.index()).is_some_and(is_current)
     }
 
     /// Enters `inst`, unless an equal instruction is there.

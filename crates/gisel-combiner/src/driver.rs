@@ -1,55 +1,53 @@
 //! The loop that picks an instruction, tries its rules, and decides what to look at next.
+//!
+//! It goes straight to the rules that can match, and counts what LLVM would have tried on the way.
 
 mod clean_up;
 mod fill;
 mod policies;
 mod screening;
+mod tally;
+
+use std::fmt::{self, Write};
 
 use gisel_mir::{Fact, Inst, Opcode};
+use gisel_pattern::Candidates;
 
+use self::tally::Tally;
 use crate::budget::Budget;
-use crate::rule_set::{Candidate, Filters};
-use crate::screen::Screen;
+use crate::match_table::MatchTable;
+use crate::matcher::{Bindings, Reached};
+use crate::screen::{Bits, Screens};
+use crate::snapshot::Snapshot;
 use crate::{
-    Cause, Counters, Firing, Level, Pass, Requeue, Rewriter, RuleId, Screening, Unsettled,
+    Cause, Counters, Firing, Level, Progress, Requeue, Rewriter, RuleId, RuleSet, Screening,
+    Strategy, Unsettled,
 };
 
-/// Where counts go. With `()`, all code for counting, screening and policies is compiled out, and
-/// [sieves](crate::sieve) take its place.
-pub(crate) trait Tally {
-    const IS_PLAIN: bool;
-
-    fn counters(&mut self) -> Option<&mut Counters>;
+/// What a pass asks of the driver.
+#[derive(Clone, Copy)]
+pub(crate) struct Setting<'f> {
+    pub rules: &'f RuleSet,
+    pub table: &'f MatchTable,
+    pub strategy: Strategy,
+    pub screening: Screening,
+    /// Under [`Screening::Needs`].
+    pub screens: Option<&'f Screens>,
 }
 
-impl Tally for () {
-    const IS_PLAIN: bool = true;
-
-    #[inline(always)]
-    fn counters(&mut self) -> Option<&mut Counters> {
-        None
-    }
-}
-
-impl Tally for Option<&mut Counters> {
-    const IS_PLAIN: bool = false;
-
-    #[inline(always)]
-    fn counters(&mut self) -> Option<&mut Counters> {
-        self.as_deref_mut()
-    }
-}
-
-pub(crate) struct Driver<'a, 'f, T> {
-    pass: &'f Pass,
+pub(crate) struct Driver<'a, 'f> {
+    setting: Setting<'f>,
     rewriter: &'a mut Rewriter<'f>,
     policies: Vec<&'a mut dyn Requeue>,
-    tally: T,
-    /// By opcode, under [`Screening::Needs`]; otherwise empty.
-    screens: &'f [Screen],
-    filters: &'f Filters,
+    counters: &'a mut Counters,
+    tally: Tally,
+    bindings: Bindings,
+    /// Whether a policy, screening or a trace must hear even of visits at which nothing can match.
+    is_watched: bool,
     /// By instruction: whether a screen has left its place on the worklist blank.
     is_blank: Vec<bool>,
+    /// The lists of needs that screening has left possible at this visit.
+    admitted: Bits,
     round: u32,
     budget: Budget,
     /// A buffer for what the policies are told.
@@ -57,40 +55,41 @@ pub(crate) struct Driver<'a, 'f, T> {
     is_stopped: bool,
 }
 
-impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
+impl<'a, 'f> Driver<'a, 'f> {
     pub fn new(
-        pass: &'f Pass,
+        setting: Setting<'f>,
         rewriter: &'a mut Rewriter<'f>,
         policies: Vec<&'a mut dyn Requeue>,
-        tally: T,
+        counters: &'a mut Counters,
     ) -> Self {
-        let (filters, has_screens) = (pass.rules.filters(), pass.screening == Screening::Needs);
-        let screens = if has_screens { pass.rules.screens() } else { &[] };
-        rewriter.observer.admissions = (T::IS_PLAIN || has_screens).then_some(&filters.admissions);
-        let budget = Budget::new(rewriter.function.inst_count());
+        rewriter.observer.screens = setting.screens;
+        counters.attempts.resize(setting.rules.rules().len(), 0);
+        counters.progress.resize(setting.rules.rules().len(), Progress::default());
+        let is_screened = setting.screening != Screening::None;
         Self {
-            pass,
-            rewriter,
-            policies,
-            tally,
-            screens,
-            filters,
+            setting,
+            tally: Tally::new(setting.table),
+            bindings: Bindings::default(),
+            is_watched: is_screened || !policies.is_empty() || counters.trace.is_some(),
             is_blank: Vec::new(),
+            admitted: 0,
             round: 0,
-            budget,
+            budget: Budget::new(rewriter.function.inst_count()),
             changes: Vec::new(),
             is_stopped: false,
+            rewriter,
+            policies,
+            counters,
         }
     }
 
     #[inline(never)]
     pub fn run(mut self) -> Result<(), Unsettled> {
-        let rules = self.pass.rules.rules().len();
-        self.count(|counters| counters.attempts.resize(rules, 0));
         self.start_policies();
         let outcome = self.run_rounds();
         self.stop_policies();
         self.count_opcode_tests(self.rewriter.observer.opcode_tests);
+        self.tally.recycle();
         outcome
     }
 
@@ -99,105 +98,150 @@ impl<'a, 'f, T: Tally> Driver<'a, 'f, T> {
         let blocks = self.rewriter.function.post_order();
         loop {
             self.round += 1;
-            self.count(|counters| counters.rounds += 1);
+            self.counters.rounds += 1;
             self.policies.iter_mut().for_each(|policy| policy.start_round(self.round));
             self.fill_worklist(&blocks);
             self.tell_edit(Cause::Sweep);
-            if !self.drain_worklist()? {
+            let has_changed = self.drain_worklist();
+            self.tally.flush(self.setting.table, self.round, self.counters);
+            if !has_changed? {
                 return Ok(());
             }
-            if self.round == 2 {
-                self.count(|counters| counters.late_functions += 1);
-            }
-            if self.round == self.pass.strategy.max_rounds || self.is_stopped {
+            self.counters.late_functions += u64::from(self.round == 2);
+            if self.round == self.setting.strategy.max_rounds || self.is_stopped {
                 return Ok(());
             }
-        }
-    }
-
-    #[inline(always)]
-    fn push(&mut self, inst: Inst) {
-        let belongs = if T::IS_PLAIN {
-            self.filters.admits(self.rewriter.function, inst)
-        } else {
-            self.pass.screening < Screening::SkipWorklist || self.takes_a_place(inst)
-        };
-        if belongs {
-            self.rewriter.observer.worklist.push(inst);
         }
     }
 
     /// Returns whether any rule applied.
     fn drain_worklist(&mut self) -> Result<bool, Unsettled> {
         let mut has_changed = false;
-        while let Some(inst) = self.next_root() {
-            self.start_visit(inst);
-            let Some(firing) = self.visit(inst) else {
-                self.tell_unmatched(inst);
+        while let Some((root, candidates)) = self.next_root() {
+            let Some(firing) = self.visit(root, candidates) else {
+                self.tell_unmatched(root);
                 continue;
             };
             has_changed = true;
-            self.budget.spend(firing, &self.pass.rules)?;
-            if self.pass.strategy.level != Level::Basic {
+            if self.setting.strategy.level != Level::Basic {
                 self.clean_up();
             }
-            self.tell_edit(Cause::Combine(firing, inst));
+            self.spend(firing)?;
+            self.tell_edit(Cause::Combine(firing, root));
         }
         Ok(has_changed)
     }
 
-    #[inline]
-    fn visit(&mut self, inst: Inst) -> Option<Firing> {
-        let root = self.rewriter.opcode(inst);
-        let rule = if T::IS_PLAIN
-            && let Some(sieve) = &self.filters.sieves[root.index()]
-        {
-            self.try_rules(inst, root, sieve.candidates(self.rewriter.function, inst))
-        } else if self.pass.screening == Screening::None {
-            self.try_rules(inst, root, self.pass.rules.candidates(root).iter())
-        } else {
-            self.try_screened_rules(inst, root)?
+    /// The next instruction whose visit takes more than counting it.
+    #[inline(always)]
+    fn next_root(&mut self) -> Option<(Inst, Candidates)> {
+        if self.is_watched {
+            return self.next_watched_root();
+        }
+        let Rewriter { view, observer, .. } = self.rewriter;
+        let (function, dispatcher) = (&*view.function, &self.setting.table.dispatcher);
+        let visits = &mut *self.tally.visits;
+        observer.worklist.pop_until(|inst| {
+            let head = function.head(inst);
+            visits[head.opcode.index()] += 1;
+            let candidates = dispatcher.candidates(function, head);
+            (!candidates.is_empty()).then_some((inst, candidates))
+        })
+    }
+
+    #[inline(never)]
+    fn next_watched_root(&mut self) -> Option<(Inst, Candidates)> {
+        let (root, screened) = loop {
+            let root = self.pop_or_refill()?;
+            self.start_reads(root);
+            match self.screen(root) {
+                Some(screened) => break (root, screened),
+                None => self.tell_unmatched(root),
+            }
         };
-        let firing = rule.map(|rule| Firing { rule, root });
-        if let Some(counters) = self.tally.counters() {
-            counters.visits_without_rules += u64::from(self.pass.rules.candidates(root).is_empty());
-            let name = firing.map_or(self.rewriter.opcode_name(inst), |_| root.name());
-            counters.record_visit(self.round, name, firing);
+        self.admitted = screened;
+        let (function, dispatcher) = (&*self.rewriter.function, &self.setting.table.dispatcher);
+        let head = function.head(root);
+        self.tally.visits[head.opcode.index()] += 1;
+        // What the dispatcher reads is not logged, and screening has a say about each candidate.
+        Some(match self.rewriter.logs_reads || self.setting.screens.is_some() {
+            true => (root, dispatcher.all_candidates(head.opcode)),
+            false => (root, dispatcher.candidates(function, head)),
+        })
+    }
+
+    #[inline(always)]
+    fn visit(&mut self, root: Inst, mut candidates: Candidates) -> Option<Firing> {
+        let (table, opcode) = (self.setting.table, self.rewriter.opcode(root));
+        let mut firing = None;
+        while firing.is_none()
+            && let Some(index) = table.dispatcher.next(&mut candidates)
+        {
+            firing = self
+                .attempt(index, root)
+                .then(|| Firing { rule: table.candidates[index].id, root: opcode });
+        }
+        if self.counters.trace.is_some() {
+            self.trace(root, opcode, firing);
         }
         firing
     }
 
+    /// Tries the candidate at `index`, and returns whether it has applied.
     #[inline(always)]
-    fn try_rules(
-        &mut self,
-        inst: Inst,
-        root: Opcode,
-        candidates: impl Iterator<Item = &'f Candidate>,
-    ) -> Option<RuleId> {
-        for candidate in candidates {
-            if candidate.gate.is_some_and(|gate| !gate.admits(self.rewriter, inst)) {
-                continue;
-            }
-            if let RuleId::Table(id) = candidate.id {
-                self.count(|counters| counters.attempts[usize::from(id)] += 1);
-            }
-            if candidate.is_enabled
-                && let Some(rewrite) = (candidate.matcher)(self.rewriter, inst)
-                && (T::IS_PLAIN
-                    || self.policies.is_empty()
-                    || self.ask_policies(&rewrite, Firing { rule: candidate.id, root }, inst))
-                && self.rewriter.apply(inst, rewrite)
-            {
-                return Some(candidate.id);
-            }
+    fn attempt(&mut self, index: usize, root: Inst) -> bool {
+        let candidate = &self.setting.table.candidates[index];
+        if candidate.gate.is_some_and(|gate| !gate.admits(self.rewriter, root))
+            || self.is_screened_out(index)
+        {
+            self.tally.outcomes[index].passed_over += 1;
+            return false;
         }
-        None
+        if !self.setting.rules.is_enabled(candidate.id) {
+            return false;
+        }
+        let mut reached = Reached::Inputs;
+        let found =
+            candidate.matcher.attempt(self.rewriter, root, &mut self.bindings, &mut reached);
+        if let RuleId::Table(id) = candidate.id {
+            let progress = &mut self.counters.progress[usize::from(id)];
+            progress.past_inputs += u64::from(reached > Reached::Inputs);
+            progress.past_pattern += u64::from(reached > Reached::Pattern);
+        }
+        let Some(found) = found else { return false };
+        let firing = Firing { rule: candidate.id, root: candidate.root };
+        let has_applied = (self.policies.is_empty() || self.ask_policies(&found, firing, root))
+            && found.apply(self.rewriter, root, &self.bindings);
+        self.tally.outcomes[index].fired += u32::from(has_applied);
+        has_applied
+    }
+
+    #[cold]
+    fn trace(&mut self, root: Inst, opcode: Opcode, firing: Option<Firing>) {
+        let Some(trace) = &mut self.counters.trace else { return };
+        let name = firing.map_or(self.rewriter.opcode_name(root), |_| opcode.name());
+        let rule: &dyn fmt::Display = firing.as_ref().map_or(&"-", |firing| &firing.rule);
+        writeln!(trace, "{} {name} {rule}", self.round).expect("writing to a string cannot fail");
     }
 
     #[inline(always)]
-    fn count(&mut self, update: impl FnOnce(&mut Counters)) {
-        if let Some(counters) = self.tally.counters() {
-            update(counters);
-        }
+    fn spend(&mut self, firing: Firing) -> Result<(), Unsettled> {
+        if self.budget.spend_freely() { Ok(()) } else { self.look_for_a_loop(firing) }
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn look_for_a_loop(&mut self, firing: Firing) -> Result<(), Unsettled> {
+        let Rewriter { view, observer, .. } = &*self.rewriter;
+        // Without a limit on rounds, all after the first are alike.
+        let round =
+            if self.setting.strategy.max_rounds == 0 { self.round.min(2) } else { self.round };
+        // A policy has state of its own.
+        let snapshot =
+            || self.policies.is_empty().then(|| Snapshot::new(view.function, observer, round));
+        self.budget.spend(firing, view.function.inst_count(), snapshot).map_err(|cycle| {
+            let named = |firing: Firing| (firing, self.setting.rules.rule(firing.rule).name());
+            Unsettled { cycle: cycle.into_iter().map(named).collect(), question: None }
+        })
     }
 }

@@ -7,7 +7,7 @@ use gisel_mir::{Function, Inst, Operand, Reg};
 
 use crate::Level;
 use crate::cse::CseTable;
-use crate::sieve::{Admission, ByOpcode};
+use crate::screen::Screens;
 use crate::worklist::Worklist;
 
 pub(crate) struct Observer<'a> {
@@ -19,7 +19,7 @@ pub(crate) struct Observer<'a> {
     /// Registers that may have lost a use to the current rule. Likewise.
     pub lost_uses: Worklist<Reg>,
     /// What belongs on the worklist, if the rules' needs are tested.
-    pub admissions: Option<&'a ByOpcode<Admission>>,
+    pub screens: Option<&'a Screens>,
     /// How often they were asked.
     pub opcode_tests: u64,
 }
@@ -45,7 +45,7 @@ impl Drop for Observer<'_> {
 impl Observer<'_> {
     pub fn new(level: Level, cse: Option<CseTable>) -> Self {
         let (worklist, deferred, lost_uses) = SPARE_LISTS.take();
-        Self { level, cse, worklist, deferred, lost_uses, admissions: None, opcode_tests: 0 }
+        Self { level, cse, worklist, deferred, lost_uses, screens: None, opcode_tests: 0 }
     }
 
     /// `inst` is new, or has been edited.
@@ -63,9 +63,9 @@ impl Observer<'_> {
     #[inline]
     fn push(&mut self, function: &Function, inst: Inst) {
         // Only the opcode is tested, since LLVM reports a new instruction before it has operands.
-        if let Some(admissions) = self.admissions {
+        if let Some(screens) = self.screens {
             self.opcode_tests += 1;
-            if admissions[function.opcode(inst).index()] == Admission::NEVER {
+            if !screens.admits(function.opcode(inst)) {
                 return;
             }
         }

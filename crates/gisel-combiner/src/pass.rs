@@ -5,31 +5,12 @@ use std::time::{Duration, Instant};
 use gisel_mir::{Dominators, Function};
 
 use crate::cse::CseTable;
-use crate::driver::Driver;
+use crate::driver::{Driver, Setting};
 use crate::observer::Observer;
 use crate::{
-    Context, Counters, MakeRequeue, Requeue, Rewriter, RuleSet, Screening, Strategy, Unsettled,
-    View,
+    Context, Counters, MakeRequeue, Requeue, Rewriter, RuleSet, Screening, Stage, Strategy,
+    Unsettled, View,
 };
-
-/// Where in the pipeline a pass runs, which decides what its rules can use.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Stage {
-    /// Before the legalizer at `-O0`: no CSE and no dominator tree.
-    Unoptimized,
-    /// Before the legalizer, where rules may build anything.
-    PreLegalizer,
-    /// After the legalizer, where rules build only what is legal.
-    PostLegalizer,
-}
-
-impl Stage {
-    /// What reports and the oracle call the pass: `o0`, `pre` or `post`.
-    pub fn key(self) -> &'static str {
-        ["o0", "pre", "post"][self as usize]
-    }
-}
 
 /// A combiner pass. Change its public fields to try an idea.
 #[derive(Clone)]
@@ -68,7 +49,7 @@ impl Pass {
         }
     }
 
-    /// Combines `function`, and adds the work to `counters`. Without them, counting costs nothing.
+    /// Combines `function`, and adds the work to `counters`.
     ///
     /// Returns the time in the driver, which leaves out the dominator tree, filling the CSE table,
     /// and the epilogue. A function that is not [combinable](Function::is_combinable) is left alone.
@@ -86,7 +67,7 @@ impl Pass {
         &self,
         function: &mut Function,
         context: Context<'_>,
-        mut counters: Option<&mut Counters>,
+        counters: Option<&mut Counters>,
         watchers: &mut [&mut dyn Requeue],
     ) -> Result<Duration, Unsettled> {
         if !function.is_combinable() {
@@ -97,7 +78,8 @@ impl Pass {
         let dominators = has_analyses.then(|| Dominators::new(function));
         let cse = has_analyses.then(|| CseTable::new(function, context.optimizes));
         // LLVM's match table is compiled before it runs, too.
-        self.rules.filters();
+        let table = self.rules.match_table();
+        let screens = (self.screening == Screening::Needs).then(|| self.rules.screens());
 
         let start = Instant::now();
         let observer = Observer::new(self.strategy.level, cse);
@@ -107,15 +89,13 @@ impl Pass {
         let mut policies: Vec<&mut dyn Requeue> = Vec::new();
         policies.extend(own_policy.iter_mut().map(|policy| &mut **policy as &mut dyn Requeue));
         policies.extend(watchers.iter_mut().map(|watcher| &mut **watcher as &mut dyn Requeue));
-        if counters.is_none() && policies.is_empty() && self.screening == Screening::None {
-            Driver::new(self, &mut rewriter, policies, ()).run()?;
-        } else {
-            Driver::new(self, &mut rewriter, policies, counters.as_deref_mut()).run()?;
-        }
+        let (rules, strategy, screening) = (&self.rules, self.strategy, self.screening);
+        let setting = Setting { rules, table, strategy, screening, screens };
+        let mut unwanted = Counters::default();
+        let counters = counters.unwrap_or(&mut unwanted);
+        Driver::new(setting, &mut rewriter, policies, counters).run()?;
         let time = start.elapsed();
-        if let (Some(counters), Some(policy)) = (counters, own_policy) {
-            counters.requeue_work += policy.work();
-        }
+        counters.requeue_work += own_policy.map_or(0, |policy| policy.work());
 
         if let Some(epilogue) = self.epilogue {
             epilogue(&mut rewriter);

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use gisel_mir::{Fact, Function, Inst, Reg};
 
+use crate::matcher::{Bindings, Reached};
 use crate::observer::Observer;
 use crate::{Firing, RuleId, RuleSet, View};
 
@@ -143,11 +144,19 @@ impl<'s, 'f> Step<'s, 'f> {
         let view = self.view;
         view.reads.replace(vec![Fact::Inst(root)]);
         let mut last_rule_start = 1;
-        let found = self.rules.candidates(view.opcode(root)).iter().find(|candidate| {
+        let found = self.rules.match_table().of(view.opcode(root)).iter().find(|candidate| {
             last_rule_start = view.reads.borrow().len();
-            candidate.is_enabled
+            let attempt = || {
+                candidate.matcher.attempt(
+                    view,
+                    root,
+                    &mut Bindings::default(),
+                    &mut Reached::Inputs,
+                )
+            };
+            self.rules.is_enabled(candidate.id)
                 && candidate.gate.is_none_or(|gate| gate.admits(view, root))
-                && (candidate.matcher)(view, root).is_some_and(|rewrite| rewrite.is_combine())
+                && attempt().is_some_and(|found| found.is_combine())
         });
         Probe { rule: found.map(|found| found.id), reads: view.reads.take(), last_rule_start }
     }

@@ -13,8 +13,8 @@ use smallvec::SmallVec;
 pub use editor::Editor;
 pub use emit::Dst;
 
+use crate::View;
 use crate::observer::Observer;
-use crate::{Rewrite, View};
 
 /// A function, as a rule edits it. It can read all that a [`View`] can.
 ///
@@ -48,17 +48,17 @@ impl<'a> Rewriter<'a> {
         Self { view, observer, root: None, point, debug_loc: None, shares: true, declared }
     }
 
-    /// Returns whether the rewrite counts as a combine.
+    /// Runs `edit` as the rewrite of a rule that has matched `root`.
     #[inline]
-    pub(crate) fn apply(&mut self, root: Inst, rewrite: Rewrite) -> bool {
+    pub(crate) fn at_root<T>(&mut self, root: Inst, edit: impl FnOnce(&mut Self) -> T) -> T {
         self.root = Some(root);
         self.move_to(root);
         let root_flags = self.flags(root);
-        let is_combine = rewrite.apply(self);
+        let outcome = edit(self);
         if !self.declared.is_empty() {
             self.flag_declared(root_flags);
         }
-        is_combine
+        outcome
     }
 
     #[inline(never)]

@@ -1,102 +1,132 @@
-//! Rules, and the rewrites that they return.
+//! Rules, and the macro that declares them.
 
 use std::fmt;
 use std::sync::Arc;
 
-use gisel_mir::{Inst, Opcode, Reg};
-use smallvec::SmallVec;
+use gisel_mir::{Inst, Opcode};
+use gisel_pattern::{Action, Declaration, Need};
 
-use crate::{Need, Rewriter, View};
+use crate::matcher::{Body, Function};
+use crate::{Fix, Rewrite, View};
 
-pub(crate) type Matcher = Arc<dyn Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync>;
-
-/// A named combine: which instructions to look at, and what to do with them.
+/// A named combine: which instructions to look at, and what to do with them. [`rule!`](crate::rule!)
+/// makes one.
 #[derive(Clone)]
 pub struct Rule {
     name: &'static str,
-    is_inert: bool,
-    pub(crate) needs: Option<&'static [&'static [Need]]>,
-    pub(crate) alternatives: SmallVec<[(&'static [Opcode], Matcher); 1]>,
-    pub(crate) gate: Option<Gate>,
+    pub(crate) declared: Option<Arc<Declared>>,
+    /// Functions without a pattern, each with the opcodes on which it is tried.
+    pub(crate) functions: Vec<(&'static [Opcode], Function)>,
+    /// What [`Self::needs`] was told.
+    pub(crate) stated_needs: Option<&'static [&'static [Need<'static>]]>,
+    pub(crate) feature: Option<&'static str>,
+    fixes: Vec<Fix>,
 }
 
-/// A test that LLVM makes before it counts an attempt.
-#[derive(Clone, Copy)]
-pub(crate) enum Gate {
-    OperandCount(u8),
-    Feature(&'static str),
+pub(crate) struct Declared {
+    pub declaration: Declaration,
+    /// By clause.
+    pub bodies: Vec<Option<Body>>,
 }
 
-impl Gate {
-    pub fn admits(self, view: &View<'_>, root: Inst) -> bool {
+/// A rule's place in its [`RuleSet`](crate::RuleSet).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum RuleId {
+    /// The number that LLVM's options and the oracle know a rule by.
+    Table(u16),
+    /// A combine that LLVM writes in C++. It is tried last, and cannot be switched off.
+    HandWritten(u16),
+}
+
+/// Shows the number, or `cpp`, as the oracle does.
+impl fmt::Display for RuleId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::OperandCount(count) => view.operands(root).len() == usize::from(count),
-            Self::Feature(name) => view.target().has_feature(name),
+            Self::Table(id) => id.fmt(f),
+            Self::HandWritten(_) => f.write_str("cpp"),
         }
     }
 }
 
 impl Rule {
-    /// A rule whose `matcher` is tried on each instruction with one of the `roots` as its opcode.
+    fn named(name: &'static str) -> Self {
+        let (functions, fixes) = (Vec::new(), Vec::new());
+        Self { name, declared: None, functions, stated_needs: None, feature: None, fixes }
+    }
+
+    /// The rule of `declaration`. It is tried where TableGen would put it.
+    ///
+    /// # Panics
+    /// Unless there is one of `bodies` for each clause that calls a function.
+    pub fn declared(name: &'static str, declaration: Declaration, bodies: &[Body]) -> Self {
+        let calls = || declaration.clauses.iter().map(|it| matches!(it.action, Action::Call(_)));
+        assert_eq!(calls().filter(|calls| *calls).count(), bodies.len(), "functions of `{name}`");
+        let mut bodies = bodies.iter().copied();
+        let bodies = calls().map(|calls| calls.then(|| bodies.next()).flatten()).collect();
+        Self { declared: Some(Arc::new(Declared { declaration, bodies })), ..Self::named(name) }
+    }
+
+    /// What [`rule!`](crate::rule!) expands to.
+    #[doc(hidden)]
+    #[track_caller]
+    pub fn from_macro(name: &'static str, text: &str, bodies: &[Body]) -> Self {
+        match text.parse() {
+            Ok(declaration) => Self::declared(name, declaration, bodies),
+            Err(error) => panic!("rule `{name}`: {error}, at `{}`", &text[error.offset()..]),
+        }
+    }
+
+    /// A rule without a pattern, whose `function` is tried on each instruction with one of the `roots`
+    /// as its opcode, after the declared rules.
     pub fn new(
         name: &'static str,
         roots: &'static [Opcode],
-        matcher: impl Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync + 'static,
+        function: impl Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync + 'static,
     ) -> Self {
-        Self { name, is_inert: false, needs: None, alternatives: SmallVec::new(), gate: None }
-            .or(roots, matcher)
+        Self::named(name).or(roots, function)
     }
 
-    /// A rule that LLVM tries on `roots`, but that can never match.
+    /// A rule that is tried on `roots` and never matches, to count the attempts of one that is yet to
+    /// be written.
     pub fn inert(name: &'static str, roots: &'static [Opcode]) -> Self {
-        Self { is_inert: true, needs: Some(&[]), ..Self::new(name, roots, |_, _| None) }
+        Self::new(name, roots, |_, _| None).needs(&[])
     }
 
-    /// Promises that it matches only where all the needs of one of `ways` are met, which lets
-    /// [`Screening::Needs`](crate::Screening::Needs) skip it, and any run that counts nothing.
-    /// Without a promise it is always tried.
-    ///
-    /// The root is the only instruction whose opcode, types, physical registers or branch targets
-    /// such a rule may change, apart from those that have had their visit. Any other could have been
-    /// kept off the worklist, and would come back out of its turn. The rule must also report each
-    /// edit of an opcode or an operand.
-    #[must_use]
-    pub fn needs(self, ways: &'static [&'static [Need]]) -> Self {
-        Self { needs: Some(ways), ..self }
-    }
-
-    /// Whether it has said what it [needs](Self::needs).
-    pub fn has_needs(&self) -> bool {
-        self.needs.is_some()
-    }
-
-    /// Whether it was made by [`Self::inert`].
-    pub fn is_inert(&self) -> bool {
-        self.is_inert
-    }
-
-    /// Adds a pattern that is tried after the others. As in LLVM, it counts as an attempt of its own.
+    /// Adds a function that is tried after the others. It counts as an attempt of its own.
     #[must_use]
     pub fn or(
         mut self,
         roots: &'static [Opcode],
-        matcher: impl Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync + 'static,
+        function: impl Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync + 'static,
     ) -> Self {
-        self.alternatives.push((roots, Arc::new(matcher)));
+        self.functions.push((roots, Arc::new(function)));
         self
     }
 
-    /// Tries it only on roots with `count` operands, results included. As in LLVM, other roots cost
-    /// no attempt.
+    /// Tells [`Screening::Needs`](crate::Screening::Needs) that it matches only where all the needs of
+    /// one of the `lists` are met. A pattern implies its own, and nothing else reads these.
+    ///
+    /// The root is the only instruction whose opcode, types, physical registers or branch targets a
+    /// rule with needs may change, apart from those that have had their visit. Any other could have
+    /// been kept off the worklist, and would come back out of its turn. The rule must also report each
+    /// edit of an opcode or an operand.
     #[must_use]
-    pub fn with_operand_count(self, count: u8) -> Self {
-        Self { gate: Some(Gate::OperandCount(count)), ..self }
+    pub fn needs(self, lists: &'static [&'static [Need<'static>]]) -> Self {
+        Self { stated_needs: Some(lists), ..self }
     }
 
-    /// Instead, tries it only where the subtarget has the feature that `-mattr` calls `name`.
+    /// Tries it only where the subtarget has the feature that `-mattr` calls `name`. As in LLVM, it
+    /// costs no attempt elsewhere.
     #[must_use]
     pub fn with_feature(self, name: &'static str) -> Self {
-        Self { gate: Some(Gate::Feature(name)), ..self }
+        Self { feature: Some(name), ..self }
+    }
+
+    /// Says that LLVM's version has a fault, which `fix` leaves out.
+    #[must_use]
+    pub fn fix(mut self, fix: Fix) -> Self {
+        self.fixes.push(fix);
+        self
     }
 
     /// The name that flags, counters and tests know it by.
@@ -104,9 +134,21 @@ impl Rule {
         self.name
     }
 
-    /// The opcodes on which it is tried, once for each pattern.
+    /// Its patterns, guards and results, if it has any.
+    pub fn declaration(&self) -> Option<&Declaration> {
+        self.declared.as_ref().map(|declared| &declared.declaration)
+    }
+
+    /// The fixes of its faults.
+    pub fn fixes(&self) -> &[Fix] {
+        &self.fixes
+    }
+
+    /// The opcodes on which it is tried. One may be repeated.
     pub fn roots(&self) -> impl Iterator<Item = Opcode> {
-        self.alternatives.iter().flat_map(|(roots, _)| roots.iter().copied())
+        let clauses = self.declaration().into_iter().flat_map(|it| &it.clauses);
+        let declared = clauses.flat_map(|clause| &clause.patterns).flat_map(|it| &it.opcodes);
+        declared.chain(self.functions.iter().flat_map(|(roots, _)| *roots)).copied()
     }
 }
 
@@ -116,97 +158,50 @@ impl fmt::Debug for Rule {
     }
 }
 
-/// Makes a [`Rule`] that is named after its function: `rule!(mul_to_shl: Mul)`, or with several
-/// roots, `rule!(idempotent_prop: Freeze | Fabs)`.
+/// Makes a [`Rule`] from its name and its declaration, which `docs/writing-rules.md` describes.
+///
+/// ```
+/// # use gisel_combiner::prelude::*;
+/// # fn fold(_: &View, _: Inst, _: &ApInt) -> Option<Rewrite> { None }
+/// # fn anything(_: &View, _: Inst) -> Option<Rewrite> { None }
+/// rule!(a_plus_b_minus_a: Add{a, Sub(b, a)} => b);
+/// rule!(trunc_of_constant: Trunc(c @ Constant) => fn fold(root, c));
+/// // Without a pattern, the function of that name is tried on these opcodes.
+/// rule!(anything: Add | Sub);
+/// ```
+///
+/// # Panics
+/// If the declaration cannot be read.
 #[macro_export]
 macro_rules! rule {
-    ($matcher:ident: $($root:ident)|+) => {
-        $crate::Rule::new(stringify!($matcher), &[$($crate::prelude::Opcode::$root),+], $matcher)
+    ($name:ident: $($root:ident)|+) => {
+        $crate::Rule::new(stringify!($name), &[$($crate::prelude::Opcode::$root),+], $name)
     };
-}
+    ($name:ident: $($text:tt)+) => {
+        $crate::Rule::from_macro(
+            stringify!($name),
+            stringify!($($text)+),
+            $crate::rule!(@bodies $name [] $($text)+),
+        )
+    };
 
-/// What a rule will do, now that it has matched.
-///
-/// It holds no borrow of the function, so all that it was told came through the [`View`]:
-///
-/// ```compile_fail
-/// # use gisel_combiner::prelude::*;
-/// fn keeps_the_view(view: &View, root: Inst) -> Option<Rewrite> {
-///     rewrite(move |r| r.erase(view.def(view.src(root, 0)).unwrap()))
-/// }
-/// ```
-pub struct Rewrite(Box<dyn Edit>);
-
-trait Edit {
-    fn apply(self: Box<Self>, rewriter: &mut Rewriter<'_>) -> bool;
-    fn is_combine(&self) -> bool;
-}
-
-/// The flag is in the type, so that a matcher's result still fits in two registers.
-struct Closure<F, const IS_COMBINE: bool>(F);
-
-impl<F: FnOnce(&mut Rewriter<'_>), const IS_COMBINE: bool> Edit for Closure<F, IS_COMBINE> {
-    fn apply(self: Box<Self>, rewriter: &mut Rewriter<'_>) -> bool {
-        self.0(rewriter);
-        IS_COMBINE
-    }
-
-    fn is_combine(&self) -> bool {
-        IS_COMBINE
-    }
-}
-
-impl Rewrite {
-    /// Edits the function, and yet counts as no match, so that the next rule is tried.
-    ///
-    /// Some of LLVM's matchers build an instruction before they know that they will succeed.
-    pub fn abandoned(edit: impl FnOnce(&mut Rewriter<'_>) + 'static) -> Option<Self> {
-        Some(Self(Box::new(Closure::<_, false>(edit))))
-    }
-
-    /// Whether it will count as a combine.
-    pub(crate) fn is_combine(&self) -> bool {
-        self.0.is_combine()
-    }
-
-    /// Returns whether it counts as a combine.
-    #[inline]
-    pub(crate) fn apply(self, rewriter: &mut Rewriter<'_>) -> bool {
-        self.0.apply(rewriter)
-    }
-}
-
-/// Matches, and runs `edit`. New instructions go before the root, which stays.
-#[inline]
-pub fn rewrite(edit: impl FnOnce(&mut Rewriter<'_>) + 'static) -> Option<Rewrite> {
-    Some(Rewrite(Box::new(Closure::<_, true>(edit))))
-}
-
-/// Matches, runs `build` to define the root's results anew, and then erases the root.
-#[inline]
-pub fn replace_root<Ignored>(
-    build: impl FnOnce(&mut Rewriter<'_>) -> Ignored + 'static,
-) -> Option<Rewrite> {
-    rewrite(|rewriter| {
-        build(rewriter);
-        rewriter.erase(rewriter.root());
-    })
-}
-
-/// Matches, makes the users of the root's result read `reg`, and erases the root.
-#[inline]
-pub fn replace_with(reg: Reg) -> Option<Rewrite> {
-    replace_root(move |rewriter| rewriter.replace_reg(rewriter.dst(rewriter.root()), reg))
-}
-
-/// Matches, and erases the root.
-pub fn erase_root() -> Option<Rewrite> {
-    replace_root(|_| ())
-}
-
-/// A condition of a rule: `require(view.has_one_use(x))?;`
-#[inline]
-#[must_use]
-pub fn require(condition: bool) -> Option<()> {
-    condition.then_some(())
+    // The declaration is read at run time, and only its functions are picked out here.
+    (@bodies $name:ident [$($body:expr,)*]) => { &[$($body),*] };
+    (@bodies $name:ident [$($body:expr,)*] fn $function:ident ($($argument:ident),+) $($rest:tt)*) => {
+        $crate::rule!(@bodies $name [$($body,)* |view, mut arguments| {
+            $function(view, $({ let $argument = arguments.take(view); $argument }),+)
+        },] $($rest)*)
+    };
+    (@bodies $name:ident $bodies:tt fn ($($argument:tt)+) $($rest:tt)*) => {
+        $crate::rule!(@bodies $name $bodies fn $name ($($argument)+) $($rest)*)
+    };
+    (@bodies $name:ident $bodies:tt fn $function:ident $($rest:tt)*) => {
+        $crate::rule!(@bodies $name $bodies fn $function (root) $($rest)*)
+    };
+    (@bodies $name:ident $bodies:tt fn $($rest:tt)*) => {
+        $crate::rule!(@bodies $name $bodies fn $name (root) $($rest)*)
+    };
+    (@bodies $name:ident $bodies:tt $skipped:tt $($rest:tt)*) => {
+        $crate::rule!(@bodies $name $bodies $($rest)*)
+    };
 }

@@ -2,6 +2,7 @@
 
 use gisel_ir::Global;
 use gisel_mir::{MemOperand, Opcode, Ty};
+use gisel_pattern::Hook;
 
 /// One function's subtarget, as the rules see it.
 ///
@@ -21,6 +22,9 @@ pub trait Target {
 
     /// Whether the legalizer would begin on a `G_MUL` of `ty` by widening that, or its lanes.
     fn widens_product(&self, ty: Ty) -> bool;
+
+    /// The answer of `hook` for `ty`.
+    fn says_yes(&self, hook: Hook, ty: Ty) -> bool;
 
     /// Whether truncating `from` to `to` takes no instruction.
     fn is_truncate_free(&self, from: Ty, to: Ty) -> bool;

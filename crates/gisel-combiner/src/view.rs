@@ -155,13 +155,6 @@ impl<'a> View<'a> {
         });
     }
 
-    /// False only if no user of `reg` has one of `traits`. It takes constant time.
-    #[inline]
-    pub fn may_have_user(&self, reg: Reg, traits: Traits) -> bool {
-        // A short cut must not change what a policy hears, so then the rule looks for itself.
-        self.logs_reads || self.function.may_have_user(reg, traits)
-    }
-
     /// The bank or class of `reg`.
     #[inline]
     pub fn constraint(&self, reg: Reg) -> Constraint {

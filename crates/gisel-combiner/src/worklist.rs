@@ -1,7 +1,5 @@
 //! A stack that holds each item once.
 
-use std::hint::select_unpredictable;
-
 use gisel_mir::{Inst, Reg};
 
 /// An item with a small number.
@@ -45,18 +43,16 @@ impl<T: Numbered> Worklist<T> {
         self.heights.resize(self.heights.len().max(capacity), 0);
     }
 
-    /// Pushes the items that come with `true`. None may be a member, and there must be room for all.
-    ///
-    /// It takes no branch on the flags, which the processor could not foresee.
+    /// Pushes `items`, and returns their count. None may be a member, and there must be room for all.
     #[inline(always)]
-    pub fn push_chosen(&mut self, items: impl Iterator<Item = (T, bool)>) {
+    pub fn push_new(&mut self, items: impl Iterator<Item = T>) -> usize {
         let (stack, heights, mut top) = (&mut self.stack[..], &mut self.heights[..], self.top);
-        for (item, is_chosen) in items {
+        for item in items {
             stack[top] = Some(item);
-            top += usize::from(is_chosen);
-            heights[item.number()] = select_unpredictable(is_chosen, top as u32, 0);
+            top += 1;
+            heights[item.number()] = top as u32;
         }
-        self.top = top;
+        top - std::mem::replace(&mut self.top, top)
     }
 
     #[inline(always)]
@@ -81,13 +77,30 @@ impl<T: Numbered> Worklist<T> {
 
     #[inline]
     pub fn pop(&mut self) -> Option<T> {
-        loop {
-            self.top = self.top.checked_sub(1)?;
-            if let Some(item) = self.stack[self.top] {
-                self.heights[item.number()] = 0;
-                return Some(item);
+        self.pop_until(Some)
+    }
+
+    /// Pops items until `wanted` makes something of one.
+    #[inline(always)]
+    pub fn pop_until<U>(&mut self, mut wanted: impl FnMut(T) -> Option<U>) -> Option<U> {
+        let (mut stack, heights) = (&self.stack[..self.top], &mut self.heights[..]);
+        let mut found = None;
+        while found.is_none()
+            && let [rest @ .., last] = stack
+        {
+            stack = rest;
+            if let Some(item) = *last {
+                heights[item.number()] = 0;
+                found = wanted(item);
             }
         }
+        self.top = stack.len();
+        found
+    }
+
+    /// Its members, from the bottom.
+    pub fn items(&self) -> impl Iterator<Item = T> {
+        self.stack[..self.top].iter().flatten().copied()
     }
 
     #[inline]

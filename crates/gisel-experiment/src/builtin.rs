@@ -1,25 +1,35 @@
 //! What comes with the lab.
 
 use gisel_aarch64::{PASSES, PassName};
-use gisel_combiner::Strategy;
+use gisel_combiner::{Fix, Pass, Screening, Strategy};
 
 use crate::catalog::Catalog;
-use crate::strategies::lean;
-use crate::{back_tests, fixed_point, fixes};
+use crate::{back_tests, fixed_point};
 
 impl Catalog {
     /// LLVM 22's passes, and the lab's own strategies and switches.
     pub fn builtin() -> Self {
-        let mut catalog = Self::of(PASSES.iter().map(PassName::build).collect());
-        catalog.passes.iter_mut().for_each(lean::add_needs);
+        let catalog = Self::of(PASSES.iter().map(PassName::build).collect());
         let catalog = back_tests::register(catalog);
         let catalog = Strategy::names().fold(catalog, |catalog, name| {
             catalog.with_strategy(name, move |pass| {
                 pass.strategy = pass.strategy.with(name).expect("it is a strategy's name");
             })
         });
-        fixes::register(catalog)
-            .with_strategy("lean", lean::apply)
+        let fixes = Vec::from_iter(catalog.passes.iter().flat_map(fixes_of));
+        catalog
+            .with_fixes(&fixes)
+            .with_switch("fix-all", |setup| {
+                let turn_on = |pass: &mut Pass| {
+                    pass.switches.extend(fixes_of(pass).iter().map(|it| it.switch()))
+                };
+                setup.passes.iter_mut().for_each(turn_on);
+            })
+            .with_strategy("lean", |pass| pass.screening = Screening::Needs)
             .with_strategy("tracked", fixed_point::track)
     }
+}
+
+fn fixes_of(pass: &Pass) -> Vec<Fix> {
+    pass.rules.iter().flat_map(|(_, rule)| rule.fixes()).copied().collect()
 }

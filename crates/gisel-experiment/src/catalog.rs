@@ -1,8 +1,9 @@
 //! Everything that a configuration can name.
 
+use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
-use gisel_combiner::{Level, MakeRequeue, Pass, Requeue, Rule, Stage, Strategy};
+use gisel_combiner::{Fix, Level, MakeRequeue, Pass, Requeue, Rule, Stage, Strategy};
 use gisel_cost::CostModel;
 use gisel_files::{Error, Result, nearest};
 use gisel_subtarget::{Policies, Policy};
@@ -43,8 +44,8 @@ impl Catalog {
         }
     }
 
-    /// Adds `rule`, which goes last in the passes at `stages` when a configuration names it: alone,
-    /// or after `only=` or `enable=`.
+    /// Adds `rule`, which joins the passes at `stages` when a configuration names it: alone, or after
+    /// `only=` or `enable=`. With a pattern it goes where TableGen would put it, and otherwise last.
     ///
     /// # Panics
     /// If one of those passes has a rule of that name.
@@ -55,7 +56,20 @@ impl Catalog {
             let is_taken = pass.rules.iter().any(|(_, other)| other.name() == name);
             assert!(!is_taken, "{} already has a rule named `{name}`", pass.name);
         }
+        self = self.with_fixes(rule.fixes());
         self.rules.push((rule, stages));
+        self
+    }
+
+    /// Adds a switch for each of `fixes` that has none.
+    pub(crate) fn with_fixes(mut self, fixes: &[Fix]) -> Self {
+        for switch in BTreeSet::from_iter(fixes.iter().map(|fix| fix.switch())) {
+            if self.switch(switch).is_none() {
+                self = self.with_switch(switch, move |setup| {
+                    setup.passes.iter_mut().for_each(|pass| pass.switches.push(switch));
+                });
+            }
+        }
         self
     }
 

@@ -35,8 +35,8 @@ impl Registry {
         Self { catalog: Catalog::builtin(), studies: gisel_studies::builtin() }
     }
 
-    /// Adds `rule`, which goes last in the passes at `stages` when a configuration names it: alone,
-    /// or after `only=` or `enable=`.
+    /// Adds `rule`, which joins the passes at `stages` when a configuration names it: alone, or after
+    /// `only=` or `enable=`. With a pattern it goes where TableGen would put it, and otherwise last.
     ///
     /// # Panics
     /// If one of those passes has a rule of that name.

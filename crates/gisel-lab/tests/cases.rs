@@ -13,6 +13,7 @@ use anyhow::{Context, Result, ensure};
 use gisel_lab::aarch64::PASSES;
 use gisel_lab::combiner::{Pass, Rule, RuleId};
 use gisel_llvm::{Counts, RecordedFunction, Recording, Report, agreement, run_line_flags};
+use gisel_pattern::Condition;
 use libtest_mimic::{Arguments, Trial};
 use walkdir::WalkDir;
 
@@ -137,10 +138,17 @@ fn check_purpose(pass: &Pass, function: &RecordedFunction, visits: &[Visit<'_>])
     Ok(())
 }
 
+/// AArch64 says no to every hook, so LLVM has no case in which such a rule fires.
+fn asks_a_hook(rule: &Rule) -> bool {
+    let mut guards =
+        rule.declaration().into_iter().flat_map(|it| &it.clauses).flat_map(|it| &it.guards);
+    guards.any(|guard| matches!(guard.condition, Condition::Target(..)))
+}
+
 fn check_coverage(inputs: &[PathBuf]) -> Result<()> {
     let passes = PASSES.map(|pass| pass.build());
     let rules =
-        passes.iter().flat_map(|pass| pass.rules.iter()).filter(|(_, rule)| !rule.is_inert());
+        passes.iter().flat_map(|pass| pass.rules.iter()).filter(|(_, rule)| !asks_a_hook(rule));
     let mut missing: BTreeSet<_> =
         rules.flat_map(|(_, rule)| [(rule.name(), true), (rule.name(), false)]).collect();
     for input in inputs {

@@ -3,6 +3,7 @@
 //! This file holds the tables and plain reads. [`layout`] keeps instructions in order, [`uses`]
 //! keeps operands and use lists in step, and [`pools`] interns constants and text.
 
+mod heads;
 mod journal;
 mod layout;
 mod pools;
@@ -10,6 +11,7 @@ mod uses;
 
 use smallvec::SmallVec;
 
+pub use heads::{Head, Origin};
 pub use journal::Fact;
 pub use layout::Point;
 pub use uses::Use;
@@ -17,8 +19,8 @@ pub use uses::Use;
 use crate::handles::Slot;
 use crate::text::{Header, implied_probability};
 use crate::{
-    Block, Constraint, DebugLoc, Flags, Inst, MemOperand, Opcode, Operand, Reg, StackSlot, Symbol,
-    Traits, Ty,
+    Block, Constraint, DebugLoc, Flags, Inst, MemOperand, Opcode, OpcodeFilter, Operand, Reg,
+    StackSlot, Symbol, Traits, Ty,
 };
 
 /// One function in SSA form, before instruction selection.
@@ -54,8 +56,11 @@ pub(crate) struct InstData {
     result_count: u32,
     first_memory: u32,
     memory_count: u16,
-    /// See [`Function::is_physical_copy`].
-    is_physical_copy: bool,
+    /// As in its [`Head`].
+    result: Reg,
+    inputs: [Reg; 2],
+    /// The index of its results' [`Origin`].
+    origin: u16,
     pub debug_loc: Option<DebugLoc>,
     /// The name of an opaque opcode.
     pub spelling: Option<Symbol>,
@@ -76,8 +81,10 @@ pub(crate) struct RegData {
     def: Option<Inst>,
     /// Its opcode, or `Opaque`. Most attempts end here, without touching the instruction.
     def_opcode: Opcode,
-    /// The traits of all instructions that have ever read the register.
-    user_traits: Traits,
+    /// The index of its [`Origin`].
+    origin: u16,
+    /// The opcodes of all instructions that have ever read the register.
+    users: OpcodeFilter,
     /// A register has a second definition only in the middle of a rewrite. The newest is first.
     first_def: Option<Slot>,
     first_use: Option<Slot>,
@@ -261,13 +268,6 @@ impl Function {
         self.insts[inst.index()].result_count as usize
     }
 
-    /// True only for a copy to or from a physical register. This saves a look at its operands.
-    #[inline]
-    #[doc(hidden)]
-    pub fn is_physical_copy(&self, inst: Inst) -> bool {
-        self.insts[inst.index()].is_physical_copy
-    }
-
     /// The accesses that `inst` makes.
     #[inline]
     pub fn mem_operands(&self, inst: Inst) -> &[MemOperand] {
@@ -360,12 +360,15 @@ impl Function {
     #[inline]
     pub(crate) fn add_reg(&mut self, name: RegName, ty: Ty) -> Reg {
         // A register with a name uses up a number too.
-        self.virtual_regs += u32::from(!matches!(name, RegName::Physical(_)));
+        let is_virtual = !matches!(name, RegName::Physical(_));
+        self.virtual_regs += u32::from(is_virtual);
+        let origin = if is_virtual { Origin::Opcode(Opcode::Opaque) } else { Origin::Physical };
         self.regs.push(RegData {
             ty,
             def: None,
             def_opcode: Opcode::Opaque,
-            user_traits: Traits::empty(),
+            origin: origin.index() as u16,
+            users: OpcodeFilter::default(),
             first_def: None,
             first_use: None,
             last_use: None,
@@ -387,6 +390,7 @@ impl Function {
         let inst = self.insert_bare(point, opcode, opcode.traits(), [results.len(), inputs.len()]);
         results.iter().for_each(|result| self.append_slot(inst, Operand::def(*result)));
         inputs.iter().for_each(|input| self.append_slot(inst, *input));
+        self.refresh_head(inst);
         inst
     }
 
@@ -404,11 +408,7 @@ impl Function {
         let point = Point { block, before: None };
         let inst = self.insert_bare(point, opcode, traits, [results, operands.len() - results]);
         operands.iter().for_each(|operand| self.append_slot(inst, *operand));
-        if let (Opcode::Copy, [Operand::Reg(first), Operand::Reg(second), ..]) = (opcode, operands)
-        {
-            self.insts[inst.index()].is_physical_copy =
-                !self.is_virtual(first.reg) || !self.is_virtual(second.reg);
-        }
+        self.refresh_head(inst);
         inst
     }
 
@@ -431,7 +431,9 @@ impl Function {
             result_count: results as u32,
             first_memory: 0,
             memory_count: 0,
-            is_physical_copy: false,
+            result: Reg::new(0),
+            inputs: [Reg::new(0); 2],
+            origin: Origin::Opcode(opcode).index() as u16,
             debug_loc: None,
             spelling: None,
             attachments: None,
@@ -457,15 +459,17 @@ impl Function {
         self.note(Fact::Inst(inst));
         let data = &mut self.insts[inst.index()];
         (data.opcode, data.traits, data.spelling) = (opcode, opcode.traits(), None);
+        let origin = Origin::Opcode(opcode).index() as u16;
         for slot in self.slots(inst) {
             let Operand::Reg(operand) = self.operands[slot.index()] else { continue };
             let reg = &mut self.regs[operand.reg.index()];
             if !operand.is_def() {
-                reg.user_traits |= opcode.traits();
+                reg.users = reg.users.with(&[opcode]);
             } else if reg.def == Some(inst) {
-                reg.def_opcode = opcode;
+                (reg.def_opcode, reg.origin) = (opcode, origin);
             }
         }
+        self.refresh_head(inst);
     }
 
     /// Replaces the flags of `inst`.

@@ -3,7 +3,7 @@
 use crate::{MemFlags, StackSlot, Symbol, Ty};
 
 /// What is known of one access to memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub struct MemOperand {
     /// Load or store, volatile, and so on.
@@ -31,7 +31,7 @@ pub struct MemOperand {
 }
 
 /// The object that a [`MemOperand`] accesses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum Pointee {
     /// Nothing is known.
@@ -45,7 +45,7 @@ pub enum Pointee {
 }
 
 /// How an atomic access is ordered among others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum AtomicOrdering {
     /// `unordered`
     Unordered,

@@ -5,4 +5,4 @@ mod float;
 mod int;
 
 pub use float::{Float, FloatFormat};
-pub use int::ApInt;
+pub use int::{ApInt, IntKinds};

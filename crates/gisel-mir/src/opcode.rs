@@ -35,8 +35,25 @@ bitflags::bitflags! {
         const DEBUG = 1 << 9;
         /// It has no effect, yet is never deleted: a label or a marker.
         const PINNED = 1 << 10;
-        /// It is `G_ZEXT`, `G_SEXT` or `G_ANYEXT`.
-        const EXTENDS = 1 << 11;
+    }
+}
+
+/// A set of opcodes in one word, which also lets through a few that were never put in.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub struct OpcodeFilter(u64);
+
+impl OpcodeFilter {
+    /// This set, and `opcodes` too.
+    #[inline]
+    #[must_use]
+    pub fn with(self, opcodes: &[Opcode]) -> Self {
+        Self(opcodes.iter().fold(self.0, |bits, opcode| bits | 1 << (opcode.index() % 64)))
+    }
+
+    /// False only if the two have no opcode in common.
+    #[inline]
+    pub fn may_intersect(self, other: Self) -> bool {
+        self.0 & other.0 != 0
     }
 }
 
@@ -167,6 +184,31 @@ impl Opcode {
     #[inline]
     pub fn type_count(self) -> usize {
         self.signature().types.into()
+    }
+
+    /// Whether it takes any number of operands.
+    pub fn is_variadic(self) -> bool {
+        self.signature().is_variadic
+    }
+
+    /// How many results it has, or at least has.
+    pub fn result_count(self) -> usize {
+        self.signature().results()
+    }
+
+    /// How many operands follow them, or at least do.
+    pub fn input_count(self) -> usize {
+        self.signature().len() - self.result_count()
+    }
+
+    /// Whether the operand that is `index` places after the results is a register, if that is fixed.
+    pub fn takes_register(self, index: usize) -> Option<bool> {
+        // A variadic opcode repeats its last input.
+        let index = index.min(self.input_count().checked_sub(1)?);
+        match self.signature().kind(self.result_count() + index) {
+            b'?' => None,
+            kind => Some(kind == b'r' || kind.is_ascii_digit()),
+        }
     }
 
     #[inline]

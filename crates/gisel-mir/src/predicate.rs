@@ -22,7 +22,8 @@ macro_rules! predicates {
         }
 
         impl Predicate {
-            const ALL: &[Self] = &[$(Self::$variant),*];
+            /// Every predicate.
+            pub const ALL: &[Self] = &[$(Self::$variant),*];
 
             /// Its spelling inside `intpred()` or `floatpred()`.
             pub fn keyword(self) -> &'static str {

@@ -2,15 +2,20 @@
 
 use gisel_combiner::prelude::*;
 
-use crate::Fix;
+const NEGATION_FLAGS: Fix = Fix::new("fix-negation-flags").dropping(Flags::NUW);
 
 pub(crate) fn rules() -> Vec<Rule> {
-    vec![rule!(mul_to_shl: Mul), rule!(mul_by_neg_one: Mul), rule!(sub_to_add: Sub)]
+    vec![
+        rule!(mul_to_shl: Mul(_, factor @ PowerOfTwo) => fn(root, factor)),
+        // 1 * -1 does not wrap as an unsigned product, but 0 - 1 does.
+        rule!(mul_by_neg_one: Mul(x, -1) => Sub(0, x)).fix(NEGATION_FLAGS),
+        rule!(sub_to_add: Sub(_, c @ Constant) => fn(root, c)),
+    ]
 }
 
 /// `x * 2^k` → `x << k`
-fn mul_to_shl(view: &View, mul: Inst) -> Option<Rewrite> {
-    let shift = view.int_through(view.src(mul, 1))?.exact_log2()?;
+fn mul_to_shl(view: &View, mul: Inst, factor: Reg) -> Option<Rewrite> {
+    let shift = view.int_through(factor)?.exact_log2()?;
     rewrite(move |r| {
         let ty = r.dst_ty(mul);
         let amount = r.without_cse(|r| r.build_int(ty, shift.into()));
@@ -25,21 +30,9 @@ fn mul_to_shl(view: &View, mul: Inst) -> Option<Rewrite> {
     })
 }
 
-/// `x * -1` → `0 - x`
-fn mul_by_neg_one(view: &View, mul: Inst) -> Option<Rewrite> {
-    let [dst, x, factor] = view.regs(mul);
-    require(view.is_literal(factor, -1))?;
-    replace_root(move |r| {
-        let zero = r.declare_int(r.ty(dst), 0);
-        // 1 * -1 does not wrap as an unsigned product, but 0 - 1 does.
-        Fix::NegationFlags.declare(r, Opcode::Sub, [dst, zero, x], Flags::NUW)
-    })
-}
-
 /// `x - C` → `x + -C`
-fn sub_to_add(view: &View, sub: Inst) -> Option<Rewrite> {
-    let negated = -view.int(view.source_reg(view.src(sub, 1)))?;
-    let ty = view.dst_ty(sub);
+fn sub_to_add(view: &View, sub: Inst, c: &ApInt) -> Option<Rewrite> {
+    let (negated, ty) = (-c, view.dst_ty(sub));
     require(view.may_build(Opcode::Add, &[ty]) && view.may_build_constant(ty))?;
     // INT_MIN is its own negation, so adding it overflows where subtracting it did not.
     let lost = if negated.is_signed_min() { Flags::NUW | Flags::NSW } else { Flags::NUW };

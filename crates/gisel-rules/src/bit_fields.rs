@@ -3,23 +3,34 @@
 use gisel_combiner::prelude::*;
 use gisel_combiner::{Action, Query};
 
-use crate::Fix;
-use crate::constant_operands::{commuted_with_int, one_use_shift};
+const LONG_FIELD: Fix = Fix::new("fix-long-field");
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(bitfield_extract_from_sext_inreg: SextInreg),
-        rule!(bitfield_extract_from_and: And),
-        rule!(bitfield_extract_from_shr: Ashr | Lshr),
-        rule!(bitfield_extract_from_shr_and: Ashr | Lshr),
+        rule!(bitfield_extract_from_sext_inreg:
+            cpp SextInreg(def one_use (Ashr | Lshr)(x, position @ def Constant), _)
+                => fn(root, x, position)),
+        rule!(bitfield_extract_from_and:
+            And(shifted @ Lshr(_, Constant), mask @ Constant) if one_use(shifted)
+                => fn(root, shifted, mask))
+        .fix(LONG_FIELD),
+        rule!(bitfield_extract_from_shr:
+            cpp (Ashr | Lshr)(def one_use Shl(x, left @ def Constant), right @ def Constant)
+                => fn(root, x, left, right)),
+        rule!(bitfield_extract_from_shr_and:
+            cpp (Ashr | Lshr)(def one_use And{x, mask @ def Constant}, position @ def Constant)
+                => fn(root, x, mask, position)),
     ]
 }
 
 /// `sext_inreg(x >> C, width)` → `sbfx(x, C, width)`
-fn bitfield_extract_from_sext_inreg(view: &View, sext: Inst) -> Option<Rewrite> {
-    let [dst, shifted] = view.regs(sext);
-    let shift = view.def_opcode(shifted).filter(|op| matches!(op, Opcode::Ashr | Opcode::Lshr))?;
-    let (x, position) = one_use_shift(view, shifted, shift)?;
+fn bitfield_extract_from_sext_inreg(
+    view: &View,
+    sext: Inst,
+    x: Reg,
+    position: Reg,
+) -> Option<Rewrite> {
+    let (dst, position) = (view.dst(sext), view.small_int(position)?);
     let (ty, width) = (view.ty(dst), view.imm(sext, 2));
     require(position >= 0 && position.wrapping_add(width) <= ty.scalar_bits().into())?;
     require(can_extract(view, Opcode::Sbfx, ty))?;
@@ -31,9 +42,10 @@ fn bitfield_extract_from_sext_inreg(view: &View, sext: Inst) -> Option<Rewrite> 
 }
 
 /// `(x >> C) & (2^width - 1)` → `ubfx(x, C, width)`
-fn bitfield_extract_from_and(view: &View, and: Inst) -> Option<Rewrite> {
-    let [dst, shifted, mask] = view.regs(and);
-    let (x, position) = one_use_shift(view, shifted, Opcode::Lshr)?;
+fn bitfield_extract_from_and(view: &View, dst: Reg, shifted: Reg, mask: Reg) -> Option<Rewrite> {
+    // LLVM's C++ matches all this again, and not through copies.
+    let [x, position] = view.def_srcs(shifted, Opcode::Lshr)?;
+    let position = view.small_int(position)?;
     let mask = view.int(mask).filter(|mask| mask.is_mask() || mask.is_zero())?;
     let ty = view.ty(dst);
     require((0..ty.scalar_bits().into()).contains(&position))?;
@@ -41,15 +53,20 @@ fn bitfield_extract_from_and(view: &View, and: Inst) -> Option<Rewrite> {
     // LLVM counts the ones of a mask that it has sign-extended to 64 bits.
     let width = i64::from(mask.sext(64).trailing_ones());
     let room = i64::from(ty.scalar_bits()) - position;
-    let width = if Fix::LongField.is_on(view) { width.min(room) } else { width };
+    let width = if LONG_FIELD.is_on(view) { width.min(room) } else { width };
     extract(Opcode::Ubfx, dst, x, position, width)
 }
 
 /// `(x << C1) >> C2` → `ubfx(x, C2 - C1, size - C2)`, or `sbfx` for an arithmetic shift
-fn bitfield_extract_from_shr(view: &View, shr: Inst) -> Option<Rewrite> {
-    let [dst, shifted, right] = view.regs(shr);
-    let (x, left) = one_use_shift(view, shifted, Opcode::Shl)?;
-    let (right, ty) = (view.small_int(right)?, view.ty(dst));
+fn bitfield_extract_from_shr(
+    view: &View,
+    shr: Inst,
+    x: Reg,
+    left: Reg,
+    right: Reg,
+) -> Option<Rewrite> {
+    let (left, right) = (view.small_int(left)?, view.small_int(right)?);
+    let (dst, ty) = (view.dst(shr), view.dst_ty(shr));
     let size = i64::from(ty.scalar_bits());
     let opcode = if view.opcode(shr) == Opcode::Ashr { Opcode::Sbfx } else { Opcode::Ubfx };
     require((0..=right).contains(&left) && right < size)?;
@@ -60,13 +77,18 @@ fn bitfield_extract_from_shr(view: &View, shr: Inst) -> Option<Rewrite> {
 }
 
 /// `(x & mask) >> C` → `ubfx(x, C, width)` if `mask >> C` is `2^width - 1`, or 0 if it is 0
-fn bitfield_extract_from_shr_and(view: &View, shr: Inst) -> Option<Rewrite> {
-    let [dst, masked, position] = view.regs(shr);
-    let (x, mask) = commuted_with_int(view, masked, Opcode::And)?;
+fn bitfield_extract_from_shr_and(
+    view: &View,
+    shr: Inst,
+    x: Reg,
+    mask: Reg,
+    position: Reg,
+) -> Option<Rewrite> {
+    let (dst, mask) = (view.dst(shr), view.small_int(mask)?);
     let ty = view.ty(dst);
     let size = ty.scalar_bits();
     let position = u32::try_from(view.small_int(position)?).ok().filter(|at| *at < size)?;
-    require(view.has_one_use(masked) && can_extract(view, Opcode::Ubfx, ty))?;
+    require(can_extract(view, Opcode::Ubfx, ty))?;
     let field = ApInt::signed(size, mask).lshr(position);
     if field.is_zero() {
         return replace_root(move |r| r.build_int(dst, 0));

@@ -4,14 +4,19 @@ use gisel_combiner::prelude::*;
 use smallvec::{SmallVec, smallvec};
 
 pub(crate) fn rules() -> Vec<Rule> {
-    vec![rule!(opt_brcond_by_inverting_cond: Br), rule!(not_cmp_fold: Xor)]
+    vec![
+        rule!(opt_brcond_by_inverting_cond: cpp Br if follows(Brcond) && jumps() => fn),
+        rule!(not_cmp_fold:
+            cpp Xor(condition @ def (Icmp | Fcmp | And | Or), truth @ Int)
+                => fn(root, condition, truth)),
+    ]
 }
 
 /// `brcond c, next; br far` → `brcond !c, far; br next`
 fn opt_brcond_by_inverting_cond(view: &View, br: Inst) -> Option<Rewrite> {
-    let brcond = view.previous_inst(br).filter(|inst| view.opcode(*inst) == Opcode::Brcond)?;
+    let brcond = view.previous_inst(br)?;
     let (near, far) = (view.operands(brcond)[1].block()?, view.operands(br)[0].block()?);
-    require(near != far && view.next_block(view.block_of(br)) == Some(near))?;
+    require(view.next_block(view.block_of(br)) == Some(near))?;
     rewrite(move |r| {
         let condition = r.reg(brcond, 0);
         r.move_to(brcond);
@@ -26,8 +31,7 @@ fn opt_brcond_by_inverting_cond(view: &View, br: Inst) -> Option<Rewrite> {
 }
 
 /// `!(a < b && c < d)` → `a >= b || c >= d`, for any tree of compares with single uses
-fn not_cmp_fold(view: &View, xor: Inst) -> Option<Rewrite> {
-    let [dst, condition, truth] = view.regs(xor);
+fn not_cmp_fold(view: &View, dst: Reg, condition: Reg, truth: Reg) -> Option<Rewrite> {
     require(is_true(view, truth))?;
     let tree = compare_tree(view, condition)?;
     replace_root(move |r| {

@@ -2,59 +2,53 @@
 
 use gisel_combiner::prelude::*;
 
-use crate::{Fix, poison};
+use crate::poison;
+
+const TRUNCATE_ORDER: Fix = Fix::new("fix-truncate-order");
+const UNDEF_LANE: Fix = Fix::new("fix-undef-lane");
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(buildvector_identity_fold: BuildVector | BuildVectorTrunc),
-        rule!(trunc_buildvector_fold: Trunc),
-        rule!(trunc_lshr_buildvector_fold: Trunc),
-        rule!(combine_use_vector_truncate: BuildVector),
-        rule!(combine_build_unmerge: BuildVector),
+        rule!(buildvector_identity_fold:
+            cpp BuildVector(def Trunc(def Bitcast(v)), def ImplicitDef)
+                if same_type(root, v) => fn keep_undefined_lane(v);
+            BuildVector(def Trunc(def Bitcast(v)), def Trunc(def Lshr(def Bitcast(v), n)))
+                | BuildVectorTrunc(def Bitcast(v), def Lshr(def Bitcast(v), n))
+                if same_type(root, v) => fn if_shifted_by_a_lane(v, n))
+        .fix(UNDEF_LANE),
+        rule!(trunc_buildvector_fold:
+            cpp Trunc(def Bitcast(def BuildVector(a, _))) if same_type(root, a) => cpp a),
+        rule!(trunc_lshr_buildvector_fold:
+            cpp Trunc(def Lshr(def Bitcast(def BuildVector(_, b)), n @ Int))
+                if same_type(root, b) => fn if_shifted_by_a_lane(b, n)),
+        rule!(combine_use_vector_truncate:
+            BuildVector(def Trunc(unmerge @ def UnmergeValues), ..) => fn(root, unmerge))
+        .fix(TRUNCATE_ORDER),
+        rule!(combine_build_unmerge:
+            BuildVector(unmerge @ source UnmergeValues(v), ..) => fn(root, unmerge, v)),
     ]
 }
 
-/// `<trunc(bits(v)), trunc(bits(v) >> lane width)>` → `v`; the second lane may also be `undef`
-fn buildvector_identity_fold(view: &View, built: Inst) -> Option<Rewrite> {
-    require(view.input_count(built) == 2)?;
-    let [dst, low, high] = view.regs(built);
-    let truncates = view.opcode(built) == Opcode::BuildVectorTrunc;
-    let widened = |lane| if truncates { Some([lane]) } else { view.def_srcs(lane, Opcode::Trunc) };
-    let [v] = view.def_srcs(widened(low)?[0], Opcode::Bitcast)?;
-    require(view.ty(v) == view.ty(dst))?;
-    if truncates || view.def_opcode(high) != Some(Opcode::ImplicitDef) {
-        let bits = shifted_down(view, widened(high)?[0], view.ty(dst).scalar_bits())?;
-        require(view.def_srcs(bits, Opcode::Bitcast) == Some([v]))?;
-    } else {
-        Fix::UndefLane.requires(view, || poison::is_never_poison(view, v))?;
-    }
+/// `<trunc(bits(v)), undef>` → `v`
+fn keep_undefined_lane(view: &View, v: Reg) -> Option<Rewrite> {
+    UNDEF_LANE.requires(view, || poison::is_never_poison(view, v))?;
     replace_with(v)
 }
 
-/// `trunc(bits(<a, b>))` → `a`
-fn trunc_buildvector_fold(view: &View, trunc: Inst) -> Option<Rewrite> {
-    let [a, _] = packed_pair(view, view.src(trunc, 0))?;
-    require(view.ty(a) == view.dst_ty(trunc))?;
-    replace_with(a)
-}
-
-/// `trunc(bits(<a, b>) >> lane width)` → `b`
-fn trunc_lshr_buildvector_fold(view: &View, trunc: Inst) -> Option<Rewrite> {
-    let ty = view.dst_ty(trunc);
-    let [_, b] = packed_pair(view, shifted_down(view, view.src(trunc, 0), ty.bits())?)?;
-    require(view.ty(b) == ty)?;
-    replace_with(b)
+/// The root → `value`, if the shift by `n` brings down the second lane
+fn if_shifted_by_a_lane(view: &View, value: Reg, n: Reg) -> Option<Rewrite> {
+    require(view.int_through(n)?.to_u64() == Some(view.ty(value).scalar_bits().into()))?;
+    replace_with(value)
 }
 
 /// `a, b = unmerge(v); <trunc(a), trunc(b), undef, undef>` → `trunc(concat(v, undef))`
-fn combine_use_vector_truncate(view: &View, built: Inst) -> Option<Rewrite> {
+fn combine_use_vector_truncate(view: &View, built: Inst, unmerge: Inst) -> Option<Rewrite> {
     let untruncated = |lane| view.def_srcs(lane, Opcode::Trunc).map(|[wide]| wide);
-    let unmerge = view.def_with(untruncated(view.src(built, 0))?, Opcode::UnmergeValues)?;
     let pieces = view.inputs(built).map_while(untruncated);
     let count = pieces.clone().count();
     require(count >= 2 && pieces.clone().all(|piece| view.def(piece) == Some(unmerge)))?;
     // LLVM looks at neither the order of the pieces nor their number.
-    Fix::TruncateOrder.requires(view, || pieces.eq(view.results(unmerge)))?;
+    TRUNCATE_ORDER.requires(view, || pieces.eq(view.results(unmerge)))?;
     let is_undef = |lane| view.def_opcode(lane) == Some(Opcode::ImplicitDef);
     require(view.inputs(built).skip(count).all(is_undef))?;
 
@@ -71,9 +65,8 @@ fn combine_use_vector_truncate(view: &View, built: Inst) -> Option<Rewrite> {
 }
 
 /// `a, b = unmerge(v); <a, b, undef, undef>` → `concat(v, undef)`
-fn combine_build_unmerge(view: &View, built: Inst) -> Option<Rewrite> {
-    let unmerge = view.source_with(view.src(built, 0), Opcode::UnmergeValues)?;
-    let (dst, v, half) = (view.dst(built), view.src(unmerge, 0), view.result_count(unmerge));
+fn combine_build_unmerge(view: &View, built: Inst, unmerge: Inst, v: Reg) -> Option<Rewrite> {
+    let (dst, half) = (view.dst(built), view.result_count(unmerge));
     require(view.input_count(built) == 2 * half && view.ty(v).is_vector())?;
     require(view.inputs(built).take(half).eq(view.results(unmerge)))?;
     require(view.inputs(built).skip(half).all(|lane| view.is_undef(lane)))?;
@@ -89,17 +82,4 @@ fn build_padded(r: &mut Rewriter, dst: Ty, vector: Reg) -> Reg {
     let undef = r.build_undef(r.ty(vector));
     let padding = (1..dst.lanes() / r.ty(vector).lanes()).map(|_| undef);
     r.build(Opcode::ConcatVectors, dst, std::iter::once(vector).chain(padding))
-}
-
-/// The `x` of `x >> amount`.
-fn shifted_down(view: &View, reg: Reg, amount: u32) -> Option<Reg> {
-    let [x, shift] = view.def_srcs(reg, Opcode::Lshr)?;
-    (view.int_through(shift)?.to_u64() == Some(amount.into())).then_some(x)
-}
-
-/// The lanes of `bitcast(<a, b>)`.
-fn packed_pair(view: &View, reg: Reg) -> Option<[Reg; 2]> {
-    let [vector] = view.def_srcs(reg, Opcode::Bitcast)?;
-    require(view.ty(vector).lanes() == 2)?;
-    view.def_srcs(vector, Opcode::BuildVector)
 }

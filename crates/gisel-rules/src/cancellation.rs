@@ -4,137 +4,61 @@
 //! which does not.
 
 use gisel_combiner::prelude::*;
-use gisel_mir::Opcode::{Add, Sub};
+use gisel_mir::Opcode::Sub;
 
-use crate::Fix;
 use crate::constant_operands::{both_orders, small_int_or_splat};
-use crate::identities::rename_to;
+
+/// In LLVM a difference keeps the sum's `nuw` and `nsw`, though they need not hold for it.
+const SUM_FLAGS: Fix = Fix::new("fix-sum-flags").dropping(Flags::NUW.union(Flags::NSW));
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        Rule::new("ZeroMinusAPlusB", &[Add], zero_minus_a_plus_b),
-        Rule::new("APlusZeroMinusB", &[Add], a_plus_zero_minus_b),
-        Rule::new("APlusBMinusB", &[Add], a_plus_b_minus_a),
-        Rule::new("BMinusAPlusA", &[Add], b_minus_a_plus_a),
-        Rule::new("add_sub_reg", &[Add], b_minus_a_plus_a).or(&[Add], a_plus_b_minus_a),
-        Rule::new("AMinusBPlusCMinusA", &[Add], a_minus_b_plus_c_minus_a),
-        Rule::new("AMinusBPlusBMinusC", &[Add], a_minus_b_plus_b_minus_c),
-        Rule::new("APlusBMinusAplusC", &[Add], a_plus_b_minus_a_plus_c),
-        Rule::new("APlusBMinusCPlusA", &[Add], a_plus_b_minus_c_plus_a),
-        rule!(simplify_add_to_sub: Add),
-        rule!(sub_add_reg: Sub),
-        rule!(simplify_neg_minmax: Sub),
+        rule!(ZeroMinusAPlusB: Add(Sub(0, a), b) => Sub(b, a)).fix(SUM_FLAGS),
+        rule!(APlusZeroMinusB: Add(a, Sub(0, b)) => Sub(a, b)).fix(SUM_FLAGS),
+        rule!(APlusBMinusB: Add(a, Sub(b, a)) => b),
+        rule!(BMinusAPlusA: Add(Sub(b, a), a) => b),
+        rule!(add_sub_reg: Add{a, Sub(b, a)} => b),
+        rule!(AMinusBPlusCMinusA: Add(Sub(a, b), Sub(c, a)) => Sub(c, b)).fix(SUM_FLAGS),
+        rule!(AMinusBPlusBMinusC: Add(Sub(a, b), Sub(b, c)) => Sub(a, c)).fix(SUM_FLAGS),
+        rule!(APlusBMinusAplusC: Add(a, Sub(b, Add(a, c))) => Sub(b, c)).fix(SUM_FLAGS),
+        rule!(APlusBMinusCPlusA: Add(a, Sub(b, Add(c, a))) => Sub(b, c)).fix(SUM_FLAGS),
+        rule!(simplify_add_to_sub: cpp Add{def Sub(def Constant(0), y), x} => cpp Sub(x, y)),
+        rule!(sub_add_reg:
+            cpp Sub(def Add(a, b), y) => fn cancel_subtrahend(root, a, b, y);
+            Sub(y, def Add(a, b)) => fn cancel_minuend(root, a, b, y)),
+        rule!(simplify_neg_minmax:
+            cpp Sub(def Constant(0), extreme @ def (Smin | Smax | Umin | Umax))
+                => fn(root, extreme)),
     ]
 }
 
-/// `(0 - a) + b` → `b - a`
-fn zero_minus_a_plus_b(view: &View, add: Inst) -> Option<Rewrite> {
-    let [dst, negated, b] = view.regs(add);
-    let [zero, a] = view.source_srcs(negated, Sub)?;
-    require(view.is_literal(zero, 0))?;
-    declare_difference(dst, b, a)
+/// `(x + y) - y` → `x`
+fn cancel_subtrahend(view: &View, dst: Reg, a: Reg, b: Reg, y: Reg) -> Option<Rewrite> {
+    let x = other_term([a, b], |term| is_same_term(view, term, y))?;
+    replace_root(move |r| r.build_copy(dst, x))
 }
 
-/// `a + (0 - b)` → `a - b`
-fn a_plus_zero_minus_b(view: &View, add: Inst) -> Option<Rewrite> {
-    let [dst, a, negated] = view.regs(add);
-    let [zero, b] = view.source_srcs(negated, Sub)?;
-    require(view.is_literal(zero, 0))?;
-    declare_difference(dst, a, b)
-}
-
-/// `a + (b - a)` → `b`
-fn a_plus_b_minus_a(view: &View, add: Inst) -> Option<Rewrite> {
-    let [dst, a, difference] = view.regs(add);
-    let [b, also_a] = view.source_srcs(difference, Sub)?;
-    require(view.is_same_source(a, also_a))?;
-    rename_to(view, dst, b)
-}
-
-/// `(b - a) + a` → `b`
-fn b_minus_a_plus_a(view: &View, add: Inst) -> Option<Rewrite> {
-    let [dst, difference, a] = view.regs(add);
-    let [b, also_a] = view.source_srcs(difference, Sub)?;
-    require(view.is_same_source(a, also_a))?;
-    rename_to(view, dst, b)
-}
-
-/// `(a - b) + (c - a)` → `c - b`
-fn a_minus_b_plus_c_minus_a(view: &View, add: Inst) -> Option<Rewrite> {
-    let [dst, left, right] = view.regs(add);
-    let [a, b] = view.source_srcs(left, Sub)?;
-    let [c, also_a] = view.source_srcs(right, Sub)?;
-    require(view.is_same_source(a, also_a))?;
-    declare_difference(dst, c, b)
-}
-
-/// `(a - b) + (b - c)` → `a - c`
-fn a_minus_b_plus_b_minus_c(view: &View, add: Inst) -> Option<Rewrite> {
-    let [dst, left, right] = view.regs(add);
-    let [a, b] = view.source_srcs(left, Sub)?;
-    let [also_b, c] = view.source_srcs(right, Sub)?;
-    require(view.is_same_source(b, also_b))?;
-    declare_difference(dst, a, c)
-}
-
-/// `a + (b - (a + c))` → `b - c`
-fn a_plus_b_minus_a_plus_c(view: &View, add: Inst) -> Option<Rewrite> {
-    let [dst, a, difference] = view.regs(add);
-    let [b, sum] = view.source_srcs(difference, Sub)?;
-    let [also_a, c] = view.source_srcs(sum, Add)?;
-    require(view.is_same_source(a, also_a))?;
-    declare_difference(dst, b, c)
-}
-
-/// `a + (b - (c + a))` → `b - c`
-fn a_plus_b_minus_c_plus_a(view: &View, add: Inst) -> Option<Rewrite> {
-    let [dst, a, difference] = view.regs(add);
-    let [b, sum] = view.source_srcs(difference, Sub)?;
-    let [c, also_a] = view.source_srcs(sum, Add)?;
-    require(view.is_same_source(a, also_a))?;
-    declare_difference(dst, b, c)
-}
-
-/// `(0 - y) + x`, `x + (0 - y)` → `x - y`
-fn simplify_add_to_sub(view: &View, add: Inst) -> Option<Rewrite> {
-    let terms = |[negated, x]: [Reg; 2]| Some([x, negation_of(view, negated)?]);
-    let terms = both_orders(view.srcs(add)).find_map(terms)?;
-    replace_root(move |r| r.build(Sub, r.dst(add), terms))
-}
-
-/// `(x + y) - y` → `x`, and `y - (x + y)` → `0 - x`
-fn sub_add_reg(view: &View, sub: Inst) -> Option<Rewrite> {
-    let [dst, left, right] = view.regs(sub);
-    if let Some(terms) = view.def_srcs(left, Add)
-        && let Some(x) = other_term(terms, |y| is_same_term(view, y, right))
-    {
-        return replace_root(move |r| r.build_copy(dst, x));
-    }
-    let x = other_term(view.def_srcs(right, Add)?, |y| is_same_term(view, left, y))?;
+/// `y - (x + y)` → `0 - x`
+fn cancel_minuend(view: &View, dst: Reg, a: Reg, b: Reg, y: Reg) -> Option<Rewrite> {
+    let x = other_term([a, b], |term| is_same_term(view, y, term))?;
     replace_root(move |r| r.build_neg(dst, x))
 }
 
 /// `0 - min(x, 0 - x)` → `max(x, 0 - x)`, and the reverse
-fn simplify_neg_minmax(view: &View, sub: Inst) -> Option<Rewrite> {
-    let dst = view.dst(sub);
-    let extreme = negation_of(view, dst)?;
-    let def = view.def(extreme)?;
-    let opposite = match view.opcode(def) {
+fn simplify_neg_minmax(view: &View, dst: Reg, extreme: Inst) -> Option<Rewrite> {
+    let opposite = match view.opcode(extreme) {
         Opcode::Smin => Opcode::Smax,
         Opcode::Smax => Opcode::Smin,
         Opcode::Umin => Opcode::Umax,
-        Opcode::Umax => Opcode::Umin,
-        _ => return None,
+        _ => Opcode::Umin,
     };
-    let pair = both_orders(view.srcs(def)).find(|[x, y]| negation_of(view, *y) == Some(*x))?;
+    let pair = both_orders(view.srcs(extreme)).find(|[x, y]| negation_of(view, *y) == Some(*x))?;
     // LLVM counts debug uses here.
-    require(view.all_uses(extreme).nth(1).is_none() && view.is_legal(opposite, &[view.ty(dst)]))?;
+    require(
+        view.all_uses(view.dst(extreme)).nth(1).is_none()
+            && view.is_legal(opposite, &[view.ty(dst)]),
+    )?;
     replace_root(move |r| r.build(opposite, dst, pair))
-}
-
-fn declare_difference(dst: Reg, x: Reg, y: Reg) -> Option<Rewrite> {
-    // In LLVM it keeps the sum's `nuw` and `nsw`, though they need not hold for it.
-    replace_root(move |r| Fix::SumFlags.declare(r, Sub, [dst, x, y], Flags::NUW | Flags::NSW))
 }
 
 /// The `x` of a scalar `0 - x`.

@@ -5,60 +5,46 @@ use std::cmp::Ordering;
 use gisel_combiner::prelude::*;
 
 pub(crate) fn rules() -> Vec<Rule> {
-    use Opcode::{Anyext, Sext, Trunc, Zext};
-    let truncate_of =
-        |name, inner| Rule::new(name, &[Trunc], move |v, root| truncate_of_ext(v, root, inner));
-    let ext_of =
-        |name, outer, inner| Rule::new(name, outer, move |v, root| ext_of_ext(v, root, inner));
     vec![
-        truncate_of("truncate_of_zext", Zext),
-        truncate_of("truncate_of_sext", Sext),
-        truncate_of("truncate_of_anyext", Anyext),
-        ext_of("zext_of_zext", &[Zext], Zext),
-        ext_of("zext_of_anyext", &[Zext], Anyext),
-        ext_of("sext_of_sext", &[Sext], Sext),
-        ext_of("sext_of_anyext", &[Sext], Anyext),
-        ext_of("anyext_of_anyext", &[Anyext], Anyext),
-        ext_of("anyext_of_zext", &[Anyext], Zext),
-        ext_of("anyext_of_sext", &[Anyext], Sext),
-        rule!(sext_inreg_of_sext_inreg: SextInreg),
-        rule!(anyext_trunc_fold: Anyext),
-        rule!(sext_trunc: Sext),
-        rule!(zext_trunc: Zext),
-        rule!(bitcast_bitcast_fold: Bitcast),
-        rule!(integer_of_truncate: Trunc),
-        rule!(constant_fold_cast_op: Zext | Sext | Anyext),
-        // It needs `isSExtCheaperThanZExt`, which AArch64 leaves at "no" for all types.
-        Rule::inert("nneg_zext", &[Zext]),
+        rule!(truncate_of_zext: Trunc(ext @ one_use Zext(x)) => fn truncate_of_ext(root, ext, x)),
+        rule!(truncate_of_sext: Trunc(ext @ one_use Sext(x)) => fn truncate_of_ext(root, ext, x)),
+        rule!(truncate_of_anyext:
+            Trunc(ext @ one_use Anyext(x)) => fn truncate_of_ext(root, ext, x)),
+        rule!(zext_of_zext: Zext(zext @ one_use Zext(x)) => fn zext_like(root, zext, x)),
+        rule!(zext_of_anyext: Zext(one_use Anyext(x)) => fn zext_like(root, root, x)),
+        rule!(anyext_of_zext: Anyext(zext @ one_use Zext(x)) => fn zext_like(root, zext, x)),
+        rule!(sext_of_sext: Sext(one_use Sext(x)) if may_build(Sext, root, x) => cpp Sext(x)),
+        rule!(sext_of_anyext: Sext(one_use Anyext(x)) if may_build(Sext, root, x) => cpp Sext(x)),
+        rule!(anyext_of_sext: Anyext(one_use Sext(x)) if may_build(Sext, root, x) => cpp Sext(x)),
+        rule!(anyext_of_anyext:
+            Anyext(one_use Anyext(x)) if may_build(Anyext, root, x) => cpp Anyext(x)),
+        rule!(sext_inreg_of_sext_inreg: SextInreg(inner @ SextInreg, _) => fn(root, inner)),
+        rule!(anyext_trunc_fold: cpp Anyext(Trunc(x)) if can_replace(root, x) => cpp x),
+        rule!(sext_trunc: Sext(trunc @ Trunc(x)) => fn(root, trunc, x)),
+        rule!(zext_trunc: Zext(Trunc.nuw(x)) => fn(root, x)),
+        rule!(bitcast_bitcast_fold: Bitcast(Bitcast(x)) if same_type(root, x) => cpp x),
+        rule!(integer_of_truncate: Trunc(c @ Constant) => fn(root, c)),
+        rule!(constant_fold_cast_op: cpp (Zext | Sext | Anyext)(c @ def Constant) => fn(root, c)),
+        rule!(nneg_zext:
+            Zext.nneg(x) if target(CheapSext, root) && may_build(Sext, root, x) => cpp Sext(x)),
     ]
 }
 
 /// `trunc(ext x)` → `x`, `ext x` or `trunc x`
-fn truncate_of_ext(view: &View, trunc: Inst, extension: Opcode) -> Option<Rewrite> {
-    let [dst, wide] = view.regs(trunc);
-    let [wide, x] = view.regs(view.source_with(wide, extension)?);
-    require(view.has_one_use(wide))?;
+fn truncate_of_ext(view: &View, dst: Reg, extension: Opcode, x: Reg) -> Option<Rewrite> {
     resize(view, dst, x, (extension, Flags::empty()), Flags::empty())
 }
 
-/// `ext(ext x)` → `ext x`, of whichever kind defines the upper bits
-fn ext_of_ext(view: &View, outer: Inst, inner_opcode: Opcode) -> Option<Rewrite> {
-    let [dst, middle] = view.regs(outer);
-    let inner = view.source_with(middle, inner_opcode)?;
-    let [middle, x] = view.regs(inner);
-    let kept = if inner_opcode == Opcode::Anyext { outer } else { inner };
-    let opcode = view.opcode(kept);
-    require(view.has_one_use(middle) && view.may_build(opcode, &[view.ty(dst), view.ty(x)]))?;
-    let flags =
-        if opcode == Opcode::Zext { view.flags(kept) & Flags::NNEG } else { Flags::empty() };
-    replace_root(move |r| r.build_flagged(opcode, dst, [x], flags))
+/// `ext(ext x)` → `zext x`, which is `nneg` if the `zext` among the two is
+fn zext_like(view: &View, dst: Reg, zext: Inst, x: Reg) -> Option<Rewrite> {
+    require(view.may_build(Opcode::Zext, &[view.ty(dst), view.ty(x)]))?;
+    let flags = view.flags(zext) & Flags::NNEG;
+    replace_root(move |r| r.build_flagged(Opcode::Zext, dst, [x], flags))
 }
 
 /// `sext_inreg(sext_inreg(x, a), b)` → `sext_inreg(x, min(a, b))`
-fn sext_inreg_of_sext_inreg(view: &View, outer: Inst) -> Option<Rewrite> {
-    let [dst, middle] = view.regs(outer);
-    let inner = view.source_with(middle, Opcode::SextInreg)?;
-    let [middle, x] = view.regs(inner);
+fn sext_inreg_of_sext_inreg(view: &View, outer: Inst, inner: Inst) -> Option<Rewrite> {
+    let (dst, [middle, x]) = (view.dst(outer), view.regs(inner));
     let bits = view.imm(outer, 2) as u32;
     if bits < view.imm(inner, 2) as u32 {
         return replace_root(move |r| r.build_sext_inreg(dst, x, bits));
@@ -67,19 +53,8 @@ fn sext_inreg_of_sext_inreg(view: &View, outer: Inst) -> Option<Rewrite> {
     replace_root(move |r| r.rename_reg(dst, middle))
 }
 
-/// `anyext(trunc x)` → `x`
-fn anyext_trunc_fold(view: &View, anyext: Inst) -> Option<Rewrite> {
-    let [dst, narrow] = view.regs(anyext);
-    let [x] = view.source_srcs(narrow, Opcode::Trunc)?;
-    require(view.can_replace(dst, x))?;
-    replace_with(x)
-}
-
 /// `sext(trunc x)` → `sext_inreg x`; or `x`, resized, if the truncation is `nsw`
-fn sext_trunc(view: &View, sext: Inst) -> Option<Rewrite> {
-    let [dst, narrow] = view.regs(sext);
-    let trunc = view.source_with(narrow, Opcode::Trunc)?;
-    let x = view.src(trunc, 0);
+fn sext_trunc(view: &View, dst: Reg, trunc: Inst, x: Reg) -> Option<Rewrite> {
     if view.flags(trunc).contains(Flags::NSW) {
         return resize(view, dst, x, (Opcode::Sext, Flags::empty()), Flags::NSW);
     }
@@ -89,11 +64,8 @@ fn sext_trunc(view: &View, sext: Inst) -> Option<Rewrite> {
 }
 
 /// `zext(trunc nuw x)` → `x`, resized
-fn zext_trunc(view: &View, zext: Inst) -> Option<Rewrite> {
-    let [dst, narrow] = view.regs(zext);
-    let trunc = view.source_with(narrow, Opcode::Trunc)?;
-    require(view.flags(trunc).contains(Flags::NUW))?;
-    resize(view, dst, view.src(trunc, 0), (Opcode::Zext, Flags::NNEG), Flags::NUW)
+fn zext_trunc(view: &View, dst: Reg, x: Reg) -> Option<Rewrite> {
+    resize(view, dst, x, (Opcode::Zext, Flags::NNEG), Flags::NUW)
 }
 
 /// Replaces the root with the copy, `extension` or truncation that takes `x` to the type of `dst`.
@@ -114,26 +86,17 @@ fn resize(
     replace_root(move |r| r.build_flagged(opcode, dst, [x], flags))
 }
 
-/// `bitcast(bitcast x)` → `x`
-fn bitcast_bitcast_fold(view: &View, outer: Inst) -> Option<Rewrite> {
-    let [dst, middle] = view.regs(outer);
-    let [x] = view.source_srcs(middle, Opcode::Bitcast)?;
-    require(view.ty(x) == view.ty(dst))?;
-    replace_with(x)
-}
-
 /// `trunc C` → a constant
-fn integer_of_truncate(view: &View, trunc: Inst) -> Option<Rewrite> {
-    let [dst, wide] = view.regs(trunc);
-    let value = view.int(view.source_reg(wide))?.trunc(view.ty(dst).scalar_bits());
+fn integer_of_truncate(view: &View, dst: Reg, c: &ApInt) -> Option<Rewrite> {
+    let value = c.trunc(view.ty(dst).scalar_bits());
     require(view.may_build_constant(view.ty(dst)))?;
     replace_root(move |r| r.build_constant(dst, value))
 }
 
 /// `ext C` → a constant
-fn constant_fold_cast_op(view: &View, ext: Inst) -> Option<Rewrite> {
-    let [dst, narrow] = view.regs(ext);
+fn constant_fold_cast_op(view: &View, ext: Inst, c: &ApInt) -> Option<Rewrite> {
+    let dst = view.dst(ext);
     let extend = if view.opcode(ext) == Opcode::Sext { ApInt::sext } else { ApInt::zext };
-    let value = extend(view.int(narrow)?, view.ty(dst).scalar_bits());
+    let value = extend(c, view.ty(dst).scalar_bits());
     replace_root(move |r| r.build_constant(dst, value))
 }

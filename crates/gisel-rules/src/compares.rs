@@ -8,17 +8,24 @@ use range::Range;
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(canonicalize_icmp: Icmp),
-        rule!(canonicalize_fcmp: Fcmp),
-        rule!(redundant_binop_in_equality: Icmp),
-        Rule::new("double_icmp_zero_and_combine", &[Opcode::And], |view, and| {
-            merge_zero_tests(view, and, Predicate::Eq)
-        }),
-        Rule::new("double_icmp_zero_or_combine", &[Opcode::Or], |view, or| {
-            merge_zero_tests(view, or, Predicate::Ne)
-        }),
-        Rule::new("match_ands", &[Opcode::And], merge_compares),
-        Rule::new("match_ors", &[Opcode::Or], merge_compares),
+        rule!(canonicalize_icmp: Icmp(_, Int, _) => fn),
+        rule!(canonicalize_fcmp: Fcmp(_, Float, _) => fn),
+        // LLVM commits to the first operation that it finds, even if the other side would do.
+        rule!(redundant_binop_in_equality:
+            cpp Icmp{_, x, binop @ def Sub} | Icmp{_, x, binop @ def (Add | Xor)}
+                => fn(root, x, binop)),
+        rule!(double_icmp_zero_and_combine:
+            And(Icmp(Eq, x, 0), Icmp(Eq, y, 0)) if same_type(x, y) && !pointer(x)
+                => Icmp(Eq, Or(x, y): x, 0: x)),
+        rule!(double_icmp_zero_or_combine:
+            Or(Icmp(Ne, x, 0), Icmp(Ne, y, 0)) if same_type(x, y) && !pointer(x)
+                => Icmp(Ne, Or(x, y): x, 0: x)),
+        rule!(match_ands:
+            cpp And(a @ one_use Icmp, b @ one_use Icmp) => fn merge_ranges(root, a, b);
+            And(a @ one_use Fcmp, b @ one_use Fcmp) => fn merge_outcomes(root, a, b)),
+        rule!(match_ors:
+            cpp Or(a @ one_use Icmp, b @ one_use Icmp) => fn merge_ranges(root, a, b);
+            Or(a @ one_use Fcmp, b @ one_use Fcmp) => fn merge_outcomes(root, a, b)),
     ]
 }
 
@@ -61,17 +68,9 @@ fn canonicalize<T>(
 }
 
 /// `x + y == x` → `y == 0`, and likewise for `-`, `^` and `!=`
-fn redundant_binop_in_equality(view: &View, icmp: Inst) -> Option<Rewrite> {
-    let predicate = view.predicate(icmp);
+fn redundant_binop_in_equality(view: &View, icmp: Inst, x: Reg, binop: Inst) -> Option<Rewrite> {
+    let (dst, predicate) = (view.dst(icmp), view.predicate(icmp));
     require(predicate.is_equality())?;
-    let [dst, left, right] = view.regs(icmp);
-    // LLVM commits to the first operation that it finds, even if the other side would do.
-    let find = |opcodes: &[Opcode]| {
-        [(right, left), (left, right)].into_iter().find_map(|(side, x)| {
-            Some((view.def(side).filter(|def| opcodes.contains(&view.opcode(*def)))?, x))
-        })
-    };
-    let (binop, x) = find(&[Opcode::Sub]).or_else(|| find(&[Opcode::Add, Opcode::Xor]))?;
     let y = match view.srcs(binop) {
         [first, y] if first == x => y,
         [y, second] if second == x && view.opcode(binop) != Opcode::Sub => y,
@@ -83,40 +82,8 @@ fn redundant_binop_in_equality(view: &View, icmp: Inst) -> Option<Rewrite> {
     })
 }
 
-/// `x == 0 && y == 0` → `(x | y) == 0`, and `x != 0 || y != 0` → `(x | y) != 0`
-fn merge_zero_tests(view: &View, logic: Inst, predicate: Predicate) -> Option<Rewrite> {
-    let tested = |reg| {
-        let icmp = view.source_with(reg, Opcode::Icmp)?;
-        let [value, zero] = view.srcs(icmp);
-        (view.predicate(icmp) == predicate && view.is_literal(zero, 0)).then_some(value)
-    };
-    let [dst, left, right] = view.regs(logic);
-    let (x, y) = (tested(left)?, tested(right)?);
-    let ty = view.ty(x);
-    require(ty == view.ty(y) && !ty.element().is_pointer())?;
-    replace_root(move |r| {
-        let zero = r.declare_int(ty, 0);
-        let either = r.declare(Opcode::Or, ty, &[x.into(), y.into()]);
-        r.declare(Opcode::Icmp, dst, &[predicate.into(), r.dst(either).into(), zero.into()])
-    })
-}
-
-/// The `&&` or `||` of two compares of the same values → one compare
-fn merge_compares(view: &View, logic: Inst) -> Option<Rewrite> {
-    let [left, right] = view.srcs(logic);
-    let first = view.source(left)?;
-    let merge = match view.opcode(first) {
-        Opcode::Icmp => merge_ranges,
-        Opcode::Fcmp => merge_outcomes,
-        _ => return None,
-    };
-    let compares = [first, view.source_with(right, view.opcode(first))?];
-    require(compares.iter().all(|compare| view.has_one_use(view.dst(*compare))))?;
-    merge(view, logic, compares)
-}
-
 /// `x < y || x == y` → `x <= y`, for any two floating-point predicates
-fn merge_outcomes(view: &View, logic: Inst, [first, second]: [Inst; 2]) -> Option<Rewrite> {
+fn merge_outcomes(view: &View, logic: Inst, first: Inst, second: Inst) -> Option<Rewrite> {
     let (dst, ty, [x, y]) = (view.dst(logic), view.dst_ty(first), view.srcs(first));
     let other = match view.srcs(second) {
         operands if operands == [y, x] => view.predicate(second).swapped(),
@@ -141,8 +108,8 @@ fn merge_outcomes(view: &View, logic: Inst, [first, second]: [Inst; 2]) -> Optio
 }
 
 /// `x == 4 || x == 5` → `x - 4 < 2`, and `x == 4 || x == 6` → `x & ~2 == 4`, for any two ranges
-fn merge_ranges(view: &View, logic: Inst, compares: [Inst; 2]) -> Option<Rewrite> {
-    let (mut x, [first, second]) = tested_ranges(view, compares)?;
+fn merge_ranges(view: &View, logic: Inst, left: Inst, right: Inst) -> Option<Rewrite> {
+    let (mut x, [first, second]) = tested_ranges(view, [left, right])?;
     let ty = view.ty(x);
     require(!ty.is_pointer() && view.may_build_constant(ty))?;
     require(view.may_build(Opcode::And, &[ty]) && view.may_build(Opcode::Add, &[ty]))?;
@@ -157,7 +124,7 @@ fn merge_ranges(view: &View, logic: Inst, compares: [Inst; 2]) -> Option<Rewrite
         None => first.masked_union(&second).map(|(union, mask)| (union, Some(mask)))?,
     };
     let (offset, predicate, bound) = flip(union).as_compare();
-    let (dst, flags, truth_ty) = (view.dst(logic), view.flags(logic), view.dst_ty(compares[0]));
+    let (dst, flags, truth_ty) = (view.dst(logic), view.flags(logic), view.dst_ty(left));
     replace_root(move |r| {
         if let Some(mask) = mask {
             let mask = r.build_constant(ty, mask);

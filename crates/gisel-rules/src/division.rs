@@ -2,34 +2,36 @@
 
 mod by_constant;
 mod magic;
+mod operands;
 
 use gisel_combiner::prelude::*;
 use gisel_mir::Opcode::{Add, Ashr, Lshr, Or, Select, Sub};
 
-use crate::constant_operands::int_lanes;
+use self::by_constant::{EXACT_REMAINDER, signed, unsigned};
+use self::operands::{build_test, every_lane, is_exact, is_remainder};
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(div_rem_to_divrem: Sdiv | Udiv | Srem | Urem),
-        rule!(udiv_by_pow2: Udiv),
-        rule!(sdiv_by_pow2: Sdiv),
-        rule!(mulh_to_lshr: Umulh),
-        Rule::new("udiv_by_const", &[Opcode::Udiv], by_constant::unsigned),
-        Rule::new("urem_by_const", &[Opcode::Urem], by_constant::unsigned),
-        Rule::new("sdiv_by_const", &[Opcode::Sdiv], by_constant::signed),
-        Rule::new("srem_by_const", &[Opcode::Srem], by_constant::signed),
+        rule!(div_rem_to_divrem:
+            cpp (Sdiv | Udiv | Srem | Urem)(x, y) if !one_use(x) => fn(root, x, y)),
+        rule!(udiv_by_pow2: Udiv(x, divisor @ PowerOfTwo) => fn(root, x, divisor)),
+        rule!(sdiv_by_pow2: Sdiv(x, divisor @ Int) => fn(root, x, divisor)),
+        rule!(mulh_to_lshr: cpp Umulh(x, factor @ PowerOfTwo) => fn(root, x, factor)),
+        rule!(udiv_by_const: Udiv(_, Int) => fn unsigned),
+        rule!(urem_by_const: Urem(_, Int) => fn unsigned).fix(EXACT_REMAINDER),
+        rule!(sdiv_by_const: Sdiv(_, Int) => fn signed),
+        rule!(srem_by_const: Srem(_, Int) => fn signed).fix(EXACT_REMAINDER),
     ]
 }
 
 /// `x / y`, `x % y` in one block → `divrem(x, y)`
-fn div_rem_to_divrem(view: &View, root: Inst) -> Option<Rewrite> {
+fn div_rem_to_divrem(view: &View, root: Inst, x: Reg, y: Reg) -> Option<Rewrite> {
     let (partner_opcode, divrem) = match view.opcode(root) {
         Opcode::Sdiv => (Opcode::Srem, Opcode::Sdivrem),
         Opcode::Srem => (Opcode::Sdiv, Opcode::Sdivrem),
         Opcode::Udiv => (Opcode::Urem, Opcode::Udivrem),
         _ => (Opcode::Udiv, Opcode::Udivrem),
     };
-    let [x, y] = view.srcs(root);
     let partner = view.users(x).find(|&user| {
         view.opcode(user) == partner_opcode
             && view.block_of(user) == view.block_of(root)
@@ -49,8 +51,8 @@ fn div_rem_to_divrem(view: &View, root: Inst) -> Option<Rewrite> {
 }
 
 /// `x /u 2^k` → `x >>u k`
-fn udiv_by_pow2(view: &View, udiv: Inst) -> Option<Rewrite> {
-    let [dst, x, divisor] = view.regs(udiv);
+fn udiv_by_pow2(view: &View, udiv: Inst, x: Reg, divisor: Reg) -> Option<Rewrite> {
+    let dst = view.dst(udiv);
     require(!is_exact(view, udiv) && every_lane(view, divisor, ApInt::is_power_of_two))?;
     replace_root(move |r| {
         let k = r.build(Opcode::Cttz, r.ty(dst), [divisor]);
@@ -59,8 +61,8 @@ fn udiv_by_pow2(view: &View, udiv: Inst) -> Option<Rewrite> {
 }
 
 /// `x /s ±2^k` → `±((x + (x < 0 ? 2^k - 1 : 0)) >>s k)`
-fn sdiv_by_pow2(view: &View, sdiv: Inst) -> Option<Rewrite> {
-    let [dst, x, divisor] = view.regs(sdiv);
+fn sdiv_by_pow2(view: &View, sdiv: Inst, x: Reg, divisor: Reg) -> Option<Rewrite> {
+    let dst = view.dst(sdiv);
     require(
         !is_exact(view, sdiv) && every_lane(view, divisor, |lane| lane.abs().is_power_of_two()),
     )?;
@@ -90,8 +92,7 @@ fn sdiv_by_pow2(view: &View, sdiv: Inst) -> Option<Rewrite> {
 }
 
 /// `umulh(x, 2^k)` → `x >>u (width - k)`, for `k > 0`
-fn mulh_to_lshr(view: &View, umulh: Inst) -> Option<Rewrite> {
-    let [dst, x, factor] = view.regs(umulh);
+fn mulh_to_lshr(view: &View, dst: Reg, x: Reg, factor: Reg) -> Option<Rewrite> {
     let ty = view.ty(dst);
     require(every_lane(view, factor, |lane| lane.is_power_of_two() && !lane.is_one()))?;
     require(view.may_build(Lshr, &[ty, ty]) && view.may_build(Opcode::Ctlz, &[ty, ty]))?;
@@ -105,21 +106,4 @@ fn mulh_to_lshr(view: &View, umulh: Inst) -> Option<Rewrite> {
         let amount = r.build_copy(ty, amount);
         r.build(Lshr, dst, [x, amount])
     })
-}
-
-fn is_remainder(view: &View, inst: Inst) -> bool {
-    matches!(view.opcode(inst), Opcode::Srem | Opcode::Urem)
-}
-
-fn is_exact(view: &View, inst: Inst) -> bool {
-    view.flags(inst).contains(Flags::EXACT)
-}
-
-fn every_lane(view: &View, reg: Reg, test: impl Fn(&ApInt) -> bool) -> bool {
-    int_lanes(view, reg).is_some_and(|mut lanes| lanes.all(test))
-}
-
-/// A compare with one bit for each lane.
-fn build_test(r: &mut Rewriter, predicate: Predicate, x: Reg, y: Reg) -> Reg {
-    r.build_compare(predicate, r.ty(x).with_scalar_bits(1), [x, y], Flags::empty())
 }

@@ -1,29 +1,37 @@
 //! Loads that also extend.
 
 use gisel_combiner::prelude::*;
-use gisel_mir::{Block, MemOperand, Traits, Use};
+use gisel_mir::{Block, MemOperand, Use};
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use Opcode::{Anyext, Load, Sext, Sextload, Zext, Zextload};
 
-use crate::Fix;
+const BIG_ENDIAN_LOAD: Fix = Fix::new("fix-big-endian-load");
+const SHARED_LOAD: Fix = Fix::new("fix-shared-load");
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(extending_loads: Load | Sextload | Zextload),
-        rule!(load_and_mask: And),
-        rule!(sext_inreg_of_load: SextInreg),
-        rule!(sext_trunc_sextload: SextInreg),
+        rule!(extending_loads:
+            cpp Load | Sextload | Zextload if scalar(root) && used_by(Anyext | Sext | Zext) => fn),
+        rule!(load_and_mask:
+            cpp And(load @ def one_use (Load | Sextload | Zextload), mask @ Int)
+                => fn(root, load, mask))
+        .fix(BIG_ENDIAN_LOAD),
+        rule!(sext_inreg_of_load: cpp SextInreg(load @ Load, _) if one_use(load) => fn(root, load))
+            .fix(BIG_ENDIAN_LOAD)
+            .fix(SHARED_LOAD),
+        rule!(sext_trunc_sextload:
+            cpp SextInreg(def Trunc(load @ Sextload), _) | SextInreg(load @ Sextload, _)
+                if !vector(root) => fn(root, load)),
     ]
 }
 
 /// `ext(load p)` → `extload p`, and the load's other users read a truncation
 fn extending_loads(view: &View, load: Inst) -> Option<Rewrite> {
     let loaded = view.dst(load);
-    require(view.may_have_user(loaded, Traits::EXTENDS))?;
     let ty = view.ty(loaded);
-    require(ty.is_scalar() && ty.bits() >= 8 && ty.bits().is_power_of_two())?;
+    require(ty.bits() >= 8 && ty.bits().is_power_of_two())?;
     let mut chosen = None;
     for user in view.users(loaded) {
         if let Some(opcode) = load_that_does(view.opcode(user))
@@ -115,11 +123,7 @@ fn truncate_in(r: &mut Rewriter, block: Block, load: Inst, wide: Reg) -> Reg {
 }
 
 /// `load(p) & (2^k - 1)` → `zextload p`, of `k` bits
-fn load_and_mask(view: &View, and: Inst) -> Option<Rewrite> {
-    let [dst, loaded, mask] = view.regs(and);
-    let load =
-        view.def(loaded).filter(|def| matches!(view.opcode(*def), Load | Sextload | Zextload))?;
-    require(view.has_one_use(loaded))?;
+fn load_and_mask(view: &View, dst: Reg, load: Inst, mask: Reg) -> Option<Rewrite> {
     let kept = view.int_through(mask).filter(ApInt::is_mask)?.trailing_ones();
     require(kept <= view.mem(load).ty.bits() && kept < view.ty(dst).bits())?;
     let (access, address) = (narrowed(view, load, Zextload, kept)?, view.src(load, 0));
@@ -131,13 +135,12 @@ fn load_and_mask(view: &View, and: Inst) -> Option<Rewrite> {
 }
 
 /// `sext_inreg(load p, k)` → `sextload p`, of at most `k` bits
-fn sext_inreg_of_load(view: &View, extension: Inst) -> Option<Rewrite> {
+fn sext_inreg_of_load(view: &View, extension: Inst, load: Inst) -> Option<Rewrite> {
     let [dst, loaded] = view.regs(extension);
-    let load = view.source_with(loaded, Load).filter(|_| view.has_one_use(loaded))?;
     let kept = view.mem(load).ty.bits().min(view.imm(extension, 2).try_into().ok()?);
     let access = narrowed(view, load, Sextload, kept)?.retyped(Ty::scalar(kept));
     // LLVM looks through copies and hints, and then erases a load that is still read.
-    Fix::SharedLoad.requires(view, || view.dst(load) == loaded)?;
+    SHARED_LOAD.requires(view, || view.dst(load) == loaded)?;
     let address = view.src(load, 0);
     rewrite(move |r| {
         r.move_to(load);
@@ -152,7 +155,7 @@ fn narrowed(view: &View, load: Inst, opcode: Opcode, bits: u32) -> Option<MemOpe
     let (ty, access) = (view.dst_ty(load), view.mem(load));
     require(!ty.is_vector() && bits >= 8 && bits.is_power_of_two())?;
     // LLVM keeps the address even where the low bits come last in memory.
-    Fix::BigEndianLoad
+    BIG_ENDIAN_LOAD
         .requires(view, || view.target().is_little_endian() || bits == access.ty.bits())?;
     // A volatile or atomic load must keep its size.
     require(access.is_simple() || (bits == access.ty.bits() && bits < ty.bits()))?;
@@ -161,10 +164,8 @@ fn narrowed(view: &View, load: Inst, opcode: Opcode, bits: u32) -> Option<MemOpe
 }
 
 /// `sext_inreg(x, k)` → `x`, where `x` is a `sextload` of `k` bits, or a truncation of one
-fn sext_trunc_sextload(view: &View, extension: Inst) -> Option<Rewrite> {
+fn sext_trunc_sextload(view: &View, extension: Inst, load: Inst) -> Option<Rewrite> {
     let [dst, x] = view.regs(extension);
-    let [loaded] = view.def_srcs(x, Opcode::Trunc).unwrap_or([x]);
-    let in_memory = view.mem(view.source_with(loaded, Sextload)?).ty.bits();
-    require(!view.ty(x).is_vector() && view.imm(extension, 2) == i64::from(in_memory))?;
+    require(view.imm(extension, 2) == i64::from(view.mem(load).ty.bits()))?;
     replace_root(move |r| r.build_copy(dst, x))
 }

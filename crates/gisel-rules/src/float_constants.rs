@@ -3,27 +3,31 @@
 use gisel_combiner::prelude::*;
 use gisel_mir::FloatFormat;
 
-use crate::Fix;
-use crate::floats::float_of;
+use crate::floats::{QUAD_CONSTANT, float_of};
+
+const FMAD_ROUNDING: Fix = Fix::new("fix-fmad-rounding");
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        Rule::new("constant_fold_fneg", &[Opcode::Fneg], fold_unary),
-        Rule::new("constant_fold_fabs", &[Opcode::Fabs], fold_unary),
-        Rule::new("constant_fold_fsqrt", &[Opcode::Fsqrt], fold_unary),
-        Rule::new("constant_fold_flog2", &[Opcode::Flog2], fold_unary),
-        Rule::new("constant_fold_fptrunc", &[Opcode::Fptrunc], fold_unary),
-        Rule::new("constant_fold_fpext", &[Opcode::Fpext], fold_unary),
-        Rule::new("itof_const_zero_fold_si", &[Opcode::Sitofp], fold_converted_zero),
-        Rule::new("itof_const_zero_fold_ui", &[Opcode::Uitofp], fold_converted_zero),
-        rule!(constant_fold_fp_binop: Fadd | Fsub | Fmul | Fdiv),
-        rule!(constant_fold_fma: Fmad | Fma),
+        rule!(constant_fold_fneg: Fneg(c @ Fconstant) => fn fold_unary(root, c)),
+        rule!(constant_fold_fabs: Fabs(c @ Fconstant) => fn fold_unary(root, c)),
+        rule!(constant_fold_fsqrt: Fsqrt(c @ Fconstant) => fn fold_unary(root, c)),
+        rule!(constant_fold_flog2: Flog2(c @ Fconstant) => fn fold_unary(root, c)),
+        rule!(constant_fold_fptrunc: Fptrunc(c @ Fconstant) => fn fold_unary(root, c)),
+        rule!(constant_fold_fpext: Fpext(c @ Fconstant) => fn fold_unary(root, c)),
+        rule!(itof_const_zero_fold_si: Sitofp(0) => fn replace_with_zero).fix(QUAD_CONSTANT),
+        rule!(itof_const_zero_fold_ui: Uitofp(0) => fn replace_with_zero).fix(QUAD_CONSTANT),
+        rule!(constant_fold_fp_binop:
+            cpp (Fadd | Fsub | Fmul | Fdiv)(a @ def Fconstant, b @ def Fconstant) => fn(root, a, b)),
+        rule!(constant_fold_fma:
+            cpp (Fmad | Fma)(a @ def Fconstant, b @ def Fconstant, c @ def Fconstant)
+                => fn(root, a, b, c))
+        .fix(FMAD_ROUNDING),
     ]
 }
 
 /// `f(C)` → its value
-fn fold_unary(view: &View, root: Inst) -> Option<Rewrite> {
-    let x = view.float(view.source_reg(view.src(root, 0)))?;
+fn fold_unary(view: &View, root: Inst, x: Float) -> Option<Rewrite> {
     // Like LLVM, this uses the host's doubles, even for `fp128`.
     let on_host = |f: fn(f64) -> f64| Float::from_f64(x.format, f(x.to_f64()));
     replace_with_float(match view.opcode(root) {
@@ -35,24 +39,20 @@ fn fold_unary(view: &View, root: Inst) -> Option<Rewrite> {
     })
 }
 
-/// `itofp 0` → `0.0`
-fn fold_converted_zero(view: &View, itofp: Inst) -> Option<Rewrite> {
-    require(view.is_literal(view.src(itofp, 0), 0))?;
-    replace_with_float(float_of(view, view.dst_ty(itofp), 0.0))
+/// The root → `0.0`
+pub(crate) fn replace_with_zero(view: &View, dst: Reg) -> Option<Rewrite> {
+    replace_with_float(float_of(view, view.ty(dst), 0.0))
 }
 
 /// `A + B` → its value
-fn constant_fold_fp_binop(view: &View, binop: Inst) -> Option<Rewrite> {
-    let [x, y] = view.srcs(binop);
-    replace_with_float(view.fold_float_binop(view.opcode(binop), x, y)?)
+fn constant_fold_fp_binop(view: &View, opcode: Opcode, a: Reg, b: Reg) -> Option<Rewrite> {
+    replace_with_float(view.fold_float_binop(opcode, a, b)?)
 }
 
 /// `A * B + C` → its value, rounded once even for `G_FMAD`
-fn constant_fold_fma(view: &View, fma: Inst) -> Option<Rewrite> {
-    let [x, y, z] = view.srcs(fma);
-    let value = view.float(x)?.mul_add(view.float(y)?, view.float(z)?);
-    Fix::FmadRounding.requires(view, || view.opcode(fma) == Opcode::Fma)?;
-    replace_with_float(value)
+fn constant_fold_fma(view: &View, opcode: Opcode, a: Float, b: Float, c: Float) -> Option<Rewrite> {
+    FMAD_ROUNDING.requires(view, || opcode == Opcode::Fma)?;
+    replace_with_float(a.mul_add(b, c))
 }
 
 fn replace_with_float(value: Float) -> Option<Rewrite> {

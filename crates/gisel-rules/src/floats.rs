@@ -3,86 +3,69 @@
 use gisel_combiner::prelude::*;
 use gisel_mir::FloatFormat;
 
-use crate::Fix;
+pub(crate) const QUAD_CONSTANT: Fix = Fix::new("fix-quad-constant");
+const REUSED_RECIPROCAL: Fix = Fix::new("fix-reused-reciprocal");
 
 pub(crate) fn rules() -> Vec<Rule> {
-    use Opcode::{Fadd, Fmul, Fsub};
     vec![
-        Rule::new("right_identity_one_fp", &[Fmul], |view, fmul| right_identity(view, fmul, 1.0)),
-        Rule::new("right_identity_neg_zero_fp", &[Fadd], |view, fadd| {
-            right_identity(view, fadd, -0.0)
-        }),
-        rule!(right_identity_neg_zero_fp_nsz: Fadd),
-        rule!(right_identity_neg_one_fp: Fmul),
-        rule!(fneg_fneg_fold: Fneg),
-        rule!(fabs_fneg_fold: Fabs),
-        rule!(fptrunc_fpext_fold: Fptrunc),
-        rule!(fsub_to_fneg: Fsub),
-        rule!(redundant_neg_operands: Fadd | Fsub | Fmul | Fdiv | Fmad | Fma),
-        rule!(combine_minmax_nan: Fminnum | Fmaxnum | Fminimum | Fmaximum),
+        rule!(right_identity_one_fp: Fmul(x, c @ Float) => fn(root, x, c)),
+        rule!(right_identity_neg_zero_fp: Fadd(x, c @ Float) => fn(root, x, c)),
+        rule!(right_identity_neg_zero_fp_nsz: Fadd.nsz(x, c @ Float) => fn(root, x, c)),
+        rule!(right_identity_neg_one_fp: Fmul(x, c @ Float) => fn(root, x, c)),
+        rule!(fneg_fneg_fold: Fneg(Fneg(x)) => x),
+        rule!(fabs_fneg_fold: Fabs(Fneg(x)) => Fabs(x)),
+        rule!(fptrunc_fpext_fold: Fptrunc(Fpext(x)) if same_type(root, x) => cpp x),
+        rule!(fsub_to_fneg: cpp Fsub(zero @ Float, x) => fn(root, zero, x)),
+        rule!(redundant_neg_operands:
+            cpp Fadd{x, def Fneg(y)}
+                | Fsub(x, def Fneg(y))
+                | (Fmul | Fdiv | Fmad | Fma)(def Fneg(x), def Fneg(y), ..)
+                => fn(root, x, y)),
+        rule!(combine_minmax_nan:
+            cpp (Fminnum | Fmaxnum | Fminimum | Fmaximum)(c @ def Fconstant, x)
+                => fn minmax_of_nan(root, c, x);
+            (Fminnum | Fmaxnum | Fminimum | Fmaximum)(x, c @ def Fconstant)
+                => fn minmax_of_nan(root, c, x)),
         rule!(commute_fp_constant_to_rhs:
-            Fadd | Fmul | Fminnum | Fmaxnum | FminnumIeee | FmaxnumIeee | Fminimum | Fmaximum),
-        rule!(expand_const_fpowi: Fpowi),
-        rule!(fdiv_repeated_divison: Fdiv),
-        // These ask whether fusing is fast, or `G_FMAD` legal, for a low-level type. AArch64
-        // overrides neither hook, so whatever the flags and the processor, both answer no.
-        Rule::inert("combine_fadd_fmul_to_fmad_or_fma", &[Fadd]),
-        Rule::inert("combine_fadd_fpext_fmul_to_fmad_or_fma", &[Fadd]),
-        Rule::inert("combine_fadd_fma_fmul_to_fmad_or_fma", &[Fadd]),
-        Rule::inert("combine_fadd_fpext_fma_fmul_to_fmad_or_fma", &[Fadd]),
-        Rule::inert("combine_fsub_fmul_to_fmad_or_fma", &[Fsub]),
-        Rule::inert("combine_fsub_fneg_fmul_to_fmad_or_fma", &[Fsub]),
-        Rule::inert("combine_fsub_fpext_fmul_to_fmad_or_fma", &[Fsub]),
-        Rule::inert("combine_fsub_fpext_fneg_fmul_to_fmad_or_fma", &[Fsub]),
+            cpp (Fadd | Fmul | Fminnum | Fmaxnum | FminnumIeee | FmaxnumIeee | Fminimum | Fmaximum)
+                (x @ Float, y) => fn(root, x, y)),
+        rule!(expand_const_fpowi: Fpowi(x, exponent @ Constant) => fn(root, x, exponent))
+            .fix(QUAD_CONSTANT),
+        rule!(fdiv_repeated_divison: Fdiv.arcp(_, divisor) if !one_use(divisor) => fn)
+            .fix(REUSED_RECIPROCAL)
+            .fix(QUAD_CONSTANT),
     ]
 }
 
-/// `x * 1` → `x`, and `x + -0` → `x`
-fn right_identity(view: &View, binop: Inst, identity: f64) -> Option<Rewrite> {
-    let [dst, x, y] = view.regs(binop);
-    require(is_exactly(constant(view, y)?, identity) && view.can_replace(dst, x))?;
-    replace_root(move |r| r.rename_reg(dst, x))
+/// `x * 1` → `x`
+fn right_identity_one_fp(view: &View, dst: Reg, x: Reg, c: Reg) -> Option<Rewrite> {
+    right_identity(view, [dst, x, c], 1.0)
+}
+
+/// `x + -0` → `x`
+fn right_identity_neg_zero_fp(view: &View, dst: Reg, x: Reg, c: Reg) -> Option<Rewrite> {
+    right_identity(view, [dst, x, c], -0.0)
 }
 
 /// `x + 0` → `x`, if the sign of a zero does not matter
-fn right_identity_neg_zero_fp_nsz(view: &View, fadd: Inst) -> Option<Rewrite> {
-    require(view.flags(fadd).contains(Flags::NSZ))?;
-    right_identity(view, fadd, 0.0)
+fn right_identity_neg_zero_fp_nsz(view: &View, dst: Reg, x: Reg, c: Reg) -> Option<Rewrite> {
+    right_identity(view, [dst, x, c], 0.0)
 }
 
-/// `x * -1` → `-x`
-fn right_identity_neg_one_fp(view: &View, fmul: Inst) -> Option<Rewrite> {
-    let [dst, x, y] = view.regs(fmul);
-    require(is_exactly(constant(view, y)?, -1.0))?;
-    replace_root(move |r| r.declare(Opcode::Fneg, dst, &[x.into()]))
-}
-
-/// `-(-x)` → `x`
-fn fneg_fneg_fold(view: &View, fneg: Inst) -> Option<Rewrite> {
-    let [dst, negated] = view.regs(fneg);
-    let [x] = view.source_srcs(negated, Opcode::Fneg)?;
-    require(view.can_replace(dst, x))?;
+fn right_identity(view: &View, [dst, x, c]: [Reg; 3], identity: f64) -> Option<Rewrite> {
+    require(is_exactly(constant(view, c)?, identity) && view.can_replace(dst, x))?;
     replace_root(move |r| r.rename_reg(dst, x))
 }
 
-/// `|-x|` → `|x|`
-fn fabs_fneg_fold(view: &View, fabs: Inst) -> Option<Rewrite> {
-    let [dst, negated] = view.regs(fabs);
-    let [x] = view.source_srcs(negated, Opcode::Fneg)?;
-    replace_root(move |r| r.declare(Opcode::Fabs, dst, &[x.into()]))
-}
-
-/// `fptrunc(fpext x)` → `x`
-fn fptrunc_fpext_fold(view: &View, fptrunc: Inst) -> Option<Rewrite> {
-    let [dst, wide] = view.regs(fptrunc);
-    let [x] = view.source_srcs(wide, Opcode::Fpext)?;
-    require(view.ty(x) == view.ty(dst))?;
-    replace_with(x)
+/// `x * -1` → `-x`
+fn right_identity_neg_one_fp(view: &View, dst: Reg, x: Reg, c: Reg) -> Option<Rewrite> {
+    require(is_exactly(constant(view, c)?, -1.0))?;
+    replace_root(move |r| r.declare(Opcode::Fneg, dst, &[x.into()]))
 }
 
 /// `-0 - x` → `-canonicalize(x)`, and `0 - x` too if the sign of a zero does not matter
-fn fsub_to_fneg(view: &View, fsub: Inst) -> Option<Rewrite> {
-    let [dst, zero, x] = view.regs(fsub);
+fn fsub_to_fneg(view: &View, fsub: Inst, zero: Reg, x: Reg) -> Option<Rewrite> {
+    let dst = view.dst(fsub);
     let zero = constant(view, zero).filter(|value| value.is_zero())?;
     require(zero.is_negative() || view.flags(fsub).contains(Flags::NSZ))?;
     replace_root(move |r| {
@@ -92,14 +75,11 @@ fn fsub_to_fneg(view: &View, fsub: Inst) -> Option<Rewrite> {
 }
 
 /// `x + -y` → `x - y`, `x - -y` → `x + y`, and `-x * -y` → `x * y` in a product or quotient
-fn redundant_neg_operands(view: &View, root: Inst) -> Option<Rewrite> {
-    let negated = |reg| view.def_srcs(reg, Opcode::Fneg).map(|[x]| x);
-    let [left, right] = view.srcs(root);
-    let (opcode, x, y) = match (view.opcode(root), negated(right)) {
-        (Opcode::Fadd, Some(y)) => (Opcode::Fsub, left, y),
-        (Opcode::Fadd, None) => (Opcode::Fsub, right, negated(left)?),
-        (Opcode::Fsub, y) => (Opcode::Fadd, left, y?),
-        (opcode, y) => (opcode, negated(left)?, y?),
+fn redundant_neg_operands(view: &View, root: Inst, x: Reg, y: Reg) -> Option<Rewrite> {
+    let opcode = match view.opcode(root) {
+        Opcode::Fadd => Opcode::Fsub,
+        Opcode::Fsub => Opcode::Fadd,
+        opcode => opcode,
     };
     require(opcode == view.opcode(root) || view.may_build(opcode, &[view.dst_ty(root)]))?;
     rewrite(move |r| {
@@ -112,17 +92,13 @@ fn redundant_neg_operands(view: &View, root: Inst) -> Option<Rewrite> {
 }
 
 /// `fminnum(x, NaN)` → `x`, and `fminimum(x, NaN)` → `NaN`; likewise for maxima
-fn combine_minmax_nan(view: &View, root: Inst) -> Option<Rewrite> {
-    let [x, y] = view.srcs(root);
-    let is_nan = |reg| view.float(reg).is_some_and(Float::is_nan);
-    let (nan, other) = [(x, y), (y, x)].into_iter().find(|(nan, _)| is_nan(*nan))?;
-    let keeps_nan = matches!(view.opcode(root), Opcode::Fminimum | Opcode::Fmaximum);
-    replace_with(if keeps_nan { nan } else { other })
+fn minmax_of_nan(view: &View, opcode: Opcode, c: Reg, x: Reg) -> Option<Rewrite> {
+    require(view.float(c)?.is_nan())?;
+    replace_with(if matches!(opcode, Opcode::Fminimum | Opcode::Fmaximum) { c } else { x })
 }
 
 /// `C + x` → `x + C`
-fn commute_fp_constant_to_rhs(view: &View, binop: Inst) -> Option<Rewrite> {
-    let [x, y] = view.srcs(binop);
+fn commute_fp_constant_to_rhs(view: &View, binop: Inst, x: Reg, y: Reg) -> Option<Rewrite> {
     require(constant(view, x).is_some() && constant(view, y).is_none())?;
     rewrite(move |r| {
         r.edit(binop, |binop| {
@@ -133,9 +109,8 @@ fn commute_fp_constant_to_rhs(view: &View, binop: Inst) -> Option<Rewrite> {
 }
 
 /// `powi(x, 5)` → `x * (x²)²`, and `powi(x, -n)` → `1 / powi(x, n)`
-fn expand_const_fpowi(view: &View, fpowi: Inst) -> Option<Rewrite> {
-    let [dst, x, exponent] = view.regs(fpowi);
-    let exponent = view.int(view.source_reg(exponent))?.sext(64).to_i64()?;
+fn expand_const_fpowi(view: &View, fpowi: Inst, x: Reg, exponent: &ApInt) -> Option<Rewrite> {
+    let (dst, exponent) = (view.dst(fpowi), exponent.sext(64).to_i64()?);
     let (ty, magnitude) = (view.ty(dst), exponent.unsigned_abs());
     let one = float_of(view, ty, 1.0);
     // LLVM takes the logarithm of 0 to be huge, so that even `powi(x, 0)` is too long to save size.
@@ -166,7 +141,6 @@ fn expand_const_fpowi(view: &View, fpowi: Inst) -> Option<Rewrite> {
 /// `a / y, b / y, c / y` → `t = 1 / y, a * t, b * t, c * t`, within a block
 fn fdiv_repeated_divison(view: &View, root: Inst) -> Option<Rewrite> {
     let may_multiply = |fdiv| view.flags(fdiv).contains(Flags::ARCP);
-    require(may_multiply(root))?;
     let [dividend, divisor] = view.srcs(root);
     let dividend = view.float_through(dividend).or_else(|| view.float_splat(dividend, false));
     require(!dividend.is_some_and(|value| is_exactly(value.abs(), 1.0)))?;
@@ -194,7 +168,7 @@ fn fdiv_repeated_divison(view: &View, root: Inst) -> Option<Rewrite> {
             let [dst, x] = r.regs(fdiv);
             // The builder may have reused one of the divisions. LLVM then erases it, and crashes.
             if dst == reciprocal {
-                Fix::ReusedReciprocal.avoids_crash(r);
+                REUSED_RECIPROCAL.avoids_crash(r);
                 continue;
             }
             r.set_point(r.point_before(fdiv));
@@ -214,12 +188,12 @@ fn is_exactly(value: Float, expected: f64) -> bool {
 }
 
 /// `value` as a lane of `ty`.
-pub(crate) fn float_of(view: &View, ty: Ty, value: f64) -> Float {
+pub fn float_of(view: &View, ty: Ty, value: f64) -> Float {
     let format = match ty.scalar_bits() {
         32 => FloatFormat::Single,
         64 => FloatFormat::Double,
         // LLVM knows only three sizes here, and gives even `s128` a `half`.
-        128 if Fix::QuadConstant.is_on(view) => FloatFormat::Quad,
+        128 if QUAD_CONSTANT.is_on(view) => FloatFormat::Quad,
         _ => FloatFormat::Half,
     };
     Float::from_f64(format, value)

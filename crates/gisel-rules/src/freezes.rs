@@ -2,27 +2,32 @@
 
 use gisel_combiner::prelude::*;
 
-use crate::poison::{self, POISON_FLAGS};
+use crate::poison::{self, POISON_FLAGS, SHIFT_POISON};
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(freeze_of_non_undef_non_poison: Freeze),
-        rule!(push_freeze_to_prevent_poison_from_propagating: Freeze),
+        rule!(freeze_of_non_undef_non_poison: Freeze(x) if can_replace(root, x) => fn(root, x))
+            .fix(SHIFT_POISON),
+        rule!(push_freeze_to_prevent_poison_from_propagating:
+            Freeze(value) if one_use(value) => fn(root, value))
+        .fix(SHIFT_POISON),
     ]
 }
 
 /// `freeze(x)` → `x`, if `x` is neither undefined nor poison
-fn freeze_of_non_undef_non_poison(view: &View, freeze: Inst) -> Option<Rewrite> {
-    let [dst, x] = view.regs(freeze);
-    require(poison::is_well_defined(view, x) && view.can_replace(dst, x))?;
+fn freeze_of_non_undef_non_poison(view: &View, dst: Reg, x: Reg) -> Option<Rewrite> {
+    require(poison::is_well_defined(view, x))?;
     replace_root(move |r| r.rename_reg(dst, x))
 }
 
 /// `freeze(op(x, y))` → `op(freeze(x), y)`, if only `x` or the flags of `op` can make it poison
-fn push_freeze_to_prevent_poison_from_propagating(view: &View, freeze: Inst) -> Option<Rewrite> {
-    let [dst, value] = view.regs(freeze);
+fn push_freeze_to_prevent_poison_from_propagating(
+    view: &View,
+    dst: Reg,
+    value: Reg,
+) -> Option<Rewrite> {
     let op = view.def(value)?;
-    require(view.has_one_use(value) && !view.opcode(op).is_phi())?;
+    require(!view.opcode(op).is_phi())?;
     require(poison::only_propagates(view, op) && !poison::is_never_poison(view, value))?;
     // A predicate or a mask among the operands stops LLVM.
     require(view.inputs(op).count() == view.input_count(op))?;

@@ -8,17 +8,17 @@ use crate::pointers::is_load_or_store;
 use Opcode::{Constant, FrameIndex, PtrAdd, Store};
 
 pub(crate) fn rules() -> Vec<Rule> {
-    vec![rule!(combine_indexed_load_store: Load | Sextload | Zextload | Store)]
+    vec![rule!(combine_indexed_load_store:
+            cpp (Load | Sextload | Zextload)(pointer) | Store(_, pointer) if !one_use(pointer) => fn)]
 }
 
 /// `q = p + C` and an access of `q` or `p` → one pre- or post-indexed access, which also gives `q`
 fn combine_indexed_load_store(view: &View, access: Inst) -> Option<Rewrite> {
-    let [value, pointer] = view.regs(access);
-    require(!view.has_one_use(pointer) && !view.mem(access).is_atomic())?;
+    require(!view.mem(access).is_atomic())?;
     let before = step_before(view, access);
     let step = before.or_else(|| step_after(view, access))?;
     rewrite(move |r| {
-        let [advanced, base, mut offset] = r.regs(step);
+        let ([value], [advanced, base, mut offset]) = (r.regs(access), r.regs(step));
         if !r.def(offset).is_some_and(|constant| r.dominates(constant, access))
             && before.is_none()
             && let Some(bytes) = r.int(offset).cloned()

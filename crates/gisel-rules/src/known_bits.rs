@@ -4,17 +4,22 @@ use gisel_combiner::prelude::*;
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(redundant_and: And),
-        rule!(redundant_or: Or),
-        rule!(redundant_sext_inreg: SextInreg),
-        rule!(sext_inreg_to_zext_inreg: SextInreg),
-        rule!(zext_trunc_fold: Zext),
-        rule!(urem_pow2_to_mask: Urem),
-        rule!(icmp_to_true_false_known_bits: Icmp),
-        rule!(icmp_to_lhs_known_bits: Icmp),
-        rule!(trunc_shift: Trunc),
-        // AArch64's `isDesirableToPullExtFromShl` is always false.
-        Rule::inert("reduce_shl_of_extend", &[Opcode::Shl]),
+        rule!(redundant_and: cpp And => fn),
+        rule!(redundant_or: cpp Or => fn),
+        rule!(redundant_sext_inreg: cpp SextInreg => fn),
+        rule!(sext_inreg_to_zext_inreg: SextInreg => fn),
+        rule!(zext_trunc_fold:
+            cpp Zext(narrow @ def Trunc(x)) if can_replace(root, x) => fn(narrow, x)),
+        rule!(urem_pow2_to_mask: cpp Urem => fn),
+        rule!(icmp_to_true_false_known_bits: cpp Icmp => fn),
+        rule!(icmp_to_lhs_known_bits:
+            cpp Icmp(Ne, x, def Constant(0)) | Icmp(Eq, x, def Constant(1)) => fn(root, x)),
+        rule!(trunc_shift:
+            cpp Trunc(shift @ (Shl | Lshr | Ashr)(x, amount)) if one_use(shift)
+                => fn(root, shift, x, amount)),
+        rule!(reduce_shl_of_extend:
+            Shl(def (Anyext | Zext | Sext)(x), amount @ Int) if target(NarrowShl, root)
+                => fn(root, x, amount)),
     ]
 }
 
@@ -68,10 +73,7 @@ fn sext_inreg_to_zext_inreg(view: &View, extend: Inst) -> Option<Rewrite> {
 }
 
 /// `zext(trunc(x))` → `x`, if only zeros were cut off
-fn zext_trunc_fold(view: &View, zext: Inst) -> Option<Rewrite> {
-    let [dst, narrow] = view.regs(zext);
-    let [x] = view.def_srcs(narrow, Opcode::Trunc)?;
-    require(view.can_replace(dst, x))?;
+fn zext_trunc_fold(view: &View, narrow: Reg, x: Reg) -> Option<Rewrite> {
     require(view.known_bits(x).max().active_bits() <= view.ty(narrow).scalar_bits())?;
     replace_with(x)
 }
@@ -99,34 +101,25 @@ fn icmp_to_true_false_known_bits(view: &View, icmp: Inst) -> Option<Rewrite> {
 }
 
 /// `x != 0` or `x == 1` → `x`, if `x` can be 0 and 1 and nothing else
-fn icmp_to_lhs_known_bits(view: &View, icmp: Inst) -> Option<Rewrite> {
-    let [dst, x, y] = view.regs(icmp);
-    let predicate = view.predicate(icmp);
-    require(predicate.is_equality())?;
-    require(view.int(y)?.to_i64()? == i64::from(predicate == Predicate::Eq))?;
+fn icmp_to_lhs_known_bits(view: &View, dst: Reg, x: Reg) -> Option<Rewrite> {
     let known = view.known_bits(x);
     require(known.min().is_zero() && known.max().is_one())?;
     replace_root(move |r| r.build_resize(Opcode::Zext, dst, x))
 }
 
 /// `trunc(x << n)` → `trunc(x) << n`; `trunc(x >> n)` → `trunc(trunc32(x) >> n)`; if `n` is small
-fn trunc_shift(view: &View, trunc: Inst) -> Option<Rewrite> {
-    let [dst, wide] = view.regs(trunc);
-    let shift = view.source(wide)?;
-    let opcode = view.opcode(shift);
+fn trunc_shift(view: &View, dst: Reg, opcode: Opcode, x: Reg, amount: Reg) -> Option<Rewrite> {
     let ty = view.ty(dst);
     let (shift_ty, most) = match opcode {
         Opcode::Shl => (ty, ty.scalar_bits() - 1),
-        Opcode::Lshr | Opcode::Ashr => {
-            require(ty.scalar_bits() < 32 && view.ty(wide).scalar_bits() > 32)?;
+        _ => {
+            require(ty.scalar_bits() < 32 && view.ty(x).scalar_bits() > 32)?;
             // A second truncation would hide the pattern of a truncating store.
             require(view.users(dst).all(|user| view.opcode(user) != Opcode::Store))?;
             (ty.with_scalar_bits(32), 32 - ty.scalar_bits())
         }
-        _ => return None,
     };
-    let [x, amount] = view.srcs(shift);
-    require(view.has_one_use(wide) && view.known_bits(amount).max().at_most(most + 1) <= most)?;
+    require(view.known_bits(amount).max().at_most(most + 1) <= most)?;
     require(view.may_build(opcode, &[shift_ty, shift_ty]))?;
     replace_root(move |r| {
         let narrow = r.build(Opcode::Trunc, shift_ty, [x]);
@@ -136,5 +129,18 @@ fn trunc_shift(view: &View, trunc: Inst) -> Option<Rewrite> {
         } else {
             r.build(Opcode::Trunc, dst, [shifted]);
         }
+    })
+}
+
+/// `ext(x) << C` → `zext(x << C)`, if only zeros are shifted out of `x`
+fn reduce_shl_of_extend(view: &View, shl: Inst, x: Reg, amount: Reg) -> Option<Rewrite> {
+    let (ty, flags) = (view.ty(x), view.flags(shl) & Flags::NUW);
+    let amount = view.int_through_or_splat(amount)?.at_most(ty.scalar_bits());
+    require((1..ty.scalar_bits()).contains(&amount) && view.may_build(Opcode::Shl, &[ty, ty]))?;
+    require(view.known_bits(x).min_leading_zeros() >= amount)?;
+    replace_root(move |r| {
+        let amount = r.build_int(ty, amount.into());
+        let narrow = r.build_flagged(Opcode::Shl, ty, [x, amount], flags);
+        r.build(Opcode::Zext, r.dst(shl), [narrow])
     })
 }

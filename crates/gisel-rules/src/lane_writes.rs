@@ -2,47 +2,26 @@
 
 use gisel_combiner::prelude::*;
 
-use crate::lane_reads::is_past_end;
+use crate::lane_reads::undef_past_end;
 use crate::poison;
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(insert_vector_element_idx_undef: InsertVectorElt),
-        rule!(insert_vector_element_elt_undef: InsertVectorElt),
-        rule!(insert_vector_elt_oob: InsertVectorElt),
-        rule!(insert_vector_element_extract_vector_element: InsertVectorElt),
-        rule!(combine_insert_vec_elts_build_vector: InsertVectorElt),
+        rule!(insert_vector_element_idx_undef: InsertVectorElt(_, _, ImplicitDef) => ImplicitDef),
+        rule!(insert_vector_element_elt_undef:
+            InsertVectorElt(v, ImplicitDef, _) if can_replace(root, v) => fn(root, v)),
+        rule!(insert_vector_elt_oob:
+            cpp InsertVectorElt(v, _, i @ Int) if may_build(ImplicitDef, root)
+                => fn undef_past_end(root, v, i)),
+        rule!(insert_vector_element_extract_vector_element:
+            InsertVectorElt(v, ExtractVectorElt(v, i), i) => v),
+        rule!(combine_insert_vec_elts_build_vector: cpp InsertVectorElt(_, _, def Constant) => fn),
     ]
 }
 
-/// `insert(v, x, undef)` → `undef`
-fn insert_vector_element_idx_undef(view: &View, insert: Inst) -> Option<Rewrite> {
-    let [dst, _, _, index] = view.regs(insert);
-    require(view.is_undef(index))?;
-    replace_root(move |r| r.declare(Opcode::ImplicitDef, dst, &[]))
-}
-
 /// `insert(v, undef, i)` → `v`, if `v` is not poison
-fn insert_vector_element_elt_undef(view: &View, insert: Inst) -> Option<Rewrite> {
-    let [dst, v, x] = view.regs(insert);
-    require(view.is_undef(x) && poison::is_never_poison(view, v) && view.can_replace(dst, v))?;
-    replace_root(move |r| r.rename_reg(dst, v))
-}
-
-/// `insert(v, x, C)` → `undef`, if `C` is past the end
-fn insert_vector_elt_oob(view: &View, insert: Inst) -> Option<Rewrite> {
-    let [dst, _, _, index] = view.regs(insert);
-    require(is_past_end(&view.int_through(index)?, view.ty(dst)))?;
-    require(view.may_build(Opcode::ImplicitDef, &[view.ty(dst)]))?;
-    replace_root(move |r| r.build_undef(dst))
-}
-
-/// `insert(v, v[i], i)` → `v`
-fn insert_vector_element_extract_vector_element(view: &View, insert: Inst) -> Option<Rewrite> {
-    let [dst, v, x, index] = view.regs(insert);
-    let [read_vector, read_index] = view.source_srcs(x, Opcode::ExtractVectorElt)?;
-    let is_same = |a, b| view.source_reg(a) == view.source_reg(b);
-    require(is_same(v, read_vector) && is_same(index, read_index) && view.can_replace(dst, v))?;
+fn insert_vector_element_elt_undef(view: &View, dst: Reg, v: Reg) -> Option<Rewrite> {
+    require(poison::is_never_poison(view, v))?;
     replace_root(move |r| r.rename_reg(dst, v))
 }
 

@@ -1,6 +1,6 @@
 //! LLVM 22's target-independent combines, a file to a family. It knows nothing of AArch64.
 //!
-//! Each family lists its rules in a `rules` function. A pass picks them by name from [`all`], so
+//! Each family declares its rules in a `rules` function. A pass picks them by name from [`all`], so
 //! the order here means nothing. `docs/writing-rules.md` says what every rule must obey.
 
 mod arithmetic;
@@ -13,11 +13,11 @@ mod compares;
 mod constant_operands;
 mod division;
 mod extending_loads;
-mod fix;
 mod float_constants;
 mod floats;
 mod freezes;
 mod funnel_shifts;
+mod fusion;
 mod identities;
 mod indexed_accesses;
 mod known_bits;
@@ -45,7 +45,16 @@ pub mod block_moves;
 
 use gisel_combiner::Rule;
 
-pub use fix::Fix;
+/// What the built-in rules share, for rules of one's own.
+pub mod helpers {
+    pub use crate::constant_operands::{both_orders, int_lanes, small_int_or_splat};
+    pub use crate::floats::float_of;
+    pub use crate::pointers::is_load_or_store;
+    pub use crate::poison::{
+        POISON_FLAGS, freeze_under, is_never_poison, is_well_defined, only_propagates,
+    };
+}
+
 #[doc(hidden)]
 pub use vectors::shuffle_to_concat;
 
@@ -65,6 +74,7 @@ pub fn all() -> impl Iterator<Item = Rule> {
         floats::rules,
         freezes::rules,
         funnel_shifts::rules,
+        fusion::rules,
         identities::rules,
         indexed_accesses::rules,
         known_bits::rules,

@@ -2,27 +2,32 @@
 
 use gisel_combiner::prelude::*;
 
-use crate::constant_operands::{both_orders, commuted_with_int};
+use crate::constant_operands::both_orders;
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(hoist_logic_op_with_same_opcode_hands: And | Or | Xor),
-        rule!(overlapping_and: And),
-        rule!(and_or_disjoint_mask: And),
-        rule!(xor_of_and_with_same_reg: Xor),
-        rule!(neg_and_one_to_sext_inreg: Sub),
+        rule!(hoist_logic_op_with_same_opcode_hands:
+            cpp (And | Or | Xor)(
+                left @ (Anyext | Sext | Zext | Trunc | And | Shl | Lshr | Ashr),
+                right @ (Anyext | Sext | Zext | Trunc | And | Shl | Lshr | Ashr)
+            ) if one_use(left) && one_use(right) => fn hoist_logic_op(root, left, right)),
+        rule!(overlapping_and:
+            cpp And{def And{x, inner @ def Constant}, outer @ def Constant}
+                => fn(root, x, inner, outer)),
+        rule!(and_or_disjoint_mask:
+            cpp And{def Or{x, set @ def Constant}, mask @ def Constant} => fn(root, x, set, mask)),
+        // Of two ands, LLVM looks only at the left one.
+        rule!(xor_of_and_with_same_reg: cpp Xor{and @ def And, y} if one_use(and) => fn(root, and, y)),
+        rule!(neg_and_one_to_sext_inreg:
+            Sub(0, bit @ And(x, 1)) if one_use(bit) && may_build(SextInreg, x) => SextInreg(x, 1)),
     ]
 }
 
 /// `f(x) op f(y)` → `f(x op y)`, where `f` is a cast, or a shift or mask by one value
-fn hoist_logic_op_with_same_opcode_hands(view: &View, logic: Inst) -> Option<Rewrite> {
-    use Opcode::{And, Anyext, Ashr, Lshr, Sext, Shl, Trunc, Zext};
-    let [dst, left, right] = view.regs(logic);
-    require(view.has_one_use(left) && view.has_one_use(right))?;
-    let left = view.source(left)?;
-    let hand = view.opcode(left);
-    require(matches!(hand, Anyext | Sext | Zext | Trunc | And | Shl | Lshr | Ashr))?;
-    let right = view.source_with(right, hand)?;
+fn hoist_logic_op(view: &View, logic: Inst, left: Inst, right: Inst) -> Option<Rewrite> {
+    use Opcode::{Anyext, Sext, Trunc, Zext};
+    let (dst, hand) = (view.dst(logic), view.opcode(left));
+    require(view.opcode(right) == hand)?;
     let (x, y) = (view.src(left, 0), view.src(right, 0));
     let (opcode, ty) = (view.opcode(logic), view.ty(x));
     require(ty == view.ty(y))?;
@@ -46,12 +51,8 @@ fn hoist_logic_op_with_same_opcode_hands(view: &View, logic: Inst) -> Option<Rew
 }
 
 /// `(x & C1) & C2` → `x & (C1 & C2)`, or 0
-fn overlapping_and(view: &View, and: Inst) -> Option<Rewrite> {
-    let (x, mask) = both_orders(view.srcs(and)).find_map(|[inner, outer_mask]| {
-        let (x, inner_mask) = commuted_with_int(view, inner, Opcode::And)?;
-        Some((x, inner_mask & view.small_int(outer_mask)?))
-    })?;
-    let dst = view.dst(and);
+fn overlapping_and(view: &View, dst: Reg, x: Reg, inner: Reg, outer: Reg) -> Option<Rewrite> {
+    let mask = view.small_int(inner)? & view.small_int(outer)?;
     replace_root(move |r| {
         let constant = r.build_int(r.ty(dst), mask);
         if mask == 0 {
@@ -63,12 +64,8 @@ fn overlapping_and(view: &View, and: Inst) -> Option<Rewrite> {
 }
 
 /// `(x | C1) & C2` → `x & C2`, if `C1 & C2` is 0
-fn and_or_disjoint_mask(view: &View, and: Inst) -> Option<Rewrite> {
-    let (x, mask, overlap) = both_orders(view.srcs(and)).find_map(|[or, mask]| {
-        let (x, set) = commuted_with_int(view, or, Opcode::Or)?;
-        Some((x, mask, set & view.small_int(mask)?))
-    })?;
-    require(overlap == 0)?;
+fn and_or_disjoint_mask(view: &View, and: Inst, x: Reg, set: Reg, mask: Reg) -> Option<Rewrite> {
+    require(view.small_int(set)? & view.small_int(mask)? == 0)?;
     rewrite(move |r| {
         r.edit(and, |and| {
             and.set_src(1, mask);
@@ -78,12 +75,8 @@ fn and_or_disjoint_mask(view: &View, and: Inst) -> Option<Rewrite> {
 }
 
 /// `(x & y) ^ y` → `~x & y`
-fn xor_of_and_with_same_reg(view: &View, xor: Inst) -> Option<Rewrite> {
-    // Of two ands, LLVM looks only at the left one.
-    let (and, y) = both_orders(view.srcs(xor))
-        .find_map(|[and, y]| Some((view.def_with(and, Opcode::And)?, y)))?;
+fn xor_of_and_with_same_reg(view: &View, xor: Inst, and: Inst, y: Reg) -> Option<Rewrite> {
     let [x, _] = both_orders(view.srcs(and)).find(|[_, shared]| *shared == y)?;
-    require(view.has_one_use(view.dst(and)))?;
     rewrite(move |r| {
         let not_x = r.build_not(r.ty(x), x);
         r.edit(xor, |xor| {
@@ -92,13 +85,4 @@ fn xor_of_and_with_same_reg(view: &View, xor: Inst) -> Option<Rewrite> {
             xor.set_src(1, y);
         });
     })
-}
-
-/// `0 - (x & 1)` → `sext_inreg(x, 1)`
-fn neg_and_one_to_sext_inreg(view: &View, sub: Inst) -> Option<Rewrite> {
-    let [dst, zero, bit] = view.regs(sub);
-    let [x, one] = view.source_srcs(bit, Opcode::And)?;
-    require(view.is_literal(zero, 0) && view.is_literal(one, 1) && view.has_one_use(bit))?;
-    require(view.may_build(Opcode::SextInreg, &[view.ty(x)]))?;
-    replace_root(move |r| r.declare(Opcode::SextInreg, dst, &[x.into(), Operand::Imm(1)]))
 }

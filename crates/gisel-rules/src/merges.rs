@@ -2,31 +2,35 @@
 
 use gisel_combiner::prelude::*;
 
-use crate::Fix;
+const UNMERGE_CAST: Fix = Fix::new("fix-unmerge-cast");
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(unmerge_anyext_build_vector: UnmergeValues),
-        rule!(unmerge_merge: UnmergeValues),
-        rule!(unmerge_cst: UnmergeValues),
-        rule!(unmerge_undef: UnmergeValues),
-        rule!(unmerge_dead_to_trunc: UnmergeValues),
-        rule!(unmerge_zext_to_zext: UnmergeValues),
-        rule!(merge_unmerge: MergeValues),
-        rule!(merge_of_x_and_undef: MergeValues).with_operand_count(3),
-        rule!(merge_of_x_and_zero: MergeValues).with_operand_count(3),
+        rule!(unmerge_anyext_build_vector:
+            cpp UnmergeValues(def one_use Anyext(built @ def one_use BuildVector))
+                => fn(root, built)),
+        rule!(unmerge_merge:
+            cpp UnmergeValues((Bitcast | MergeValues | BuildVector | ConcatVectors)) => fn)
+        .fix(UNMERGE_CAST),
+        rule!(unmerge_cst: cpp UnmergeValues(c @ def (Constant | Fconstant)) => fn(root, c)),
+        rule!(unmerge_undef: cpp UnmergeValues(def ImplicitDef) => fn),
+        rule!(unmerge_dead_to_trunc: cpp UnmergeValues(x) if !vector(x) => fn(root, x)),
+        rule!(unmerge_zext_to_zext: cpp UnmergeValues(def Zext(x)) if !vector(x) => fn(root, x)),
+        rule!(merge_unmerge: cpp MergeValues(unmerge @ UnmergeValues(x), ..) => fn(root, unmerge, x)),
+        rule!(merge_of_x_and_undef:
+            MergeValues(x, ImplicitDef) if may_build(Anyext, root, x) => cpp Anyext(x)),
+        rule!(merge_of_x_and_zero:
+            MergeValues(x, Constant(0)) if may_build(Zext, root, x) => cpp Zext(x)),
     ]
 }
 
 /// `unmerge(anyext(<a, b, c, d>))` → `<anyext(a), anyext(b)>, <anyext(c), anyext(d)>`
-fn unmerge_anyext_build_vector(view: &View, unmerge: Inst) -> Option<Rewrite> {
-    let (wide, ty) = (view.src(unmerge, 0), view.dst_ty(unmerge));
-    let [narrow] = view.def_srcs(wide, Opcode::Anyext)?;
-    let built = view.def_with(narrow, Opcode::BuildVector)?;
-    require(ty.is_fixed_vector() && view.has_one_use(wide) && view.has_one_use(narrow))?;
+fn unmerge_anyext_build_vector(view: &View, unmerge: Inst, built: Inst) -> Option<Rewrite> {
+    let ty = view.dst_ty(unmerge);
+    require(ty.is_fixed_vector())?;
     require(view.input_count(built) == view.result_count(unmerge) * ty.lanes() as usize)?;
     require(view.may_build(Opcode::BuildVector, &[ty, ty.element()]))?;
-    require(view.may_build(Opcode::Anyext, &[ty.element(), view.ty(narrow).element()]))?;
+    require(view.may_build(Opcode::Anyext, &[ty.element(), view.dst_ty(built).element()]))?;
     let lanes: Vec<_> = view.inputs(built).collect();
     replace_root(move |r| {
         for (index, lanes) in lanes.chunks(ty.lanes() as usize).enumerate() {
@@ -48,7 +52,7 @@ fn unmerge_merge(view: &View, unmerge: Inst) -> Option<Rewrite> {
     require(matches!(view.opcode(merge), MergeValues | BuildVector | ConcatVectors))?;
     let (from, to) = (view.ty(view.src(merge, 0)), view.dst_ty(unmerge));
     require(from.bits() == to.bits())?;
-    Fix::UnmergeCast
+    UNMERGE_CAST
         .requires(view, || reinterpretation(from, to) == Bitcast || from.lanes() == to.lanes())?;
     let pairs: Vec<_> = view.results(unmerge).zip(view.inputs(merge)).collect();
     replace_root(move |r| {
@@ -64,8 +68,8 @@ fn unmerge_merge(view: &View, unmerge: Inst) -> Option<Rewrite> {
 }
 
 /// `unmerge(C)` → the pieces of `C`
-fn unmerge_cst(view: &View, unmerge: Inst) -> Option<Rewrite> {
-    let whole = view.constant_bits(view.src(unmerge, 0))?;
+fn unmerge_cst(view: &View, unmerge: Inst, c: Reg) -> Option<Rewrite> {
+    let whole = view.constant_bits(c)?;
     let bits = view.dst_ty(unmerge).bits();
     replace_root(move |r| {
         for index in 0..r.result_count(unmerge) {
@@ -75,8 +79,7 @@ fn unmerge_cst(view: &View, unmerge: Inst) -> Option<Rewrite> {
 }
 
 /// `unmerge(undef)` → `undef, undef`
-fn unmerge_undef(view: &View, unmerge: Inst) -> Option<Rewrite> {
-    view.def_with(view.src(unmerge, 0), Opcode::ImplicitDef)?;
+fn unmerge_undef(_: &View, unmerge: Inst) -> Option<Rewrite> {
     replace_root(move |r| {
         for index in 0..r.result_count(unmerge) {
             r.build_undef(r.reg(unmerge, index));
@@ -85,18 +88,15 @@ fn unmerge_undef(view: &View, unmerge: Inst) -> Option<Rewrite> {
 }
 
 /// `low, _ = unmerge(x)` → `low = trunc(x)`
-fn unmerge_dead_to_trunc(view: &View, unmerge: Inst) -> Option<Rewrite> {
-    let (low, x) = (view.dst(unmerge), view.src(unmerge, 0));
-    require(!view.ty(x).is_vector())?;
+fn unmerge_dead_to_trunc(view: &View, unmerge: Inst, x: Reg) -> Option<Rewrite> {
     require(view.results(unmerge).skip(1).all(|piece| view.use_count(piece) == 0))?;
-    replace_root(move |r| r.build(Opcode::Trunc, low, [x]))
+    replace_root(move |r| r.build(Opcode::Trunc, r.dst(unmerge), [x]))
 }
 
 /// `unmerge(zext(x))` → `zext(x), 0`, if `x` fits the first piece
-fn unmerge_zext_to_zext(view: &View, unmerge: Inst) -> Option<Rewrite> {
-    let [x] = view.def_srcs(view.src(unmerge, 0), Opcode::Zext)?;
+fn unmerge_zext_to_zext(view: &View, unmerge: Inst, x: Reg) -> Option<Rewrite> {
     let (low, ty) = (view.dst(unmerge), view.dst_ty(unmerge));
-    require(!view.ty(x).is_vector() && view.ty(x).bits() <= ty.bits())?;
+    require(view.ty(x).bits() <= ty.bits())?;
     replace_root(move |r| {
         if r.ty(x).bits() == ty.bits() {
             r.replace_reg(low, x);
@@ -111,28 +111,9 @@ fn unmerge_zext_to_zext(view: &View, unmerge: Inst) -> Option<Rewrite> {
 }
 
 /// `merge(unmerge(x))` → `x`
-fn merge_unmerge(view: &View, merge: Inst) -> Option<Rewrite> {
-    let unmerge = view.source_with(view.src(merge, 0), Opcode::UnmergeValues)?;
+fn merge_unmerge(view: &View, merge: Inst, unmerge: Inst, x: Reg) -> Option<Rewrite> {
     require(view.inputs(merge).eq(view.results(unmerge)))?;
-    replace_with(view.src(unmerge, 0))
-}
-
-/// `merge(x, undef)` → `anyext(x)`
-fn merge_of_x_and_undef(view: &View, merge: Inst) -> Option<Rewrite> {
-    require(view.is_undef(view.src(merge, 1)))?;
-    extend_low_half(view, merge, Opcode::Anyext)
-}
-
-/// `merge(x, 0)` → `zext(x)`
-fn merge_of_x_and_zero(view: &View, merge: Inst) -> Option<Rewrite> {
-    require(view.int(view.source_reg(view.src(merge, 1)))?.is_zero())?;
-    extend_low_half(view, merge, Opcode::Zext)
-}
-
-fn extend_low_half(view: &View, merge: Inst, extension: Opcode) -> Option<Rewrite> {
-    let [dst, x] = view.regs(merge);
-    require(view.may_build(extension, &[view.ty(dst), view.ty(x)]))?;
-    replace_root(move |r| r.build(extension, dst, [x]))
+    replace_with(x)
 }
 
 /// `reg`, or a copy of it in the bank or class of `model`, if that has another.

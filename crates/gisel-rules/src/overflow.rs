@@ -3,26 +3,29 @@
 use gisel_combiner::prelude::*;
 use gisel_mir::Opcode::{Add, Sub};
 
-use crate::Fix;
+use crate::poison;
+
+const UNDEF_TWICE: Fix = Fix::new("fix-undef-twice");
+const VECTOR_CARRY: Fix = Fix::new("fix-vector-carry");
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(mulo_by_2: Umulo | Smulo),
-        rule!(mulo_by_0: Umulo | Smulo),
-        rule!(adde_to_addo: Uadde | Sadde | Usube | Ssube),
-        rule!(match_addos: Uaddo | Saddo),
-        rule!(match_subo_no_overflow: Usubo | Ssubo),
+        rule!(mulo_by_2: cpp (Umulo | Smulo)(x, factor @ Int) => fn(root, x, factor))
+            .fix(UNDEF_TWICE),
+        rule!(mulo_by_0: cpp (Umulo | Smulo)(_, factor @ Zero) => fn(root, factor)),
+        rule!(adde_to_addo: cpp (Uadde | Sadde | Usube | Ssube)(_, _, Zero) => fn),
+        rule!(match_addos: cpp Uaddo | Saddo => fn).fix(VECTOR_CARRY),
+        rule!(match_subo_no_overflow: cpp Usubo | Ssubo => fn),
     ]
 }
 
 /// `mulo(x, 2)` → `addo(x, x)`
-fn mulo_by_2(view: &View, mulo: Inst) -> Option<Rewrite> {
-    let [x, factor] = view.srcs(mulo);
+fn mulo_by_2(view: &View, mulo: Inst, x: Reg, factor: Reg) -> Option<Rewrite> {
     require(view.is_int_or_splat_of(factor, 2))?;
     let addo = if view.opcode(mulo) == Opcode::Umulo { Opcode::Uaddo } else { Opcode::Saddo };
     rewrite(move |r| {
         // Two uses of an undefined value may see different bits.
-        let frozen = Fix::UndefTwice.freeze(r, x);
+        let frozen = poison::freeze_under(UNDEF_TWICE, r, x);
         r.edit(mulo, |mulo| {
             mulo.set_opcode(addo);
             if frozen != x {
@@ -34,8 +37,8 @@ fn mulo_by_2(view: &View, mulo: Inst) -> Option<Rewrite> {
 }
 
 /// `mulo(x, 0)` → `0`, no carry
-fn mulo_by_0(view: &View, mulo: Inst) -> Option<Rewrite> {
-    let [dst, carry, _, factor] = view.regs(mulo);
+fn mulo_by_0(view: &View, mulo: Inst, factor: Reg) -> Option<Rewrite> {
+    let [dst, carry] = view.regs(mulo);
     require(view.is_int_or_splat_of(factor, 0))?;
     require(view.may_build_constant(view.ty(dst)) && view.may_build_constant(view.ty(carry)))?;
     replace_root(move |r| [dst, carry].map(|result| r.build_int(result, 0)))
@@ -162,7 +165,7 @@ impl Checked {
 
     /// For an addition, LLVM makes true 1 in a vector too.
     fn sum_carry(self, view: &View, overflows: bool) -> i64 {
-        if Fix::VectorCarry.is_on(view) { self.carry(view, overflows) } else { overflows.into() }
+        if VECTOR_CARRY.is_on(view) { self.carry(view, overflows) } else { overflows.into() }
     }
 
     fn no_wrap(self) -> Flags {

@@ -10,19 +10,15 @@ use Opcode::{Anyext, Constant, Load, PtrAdd, Sext, Trunc, Zext};
 const MAX_EXTENDED_INPUTS: usize = 2;
 
 pub(crate) fn rules() -> Vec<Rule> {
-    vec![rule!(extend_through_phis: Phi)]
+    vec![rule!(extend_through_phis:
+            cpp Phi if used_by(Anyext | Sext | Zext) && one_use(root) && !vector(root) => fn)]
 }
 
 /// `ext(phi(x, y))` → `phi(ext x, ext y)`, if the new extensions are likely to be free
 fn extend_through_phis(view: &View, phi: Inst) -> Option<Rewrite> {
-    let narrow = view.dst(phi);
-    require(view.has_one_use(narrow) && !view.ty(narrow).is_vector())?;
-    let extension = view.users(narrow).next()?;
-    require(match view.opcode(extension) {
-        Anyext => true,
-        Sext | Zext => !is_an_offset(view, view.dst(extension)) && inputs_can_extend(view, phi),
-        _ => false,
-    })?;
+    let extension = view.only_user(view.dst(phi))?;
+    let is_free = || !is_an_offset(view, view.dst(extension)) && inputs_can_extend(view, phi);
+    require(view.opcode(extension) == Anyext || is_free())?;
     rewrite(move |r| {
         let (opcode, wide) = (r.opcode(extension), r.dst(extension));
         let mut inputs = r.operands(phi)[1..].to_vec();

@@ -3,44 +3,44 @@
 use gisel_combiner::Address;
 use gisel_combiner::prelude::*;
 
-use crate::Fix;
+const NARROW_POINTER: Fix = Fix::new("fix-narrow-pointer");
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(p2i_to_i2p: Inttoptr),
-        rule!(i2p_to_p2i: Ptrtoint),
-        rule!(add_p2i_to_ptradd: Add),
-        rule!(const_ptradd_to_i2p: PtrAdd),
-        rule!(ptr_add_with_zero: PtrAdd),
-        rule!(ptr_add_immed_chain: PtrAdd),
-        rule!(reassoc_ptradd: PtrAdd),
+        rule!(p2i_to_i2p:
+            cpp Inttoptr(number @ def Ptrtoint(p)) if same_type(root, p) => fn(root, number, p))
+        .fix(NARROW_POINTER),
+        rule!(i2p_to_p2i: Ptrtoint(Inttoptr(x)) => fn(root, x)),
+        rule!(add_p2i_to_ptradd:
+            cpp Add(def Ptrtoint(p), x) => fn(root, p, x);
+            Add(x, def Ptrtoint(p)) => fn(root, p, x)),
+        rule!(const_ptradd_to_i2p:
+            cpp PtrAdd(def Inttoptr(c1 @ def Constant), c2 @ def Constant) => fn(root, c1, c2)),
+        rule!(ptr_add_with_zero: cpp PtrAdd(base @ Zero, x) => fn(root, base, x)),
+        rule!(ptr_add_immed_chain: cpp PtrAdd(inner @ def PtrAdd(_, Int), Int) => fn(root, inner)),
+        // These bring a constant offset to the outside, where an access can absorb it.
+        rule!(reassoc_ptradd:
+            cpp PtrAdd(inner @ def PtrAdd(_, def Constant), def Constant)
+                => fn merge_offsets(root, inner);
+            PtrAdd(inner @ def one_use PtrAdd(_, c @ Int), x) => fn swap_offsets(root, inner, c, x);
+            PtrAdd(p, sum @ def Add(_, def Constant)) => fn split_offset(root, p, sum)),
     ]
 }
 
 /// `inttoptr(ptrtoint p)` → `p`
-fn p2i_to_i2p(view: &View, cast: Inst) -> Option<Rewrite> {
-    let [dst, number] = view.regs(cast);
-    let [pointer] = view.def_srcs(number, Opcode::Ptrtoint)?;
-    require(view.ty(pointer) == view.ty(dst))?;
-    Fix::NarrowPointer.requires(view, || view.ty(number).bits() >= view.ty(dst).bits())?;
+fn p2i_to_i2p(view: &View, dst: Reg, number: Reg, pointer: Reg) -> Option<Rewrite> {
+    NARROW_POINTER.requires(view, || view.ty(number).bits() >= view.ty(dst).bits())?;
     replace_root(move |r| r.build_copy(dst, pointer))
 }
 
 /// `ptrtoint(inttoptr x)` → `x`, zero-extended or truncated
-fn i2p_to_p2i(view: &View, cast: Inst) -> Option<Rewrite> {
-    let [dst, pointer] = view.regs(cast);
-    let [x] = view.source_srcs(pointer, Opcode::Inttoptr)?;
+fn i2p_to_p2i(_: &View, dst: Reg, x: Reg) -> Option<Rewrite> {
     replace_root(move |r| r.build_resize(Opcode::Zext, dst, x))
 }
 
-/// `ptrtoint(p) + x` → `ptrtoint(p + x)`, either way round
-fn add_p2i_to_ptradd(view: &View, add: Inst) -> Option<Rewrite> {
-    let [dst, x, y] = view.regs(add);
-    let pointer = |reg| {
-        let [pointer] = view.def_srcs(reg, Opcode::Ptrtoint)?;
-        (view.ty(pointer).scalar_bits() == view.ty(dst).scalar_bits()).then_some(pointer)
-    };
-    let (base, offset) = pointer(x).map(|base| (base, y)).or_else(|| Some((pointer(y)?, x)))?;
+/// `ptrtoint(p) + x` → `ptrtoint(p + x)`
+fn add_p2i_to_ptradd(view: &View, dst: Reg, base: Reg, offset: Reg) -> Option<Rewrite> {
+    require(view.ty(base).scalar_bits() == view.ty(dst).scalar_bits())?;
     replace_root(move |r| {
         let address = r.build(Opcode::PtrAdd, r.ty(base), [base, offset]);
         r.build(Opcode::Ptrtoint, dst, [address])
@@ -48,17 +48,14 @@ fn add_p2i_to_ptradd(view: &View, add: Inst) -> Option<Rewrite> {
 }
 
 /// `inttoptr(C1) + C2` → `C1 + C2`
-fn const_ptradd_to_i2p(view: &View, add: Inst) -> Option<Rewrite> {
-    let [dst, base, offset] = view.regs(add);
-    let [number] = view.def_srcs(base, Opcode::Inttoptr)?;
+fn const_ptradd_to_i2p(view: &View, dst: Reg, c1: &ApInt, c2: &ApInt) -> Option<Rewrite> {
     let bits = view.ty(dst).bits();
-    let sum = view.int(number)?.zext(bits) + &view.int(offset)?.sext(bits);
+    let sum = c1.zext(bits) + &c2.sext(bits);
     replace_root(move |r| r.build_constant(dst, sum))
 }
 
 /// `null + x` → `inttoptr x`
-fn ptr_add_with_zero(view: &View, add: Inst) -> Option<Rewrite> {
-    let [dst, base, x] = view.regs(add);
+fn ptr_add_with_zero(view: &View, dst: Reg, base: Reg, x: Reg) -> Option<Rewrite> {
     require(match view.def_opcode(base)? {
         Opcode::Constant => view.int(base)?.is_zero(),
         _ => view.is_splat_of(base, 0, false),
@@ -67,9 +64,8 @@ fn ptr_add_with_zero(view: &View, add: Inst) -> Option<Rewrite> {
 }
 
 /// `(p + C1) + C2` → `p + (C1 + C2)`, unless only `C2` fits the addressing mode
-fn ptr_add_immed_chain(view: &View, outer: Inst) -> Option<Rewrite> {
-    let [dst, middle, outer_offset] = view.regs(outer);
-    let inner = view.def_with(middle, Opcode::PtrAdd)?;
+fn ptr_add_immed_chain(view: &View, outer: Inst, inner: Inst) -> Option<Rewrite> {
+    let [dst, _, outer_offset] = view.regs(outer);
     let [base, inner_offset] = view.srcs(inner);
     let old = view.int_through(outer_offset)?;
     let new = (view.int_through(inner_offset)? + &old).to_i64()?;
@@ -82,16 +78,6 @@ fn ptr_add_immed_chain(view: &View, outer: Inst) -> Option<Rewrite> {
         r.set_constraint(offset, r.constraint(inner_offset));
         set_sum(r, outer, [base, offset], flags);
     })
-}
-
-/// Brings a constant offset to the outside of an address, where an access can absorb it.
-fn reassoc_ptradd(view: &View, outer: Inst) -> Option<Rewrite> {
-    let inner = view.def_with(view.src(outer, 0), Opcode::PtrAdd);
-    inner
-        .and_then(|inner| {
-            merge_offsets(view, outer, inner).or_else(|| swap_offsets(view, outer, inner))
-        })
-        .or_else(|| split_offset(view, outer))
 }
 
 /// `(p + C1) + C2` → `p + (C1 + C2)`, unless `p + C1` stays and only `C2` fits an addressing mode
@@ -112,10 +98,8 @@ fn merge_offsets(view: &View, outer: Inst, inner: Inst) -> Option<Rewrite> {
 }
 
 /// `(p + C) + x` → `(p + x) + C`
-fn swap_offsets(view: &View, outer: Inst, inner: Inst) -> Option<Rewrite> {
-    let [middle, x] = view.srcs(outer);
-    require(view.has_one_use(middle))?;
-    let constant = view.int_through(view.src(inner, 1))?.sext(view.ty(x).scalar_bits());
+fn swap_offsets(view: &View, outer: Inst, inner: Inst, c: Reg, x: Reg) -> Option<Rewrite> {
+    let constant = view.int_through(c)?.sext(view.ty(x).scalar_bits());
     let flags = flags_if_unsigned(view.flags(outer) & view.flags(inner));
     rewrite(move |r| {
         r.edit_unreported(inner, |inner| inner.set_place(inner.point_before(outer)));
@@ -130,11 +114,8 @@ fn swap_offsets(view: &View, outer: Inst, inner: Inst) -> Option<Rewrite> {
 }
 
 /// `p + (x + C)` → `(p + x) + C`
-fn split_offset(view: &View, outer: Inst) -> Option<Rewrite> {
-    let [dst, base, offset] = view.regs(outer);
-    let sum = view.def_with(offset, Opcode::Add)?;
-    let [x, constant] = view.srcs(sum);
-    view.int(constant)?;
+fn split_offset(view: &View, outer: Inst, base: Reg, sum: Inst) -> Option<Rewrite> {
+    let (dst, [x, constant]) = (view.dst(outer), view.srcs(sum));
     let flags = flags_if_unsigned(view.flags(outer) & (view.flags(sum) | !Flags::NUW));
     rewrite(move |r| {
         let middle = r.build_flagged(Opcode::PtrAdd, r.ty(dst), [base, x], flags);
@@ -178,6 +159,7 @@ fn access_behind_casts(view: &View, mut user: Inst) -> Option<Inst> {
     is_load_or_store(view.opcode(user)).then_some(user)
 }
 
-pub(crate) fn is_load_or_store(opcode: Opcode) -> bool {
+/// Whether `opcode` is a plain load or store, which may extend.
+pub fn is_load_or_store(opcode: Opcode) -> bool {
     matches!(opcode, Opcode::Load | Opcode::Sextload | Opcode::Zextload | Opcode::Store)
 }

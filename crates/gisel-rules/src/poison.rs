@@ -2,10 +2,8 @@
 
 use gisel_combiner::prelude::*;
 
-use crate::Fix;
-
 /// The promises that give poison when they are broken.
-pub(crate) const POISON_FLAGS: Flags = Flags::NUW
+pub const POISON_FLAGS: Flags = Flags::NUW
     .union(Flags::NSW)
     .union(Flags::NUSW)
     .union(Flags::EXACT)
@@ -16,17 +14,25 @@ pub(crate) const POISON_FLAGS: Flags = Flags::NUW
     .union(Flags::SAMESIGN)
     .union(Flags::INBOUNDS);
 
+pub(crate) const SHIFT_POISON: Fix = Fix::new("fix-shift-poison");
+
 /// This many definitions away, nothing is known, even of a constant.
 const MAX_DEPTH: u32 = 6;
 
 /// Whether `reg` is neither poison nor undefined (`isGuaranteedNotToBeUndefOrPoison`).
-pub(crate) fn is_well_defined(view: &View, reg: Reg) -> bool {
+pub fn is_well_defined(view: &View, reg: Reg) -> bool {
     is_safe(view, reg, false, 0)
 }
 
 /// Whether `reg` is not poison, though it may be undefined (`isGuaranteedNotToBePoison`).
-pub(crate) fn is_never_poison(view: &View, reg: Reg) -> bool {
+pub fn is_never_poison(view: &View, reg: Reg) -> bool {
     is_safe(view, reg, true, 0)
+}
+
+/// `reg` or, with `fix`, a frozen copy of it if it may be poison or undefined.
+pub fn freeze_under(fix: Fix, r: &mut Rewriter, reg: Reg) -> Reg {
+    let is_needed = fix.is_on(r) && !is_well_defined(r, reg);
+    if is_needed { r.build(Opcode::Freeze, r.ty(reg), [reg]) } else { reg }
 }
 
 fn is_safe(view: &View, reg: Reg, allows_undef: bool, depth: u32) -> bool {
@@ -47,7 +53,7 @@ fn is_safe(view: &View, reg: Reg, allows_undef: bool, depth: u32) -> bool {
 
 /// Whether `inst`, without its flags, gives well-defined results for well-defined inputs (the
 /// opposite of `canCreateUndefOrPoison`).
-pub(crate) fn only_propagates(view: &View, inst: Inst) -> bool {
+pub fn only_propagates(view: &View, inst: Inst) -> bool {
     use Opcode::*;
     let is_lane = |index| is_below(view, view.src(inst, index), view.ty(view.src(inst, 0)).lanes());
     match view.opcode(inst) {
@@ -74,7 +80,7 @@ pub(crate) fn only_propagates(view: &View, inst: Inst) -> bool {
 fn is_shift_in_range(view: &View, shift: Inst) -> bool {
     let [x, amount] = view.srcs(shift);
     // LLVM measures the amount against its own width, rather than that of the shifted value.
-    let width = view.ty(if Fix::ShiftPoison.is_on(view) { x } else { amount }).scalar_bits();
+    let width = view.ty(if SHIFT_POISON.is_on(view) { x } else { amount }).scalar_bits();
     let is_in_range = |lane| is_below(view, lane, width);
     match view.source_with(amount, Opcode::BuildVector) {
         Some(vector) => view.inputs(vector).all(is_in_range),

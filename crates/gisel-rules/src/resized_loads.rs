@@ -6,15 +6,27 @@ use gisel_combiner::prelude::*;
 use gisel_mir::{MemFlags, MemOperand, align_at};
 use smallvec::{SmallVec, smallvec};
 
-use crate::Fix;
+use crate::poison;
 
 /// A load moves down across at most this many instructions.
 const MAX_DISTANCE: usize = 20;
 /// No type needs to be aligned to more bytes than this.
 const MAX_NATURAL_ALIGN: u32 = 16;
 
+const OVERLAPPING_LOADS: Fix = Fix::new("fix-overlapping-loads");
+const POISON_INDEX: Fix = Fix::new("fix-poison-index");
+
 pub(crate) fn rules() -> Vec<Rule> {
-    vec![rule!(load_or_combine: Or), rule!(combine_extracted_vector_load: ExtractVectorElt)]
+    vec![
+        rule!(load_or_combine:
+            cpp Or(x @ (Or | Shl | Zextload), y @ (Or | Shl | Zextload))
+                if scalar(root) && one_use(x) && one_use(y) => fn)
+        .fix(OVERLAPPING_LOADS),
+        // Like LLVM, this overlooks the load's other users if a copy stands in between.
+        rule!(combine_extracted_vector_load:
+            cpp ExtractVectorElt(load @ Load, _) if one_use(load) => fn(root, load))
+        .fix(POISON_INDEX),
+    ]
 }
 
 /// One term of an `or`: `zextload(base + offset) << shift`.
@@ -29,7 +41,7 @@ struct Piece {
 /// `p[0] | p[1] << 8 | …` → `load p`, with a `bswap` if the bytes are in the other order
 fn load_or_combine(view: &View, or: Inst) -> Option<Rewrite> {
     let (dst, ty) = (view.dst(or), view.dst_ty(or));
-    require(ty.is_scalar() && ty.bits() >= 16 && ty.bits() % 8 == 0)?;
+    require(ty.bits() >= 16 && ty.bits() % 8 == 0)?;
     let mut pieces = pieces_of(view, or)?;
     require(!pieces.is_empty() && pieces.len() % 2 == 0)?;
     pieces.sort_unstable_by_key(|piece| piece.offset);
@@ -85,7 +97,7 @@ fn starts_with_low_bits(view: &View, pieces: &[Piece], ty: Ty) -> Option<bool> {
     let (first, count) = (pieces[0], pieces.len() as u32);
     let bits = ty.bits() / count;
     // LLVM wants the pieces one byte apart, however wide they are.
-    let stride = if Fix::OverlappingLoads.is_on(view) { i64::from(bits / 8) } else { 1 };
+    let stride = if OVERLAPPING_LOADS.is_on(view) { i64::from(bits / 8) } else { 1 };
     let is_in_a_row = pieces.iter().zip(0..).all(|(piece, index)| {
         let access = view.mem(piece.load);
         (piece.base, piece.offset.wrapping_sub(first.offset)) == (first.base, index * stride)
@@ -112,10 +124,8 @@ fn last_of_movable_loads(view: &View, pieces: &[Piece]) -> Option<Inst> {
 }
 
 /// `(load p)[i]` → `load(p + i * size)`
-fn combine_extracted_vector_load(view: &View, extract: Inst) -> Option<Rewrite> {
+fn combine_extracted_vector_load(view: &View, extract: Inst, load: Inst) -> Option<Rewrite> {
     let [dst, vector, index] = view.regs(extract);
-    // Like LLVM, this overlooks the load's other users if a copy stands in between.
-    let load = view.source_with(vector, Opcode::Load).filter(|_| view.has_one_use(vector))?;
     let (ty, whole, base) = (view.ty(vector), view.mem(load), view.src(load, 0));
     let element = ty.element();
     require(whole.is_simple() && element.bits() % 8 == 0)?;
@@ -140,7 +150,7 @@ fn combine_extracted_vector_load(view: &View, extract: Inst) -> Option<Rewrite> 
 fn build_lane_address(r: &mut Rewriter, base: Reg, vector: Ty, mut index: Reg) -> Reg {
     let lanes = vector.lanes();
     // A poison index gave poison, but a load through poison is undefined behaviour.
-    index = Fix::PoisonIndex.freeze(r, index);
+    index = poison::freeze_under(POISON_INDEX, r, index);
     // Like LLVM, this takes a negative constant to be in range.
     if r.small_int(index).is_none_or(|lane| lane >= lanes.into()) {
         let clamp = if lanes.is_power_of_two() { Opcode::And } else { Opcode::Umin };

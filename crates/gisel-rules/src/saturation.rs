@@ -4,18 +4,17 @@ use gisel_combiner::prelude::*;
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(trunc_ssats: Trunc),
-        rule!(trunc_ssatu: Trunc),
-        rule!(trunc_usatu: Trunc),
-        rule!(truncusatu_to_fptouisat: TruncUsatU),
+        rule!(trunc_ssats: Trunc(clamped @ def (Smin | Smax)) => fn(root, clamped)),
+        rule!(trunc_ssatu: Trunc(clamped @ def (Smin | Smax | Umin)) => fn(root, clamped)),
+        rule!(trunc_usatu: Trunc(Umin(x, limit @ Int)) => fn(root, x, limit)),
+        rule!(truncusatu_to_fptouisat:
+            TruncUsatU(Fptoui(x)) if may_build(FptouiSat, root, x) => FptouiSat(x)),
     ]
 }
 
 /// `trunc(clamp(x, INT_MIN, INT_MAX))` → `trunc_ssat_s(x)`
-fn trunc_ssats(view: &View, trunc: Inst) -> Option<Rewrite> {
+fn trunc_ssats(view: &View, dst: Reg, clamped: Reg) -> Option<Rewrite> {
     use Opcode::*;
-    let [dst, clamped] = view.regs(trunc);
-    require(matches!(view.def_opcode(clamped)?, Smin | Smax))?;
     require(view.is_legal(TruncSsatS, &[view.ty(dst), view.ty(clamped)]))?;
     let max = (1 << (view.ty(dst).scalar_bits() - 1)) - 1;
     let (floor, ceiling) = ((Smax, !max), (Smin, max));
@@ -25,10 +24,8 @@ fn trunc_ssats(view: &View, trunc: Inst) -> Option<Rewrite> {
 }
 
 /// `trunc(clamp(x, 0, UINT_MAX))` → `trunc_ssat_u(x)`
-fn trunc_ssatu(view: &View, trunc: Inst) -> Option<Rewrite> {
+fn trunc_ssatu(view: &View, dst: Reg, clamped: Reg) -> Option<Rewrite> {
     use Opcode::*;
-    let [dst, clamped] = view.regs(trunc);
-    require(matches!(view.def_opcode(clamped)?, Smin | Smax | Umin))?;
     require(view.is_legal(TruncSsatU, &[view.ty(dst), view.ty(clamped)]))?;
     let (floor, max) = ((Smax, 0), unsigned_max(view.ty(dst)));
     let x = unclamped(view, clamped, floor, (Smin, max))
@@ -38,22 +35,12 @@ fn trunc_ssatu(view: &View, trunc: Inst) -> Option<Rewrite> {
 }
 
 /// `trunc(umin(x, UINT_MAX))` → `trunc_usat_u(x)`, unless `x` is an `smax`
-fn trunc_usatu(view: &View, trunc: Inst) -> Option<Rewrite> {
-    let [dst, clamped] = view.regs(trunc);
-    let [x, limit] = view.source_srcs(clamped, Opcode::Umin)?;
+fn trunc_usatu(view: &View, dst: Reg, x: Reg, limit: Reg) -> Option<Rewrite> {
     // LLVM asks about the sibling of the opcode that it builds.
     require(view.is_legal(Opcode::TruncSsatU, &[view.ty(dst), view.ty(x)]))?;
     require(view.is_splat_of(limit, unsigned_max(view.ty(dst)), false))?;
     require(view.def_opcode(x) != Some(Opcode::Smax))?;
     replace_root(move |r| r.declare(Opcode::TruncUsatU, dst, &[x.into()]))
-}
-
-/// `trunc_usat_u(fptoui(x))` → `fptoui_sat(x)`
-fn truncusatu_to_fptouisat(view: &View, trunc: Inst) -> Option<Rewrite> {
-    let [dst, wide] = view.regs(trunc);
-    let [x] = view.source_srcs(wide, Opcode::Fptoui)?;
-    require(view.may_build(Opcode::FptouiSat, &[view.ty(dst), view.ty(x)]))?;
-    replace_root(move |r| r.declare(Opcode::FptouiSat, dst, &[x.into()]))
 }
 
 /// A minimum or maximum, and its constant. Saturation is legal only for vectors, and to at most 32

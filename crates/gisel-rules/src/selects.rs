@@ -4,39 +4,31 @@ mod min_max;
 
 use gisel_combiner::prelude::*;
 
-use crate::Fix;
-use min_max::{select_to_iminmax, select_to_minmax};
+use min_max::{NAN_PAYLOAD, select_to_iminmax, select_to_minmax};
+
+const SELECT_FLAGS: Fix = Fix::new("fix-select-flags");
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(select_undef_cmp: Select),
-        rule!(select_constant_cmp: Select),
-        rule!(select_to_iminmax: Select),
-        rule!(select_to_minmax: Select),
-        rule!(match_selects: Select),
+        rule!(select_undef_cmp: Select(ImplicitDef, _, y) => y),
+        rule!(select_constant_cmp: cpp Select(c @ Int, x, y) => fn(c, x, y)),
+        rule!(select_to_iminmax: Select(Icmp, _, _) => fn),
+        rule!(select_to_minmax: cpp Select(def (Fcmp | Trunc), _, _) => fn).fix(NAN_PAYLOAD),
+        rule!(match_selects:
+            cpp Select(_, Int, Int) => fn select_of_constants;
+            Select(c, _, _) if same_type(root, c) => fn select_of_booleans),
         rule!(fold_binop_into_select:
-            Add | Sub | PtrAdd | And | Or | Xor | Sdiv | Srem | Udiv | Urem | Lshr | Ashr | Shl
-            | Smin | Smax | Umin | Umax
-            | Fmul | Fadd | Fsub | Fdiv | Frem | Fminnum | Fmaxnum | Fminimum | Fmaximum),
+            cpp (Add | Sub | PtrAdd | And | Or | Xor | Sdiv | Srem | Udiv | Urem | Lshr | Ashr | Shl
+                | Smin | Smax | Umin | Umax
+                | Fmul | Fadd | Fsub | Fdiv | Frem | Fminnum | Fmaxnum | Fminimum | Fmaximum)
+                {select @ def one_use Select, _} => fn(root, select))
+        .fix(SELECT_FLAGS),
     ]
 }
 
-/// `undef ? x : y` → `y`
-fn select_undef_cmp(view: &View, select: Inst) -> Option<Rewrite> {
-    let [dst, condition, _, y] = view.regs(select);
-    require(view.is_undef(condition) && view.can_replace(dst, y))?;
-    replace_root(move |r| r.rename_reg(dst, y))
-}
-
 /// `1 ? x : y` → `x`, and `0 ? x : y` → `y`
-fn select_constant_cmp(view: &View, select: Inst) -> Option<Rewrite> {
-    let [condition, x, y] = view.srcs(select);
+fn select_constant_cmp(view: &View, condition: Reg, x: Reg, y: Reg) -> Option<Rewrite> {
     replace_with(if view.int_through_or_splat(condition)?.is_zero() { y } else { x })
-}
-
-/// A select of constants or of booleans → arithmetic on its condition
-fn match_selects(view: &View, select: Inst) -> Option<Rewrite> {
-    select_of_constants(view, select).or_else(|| select_of_booleans(view, select))
 }
 
 /// What is done to a condition once it is extended.
@@ -87,7 +79,7 @@ fn select_of_constants(view: &View, select: Inst) -> Option<Rewrite> {
 fn select_of_booleans(view: &View, select: Inst) -> Option<Rewrite> {
     let [dst, condition, x, y] = view.regs(select);
     let ty = view.ty(dst);
-    require(ty.scalar_bits() == 1 && ty == view.ty(condition) && !ty.is_scalable())?;
+    require(ty.scalar_bits() == 1 && !ty.is_scalable())?;
     let (is_negated, opcode, other) = if x == condition || may_be_all(view, x, true) {
         (false, Opcode::Or, y)
     } else if y == condition || may_be_all(view, y, false) {
@@ -127,12 +119,9 @@ fn negate_if(r: &mut Rewriter, is_negated: bool, condition: Reg) -> Reg {
 }
 
 /// `(c ? A : B) + C` → `c ? A + C : B + C`, and `(c ? 0 : -1) & x` → `c ? 0 & x : -1 & x`
-fn fold_binop_into_select(view: &View, binop: Inst) -> Option<Rewrite> {
-    let operands: [Reg; 2] = view.srcs(binop);
-    let (side, [condition, yes, no]) = (0..2).find_map(|side| {
-        let select = view.def_with(operands[side], Opcode::Select)?;
-        view.has_one_use(operands[side]).then(|| (side, view.srcs(select)))
-    })?;
+fn fold_binop_into_select(view: &View, binop: Inst, select: Inst) -> Option<Rewrite> {
+    let (operands, [selected, condition, yes, no]) = (view.srcs::<2>(binop), view.regs(select));
+    let side = usize::from(operands[0] != selected);
     require(is_constant(view, yes) && is_constant(view, no))?;
     let (dst, opcode) = (view.dst(binop), view.opcode(binop));
     let is_uniform = |arm| {
@@ -148,7 +137,7 @@ fn fold_binop_into_select(view: &View, binop: Inst) -> Option<Rewrite> {
             operands[side] = arm;
             r.build(opcode, r.ty(dst), operands)
         });
-        let flags = if Fix::SelectFlags.is_on(r) { Flags::empty() } else { r.flags(binop) };
+        let flags = if SELECT_FLAGS.is_on(r) { Flags::empty() } else { r.flags(binop) };
         r.build_flagged(Opcode::Select, dst, [condition, yes, no], flags)
     })
 }

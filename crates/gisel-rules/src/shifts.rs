@@ -5,21 +5,39 @@
 
 use gisel_combiner::prelude::*;
 
-use crate::Fix;
 use crate::constant_operands::{both_orders, int_lanes, small_int_or_splat};
 use crate::poison::POISON_FLAGS;
 
+const LONG_SHIFT: Fix = Fix::new("fix-long-shift");
+const SATURATING_SHIFT: Fix = Fix::new("fix-saturating-shift");
+const SHIFT_FLAGS: Fix = Fix::new("fix-shift-flags");
+const SHIFT_LANES: Fix = Fix::new("fix-shift-lanes");
+const WIDE_AMOUNT: Fix = Fix::new("fix-wide-amount");
+
 pub(crate) fn rules() -> Vec<Rule> {
-    use Opcode::{Bitreverse, Lshr, Shl};
     vec![
-        rule!(shifts_too_big: Shl | Ashr | Lshr),
-        rule!(shl_ashr_to_sext_inreg: Ashr),
-        rule!(shift_immed_chain: Shl | Ashr | Lshr | Sshlsat | Ushlsat),
-        rule!(shift_of_shifted_logic_chain: Shl | Ashr | Lshr | Sshlsat | Ushlsat),
-        rule!(commute_shift: Shl),
-        rule!(lshr_of_trunc_of_lshr: Lshr),
-        Rule::new("bitreverse_shl", &[Bitreverse], |v, root| reversed_shift(v, root, Shl, Lshr)),
-        Rule::new("bitreverse_lshr", &[Bitreverse], |v, root| reversed_shift(v, root, Lshr, Shl)),
+        rule!(shifts_too_big: (Shl | Ashr | Lshr)(_, Int) => fn).fix(SHIFT_LANES),
+        rule!(shl_ashr_to_sext_inreg:
+            cpp Ashr(def Shl(x, left @ Int), right @ Int) => fn(root, x, left, right)),
+        rule!(shift_immed_chain:
+            cpp (Shl | Ashr | Lshr | Sshlsat | Ushlsat)
+                (inner @ def (Shl | Ashr | Lshr | Sshlsat | Ushlsat)(_, Int), Int)
+                => fn(root, inner))
+        .fix(SHIFT_FLAGS),
+        rule!(shift_of_shifted_logic_chain:
+            cpp (Shl | Ashr | Lshr | Sshlsat | Ushlsat)
+                (logic @ def one_use (And | Or | Xor), second @ Int) => fn(root, logic, second))
+        .fix(SATURATING_SHIFT),
+        rule!(commute_shift:
+            cpp Shl(op @ def one_use (Add | Or)(x, c @ Int), amount @ Int)
+                => fn(root, op, x, c, amount)),
+        rule!(lshr_of_trunc_of_lshr: Lshr(Trunc(inner @ Lshr(_, Int)), Int) => fn(root, inner))
+            .fix(LONG_SHIFT)
+            .fix(WIDE_AMOUNT),
+        rule!(bitreverse_shl:
+            Bitreverse(Shl(Bitreverse(x), n)) if may_build(Lshr, x, n) => Lshr(x, n)),
+        rule!(bitreverse_lshr:
+            Bitreverse(Lshr(Bitreverse(x), n)) if may_build(Shl, x, n) => Shl(x, n)),
     ]
 }
 
@@ -40,16 +58,14 @@ fn shifts_too_big(view: &View, shift: Inst) -> Option<Rewrite> {
     };
     require(least + filled >= width)?;
     // LLVM lets the last lane decide for all, though `undef` is wrong for the others.
-    if last == width && !Fix::ShiftLanes.is_on(view) {
+    if last == width && !SHIFT_LANES.is_on(view) {
         return replace_root(move |r| r.build_undef(dst));
     }
     replace_root(move |r| r.build_int(dst, fill))
 }
 
 /// `(x << C) ashr C` → `sext_inreg(x, width - C)`
-fn shl_ashr_to_sext_inreg(view: &View, ashr: Inst) -> Option<Rewrite> {
-    let [dst, shifted, right] = view.regs(ashr);
-    let [x, left] = view.def_srcs(shifted, Opcode::Shl)?;
+fn shl_ashr_to_sext_inreg(view: &View, dst: Reg, x: Reg, left: Reg, right: Reg) -> Option<Rewrite> {
     let (amount, ty) = (small_int_or_splat(view, left)?, view.ty(x));
     require(small_int_or_splat(view, right)? == amount)?;
     require(view.may_build(Opcode::SextInreg, &[ty]))?;
@@ -61,16 +77,15 @@ fn shl_ashr_to_sext_inreg(view: &View, ashr: Inst) -> Option<Rewrite> {
 }
 
 /// `(x shift C1) shift C2` → `x shift (C1 + C2)`
-fn shift_immed_chain(view: &View, outer: Inst) -> Option<Rewrite> {
-    let [dst, shifted, second] = view.regs(outer);
+fn shift_immed_chain(view: &View, outer: Inst, inner: Inst) -> Option<Rewrite> {
+    let ([dst, _, second], [x, first]) = (view.regs(outer), view.srcs(inner));
     let opcode = view.opcode(outer);
-    let [x, first] = view.def_srcs(shifted, opcode)?;
+    require(view.opcode(inner) == opcode)?;
     let first = view.int_through(first)?;
     let sum = (view.int_through(second)?.zext(first.bits()) + first).low_word() as i64;
     let width = i64::from(view.ty(x).scalar_bits());
     // LLVM keeps the outer shift's flags, which say nothing of the bits that the inner one lost.
-    let lost =
-        if Fix::ShiftFlags.is_on(view) { !view.flags(view.def(shifted)?) } else { Flags::empty() };
+    let lost = if SHIFT_FLAGS.is_on(view) { !view.flags(inner) } else { Flags::empty() };
     match opcode {
         Opcode::Shl | Opcode::Lshr if sum >= width => replace_root(move |r| r.build_int(dst, 0)),
         Opcode::Ushlsat if sum >= width => None,
@@ -86,11 +101,14 @@ fn shift_immed_chain(view: &View, outer: Inst) -> Option<Rewrite> {
 }
 
 /// `((x shift C1) op y) shift C2` → `(x shift (C1 + C2)) op (y shift C2)`
-fn shift_of_shifted_logic_chain(view: &View, outer: Inst) -> Option<Rewrite> {
-    let [dst, mixed, second] = view.regs(outer);
-    let logic = view.def(mixed)?;
-    let (shift, op, ty) = (view.opcode(outer), view.opcode(logic), view.ty(dst));
-    require(matches!(op, Opcode::And | Opcode::Or | Opcode::Xor) && view.has_one_use(mixed))?;
+fn shift_of_shifted_logic_chain(
+    view: &View,
+    outer: Inst,
+    logic: Inst,
+    second: Reg,
+) -> Option<Rewrite> {
+    let (dst, ty) = (view.dst(outer), view.dst_ty(outer));
+    let (shift, op) = (view.opcode(outer), view.opcode(logic));
     let (inner, first, y) = both_orders(view.srcs(logic)).find_map(|[shifted, y]| {
         let inner = view.def_with(shifted, shift).filter(|_| view.has_one_use(shifted))?;
         Some((inner, view.int_through(view.src(inner, 1))?, y))
@@ -98,7 +116,7 @@ fn shift_of_shifted_logic_chain(view: &View, outer: Inst) -> Option<Rewrite> {
     let added = view.int_through(second).filter(|amount| !amount.is_zero())?;
     let sum = first.sext(64).low_word().wrapping_add(added.low_word());
     require(sum < ty.scalar_bits().into())?;
-    Fix::SaturatingShift.requires(view, || !matches!(shift, Opcode::Sshlsat | Opcode::Ushlsat))?;
+    SATURATING_SHIFT.requires(view, || !matches!(shift, Opcode::Sshlsat | Opcode::Ushlsat))?;
     replace_root(move |r| {
         let sum = r.build_int(r.ty(second), sum as i64);
         let x = r.build(shift, ty, [r.src(inner, 0), sum]);
@@ -111,12 +129,14 @@ fn shift_of_shifted_logic_chain(view: &View, outer: Inst) -> Option<Rewrite> {
 }
 
 /// `(x op C1) << C2` → `(x << C2) op (C1 << C2)`, where `op` is `+` or `|`
-fn commute_shift(view: &View, shl: Inst) -> Option<Rewrite> {
-    let [dst, shifted, amount] = view.regs(shl);
-    let inner = view.def(shifted)?;
-    let opcode = view.opcode(inner);
-    require(matches!(opcode, Opcode::Add | Opcode::Or) && view.has_one_use(shifted))?;
-    let [x, constant] = view.srcs(inner);
+fn commute_shift(
+    view: &View,
+    dst: Reg,
+    opcode: Opcode,
+    x: Reg,
+    constant: Reg,
+    amount: Reg,
+) -> Option<Rewrite> {
     view.int_or_splat(constant).and(view.int_or_splat(amount))?;
     replace_root(move |r| {
         let inputs = [x, constant].map(|input| r.build(Opcode::Shl, r.ty(dst), [input, amount]));
@@ -125,10 +145,8 @@ fn commute_shift(view: &View, shl: Inst) -> Option<Rewrite> {
 }
 
 /// `trunc(x >> C1) >> C2` → `trunc(x >> (C1 + C2))`, masked if the truncation dropped bits of `x`
-fn lshr_of_trunc_of_lshr(view: &View, outer: Inst) -> Option<Rewrite> {
-    let [dst, narrow, second] = view.regs(outer);
-    let [wide] = view.source_srcs(narrow, Opcode::Trunc)?;
-    let [wide, x, first] = view.regs(view.source_with(wide, Opcode::Lshr)?);
+fn lshr_of_trunc_of_lshr(view: &View, outer: Inst, inner: Inst) -> Option<Rewrite> {
+    let ([dst, narrow, second], [wide, x, first]) = (view.regs(outer), view.regs(inner));
     let (ty, amount_ty) = (view.ty(wide), view.ty(first));
     let (first, second) = (view.int_or_splat(first)?, view.int_or_splat(second)?);
     let (width, bits) = (ty.scalar_bits(), first.bits().max(second.bits()));
@@ -140,14 +158,14 @@ fn lshr_of_trunc_of_lshr(view: &View, outer: Inst) -> Option<Rewrite> {
     let is_used_once = |reg| view.all_uses(reg).nth(1).is_none();
     require(!needs_mask || (is_used_once(narrow) && is_used_once(wide)))?;
     let shifts_all_out = needs_mask && second.to_u64() > narrow_width.to_u64();
-    Fix::LongShift.requires(view, || !shifts_all_out)?;
+    LONG_SHIFT.requires(view, || !shifts_all_out)?;
     let kept = (narrow_width - second.zext(bits)).at_most(width);
     replace_root(move |r| {
         if shifts_all_out {
-            Fix::LongShift.avoids_crash(r);
+            LONG_SHIFT.avoids_crash(r);
         }
         // Where the outer amount is the wider, this constant is too wide for its type, as LLVM's is.
-        let bits = if Fix::WideAmount.is_on(r) { amount_ty.scalar_bits() } else { bits };
+        let bits = if WIDE_AMOUNT.is_on(r) { amount_ty.scalar_bits() } else { bits };
         let sum = r.build_constant(amount_ty, ApInt::new(bits, sum.into()));
         let mut shifted = r.build(Opcode::Lshr, ty, [x, sum]);
         if needs_mask {
@@ -156,13 +174,4 @@ fn lshr_of_trunc_of_lshr(view: &View, outer: Inst) -> Option<Rewrite> {
         }
         r.build(Opcode::Trunc, dst, [shifted])
     })
-}
-
-/// `bitreverse(bitreverse x << n)` → `x >> n`, and the other way round
-fn reversed_shift(view: &View, outer: Inst, shift: Opcode, opposite: Opcode) -> Option<Rewrite> {
-    let [dst, shifted] = view.regs(outer);
-    let [reversed, amount] = view.source_srcs(shifted, shift)?;
-    let [x] = view.source_srcs(reversed, Opcode::Bitreverse)?;
-    require(view.may_build(opposite, &[view.ty(x), view.ty(amount)]))?;
-    replace_root(move |r| r.declare(opposite, dst, &[x.into(), amount.into()]))
 }

@@ -2,22 +2,23 @@
 
 use gisel_combiner::prelude::*;
 
-use crate::Fix;
+const UNDEF_SHUFFLE: Fix = Fix::new("fix-undef-shuffle");
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(combine_shuffle_concat: ShuffleVector),
-        rule!(combine_shuffle_undef_rhs: ShuffleVector),
-        rule!(combine_shuffle_disjoint_mask: ShuffleVector),
+        rule!(combine_shuffle_concat:
+            cpp ShuffleVector(left @ def ConcatVectors, right @ def ConcatVectors, _)
+                => fn(root, left, right)),
+        rule!(combine_shuffle_undef_rhs:
+            ShuffleVector(v, undef @ ImplicitDef, _) => fn(root, v, undef))
+        .fix(UNDEF_SHUFFLE),
+        rule!(combine_shuffle_disjoint_mask: cpp ShuffleVector => fn),
     ]
 }
 
 /// `shuffle(concat(a, b), concat(c, d))` that picks whole parts → `concat(d, undef, a, ...)`
-fn combine_shuffle_concat(view: &View, shuffle: Inst) -> Option<Rewrite> {
-    let [dst, left, right] = view.regs(shuffle);
-    let left = view.def_with(left, Opcode::ConcatVectors)?;
-    let right = view.def_with(right, Opcode::ConcatVectors)?;
-    let part_ty = view.ty(view.src(left, 0));
+fn combine_shuffle_concat(view: &View, shuffle: Inst, left: Inst, right: Inst) -> Option<Rewrite> {
+    let (dst, part_ty) = (view.dst(shuffle), view.ty(view.src(left, 0)));
     let (mask, width) = (view.mask(shuffle), part_ty.lanes());
     require(view.ty(view.src(right, 0)) == part_ty && (mask.len() as u32).is_multiple_of(width))?;
     let sources: Vec<_> = view.inputs(left).chain(view.inputs(right)).collect();
@@ -40,12 +41,11 @@ fn combine_shuffle_concat(view: &View, shuffle: Inst) -> Option<Rewrite> {
 }
 
 /// `shuffle(v, undef, 0, 5)` → `shuffle(v, undef, 0, undef)`
-fn combine_shuffle_undef_rhs(view: &View, shuffle: Inst) -> Option<Rewrite> {
-    let [v, undef] = view.srcs(shuffle);
+fn combine_shuffle_undef_rhs(view: &View, shuffle: Inst, v: Reg, undef: Reg) -> Option<Rewrite> {
     let (mask, width) = (view.mask(shuffle), view.ty(v).lanes());
-    require(view.is_undef(undef) && mask.iter().flatten().any(|lane| *lane >= width))?;
+    require(mask.iter().flatten().any(|lane| *lane >= width))?;
     // A lane that the mask leaves out is poison, which is worse than undefined.
-    require(!Fix::UndefShuffle.is_on(view))?;
+    require(!UNDEF_SHUFFLE.is_on(view))?;
     let mask: Vec<_> = mask.iter().map(|lane| lane.filter(|lane| *lane < width)).collect();
     replace_root(move |r| reshuffle(r, [v, undef], &mask))
 }

@@ -3,7 +3,7 @@
 use gisel_combiner::prelude::*;
 
 pub(crate) fn rules() -> Vec<Rule> {
-    vec![rule!(combine_concat_vector: ConcatVectors)]
+    vec![rule!(combine_concat_vector: cpp ConcatVectors(def (ImplicitDef | BuildVector), ..) => fn)]
 }
 
 /// `concat(<a, b>, undef)` → `<a, b, undef, undef>`

@@ -3,23 +3,31 @@
 use gisel_combiner::Stage;
 use gisel_combiner::prelude::*;
 use gisel_ir::Attr;
-use gisel_rules::{Fix, block_moves, shuffle_to_concat};
+use gisel_rules::{block_moves, shuffle_to_concat};
 
 /// Longer moves stay calls in code that is not optimized.
 const UNOPTIMIZED_MAX_BYTES: u64 = 32;
 /// Up to this length `bzero` is no faster than `memset`, only shorter to call.
 const BZERO_BREAK_EVEN: i64 = 256;
 
+const WIDE_CARRY: Fix = Fix::new("fix-wide-carry");
+
 pub(crate) fn rules(stage: Stage) -> Vec<Rule> {
     if stage == Stage::PostLegalizer {
         return Vec::new();
     }
     let mut rules = vec![
-        rule!(shuffle_to_concat: ShuffleVector),
-        rule!(expand_block_move: MemcpyInline | Memcpy | Memmove | Memset),
-        rule!(memset_to_bzero: Memset),
+        rule!(shuffle_to_concat: cpp ShuffleVector => fn),
+        rule!(expand_block_move:
+            cpp (MemcpyInline | Memcpy | Memmove | Memset)(_, _, Int, ..) => fn),
+        rule!(memset_to_bzero: cpp Memset(_, Zero, ..) => fn),
     ];
-    rules.extend((stage == Stage::PreLegalizer).then(|| rule!(narrow_uaddo: Uaddo)));
+    if stage == Stage::PreLegalizer {
+        let narrow_uaddo = rule!(narrow_uaddo:
+            cpp Uaddo(def Trunc(x @ def AssertZext), def Trunc(y @ def AssertZext))
+                if scalar(x) && same_type(x, y) => fn(root, x, y));
+        rules.push(narrow_uaddo.fix(WIDE_CARRY));
+    }
     rules
 }
 
@@ -53,17 +61,11 @@ fn memset_to_bzero(view: &View, memset: Inst) -> Option<Rewrite> {
 }
 
 /// `uaddo(trunc x, trunc y)` → `x + y` and a test of its bit 8 or 16, if a carry ends the function
-fn narrow_uaddo(view: &View, uaddo: Inst) -> Option<Rewrite> {
-    let [sum, carry, x, y] = view.regs(uaddo);
+fn narrow_uaddo(view: &View, uaddo: Inst, x: Inst, y: Inst) -> Option<Rewrite> {
+    let [sum, carry] = view.regs(uaddo);
     let bits = view.ty(sum).scalar_bits();
-    require(matches!(bits, 8 | 16))?;
-    let zero_extended = |narrow| {
-        let [wide] = view.def_srcs(narrow, Opcode::Trunc)?;
-        let hint = view.def_with(wide, Opcode::AssertZext)?;
-        (view.imm(hint, 2) == bits.into()).then_some(wide)
-    };
-    let (x, y) = (zero_extended(x)?, zero_extended(y)?);
-    require(view.ty(x).is_scalar() && view.ty(x) == view.ty(y))?;
+    require(matches!(bits, 8 | 16) && [x, y].iter().all(|hint| view.imm(*hint, 2) == bits.into()))?;
+    let [x, y] = [x, y].map(|hint| view.dst(hint));
 
     let block = view.block_of(uaddo);
     let branch = view.only_user(carry).filter(|user| view.opcode(*user) == Opcode::Brcond)?;
@@ -73,7 +75,7 @@ fn narrow_uaddo(view: &View, uaddo: Inst) -> Option<Rewrite> {
     let next = view.next_inst(uaddo)?;
 
     // LLVM takes every wide type here for `s32`, and leaves invalid code if one is not.
-    Fix::WideCarry.requires(view, || view.ty(x) == Ty::S32)?;
+    WIDE_CARRY.requires(view, || view.ty(x) == Ty::S32)?;
     rewrite(move |r| {
         r.move_to(next);
         r.erase(uaddo);

@@ -2,8 +2,12 @@
 
 use gisel_combiner::prelude::*;
 
-pub(super) fn rules() -> Vec<Rule> {
-    vec![rule!(fold_global_offset: GlobalValue), rule!(split_store_zero_128: Store)]
+pub(crate) fn rules() -> Vec<Rule> {
+    vec![
+        rule!(fold_global_offset: cpp GlobalValue if used_by(PtrAdd) => fn),
+        rule!(split_store_zero_128:
+            Store(value @ Zero, low) if vector(value) && one_use(value) => fn(root, value, low)),
+    ]
 }
 
 /// `@g` → `(@g + C) - C`, if it is only added to constants, of which `C` is the least
@@ -32,10 +36,9 @@ fn fold_global_offset(view: &View, root: Inst) -> Option<Rewrite> {
 }
 
 /// A store of a 128-bit vector of zeros → two stores of 64 bits, which pair up as `stp xzr, xzr`
-fn split_store_zero_128(view: &View, store: Inst) -> Option<Rewrite> {
-    let [value, low] = view.regs(store);
+fn split_store_zero_128(view: &View, store: Inst, value: Reg, low: Reg) -> Option<Rewrite> {
     let (ty, access) = (view.ty(value), view.mem(store));
-    require(ty.is_fixed_vector() && ty.bits() == 128 && view.has_one_use(value))?;
+    require(ty.is_fixed_vector() && ty.bits() == 128)?;
     require(access.is_simple() && access.ty.bits() == 128)?;
     require(view.int_through_or_splat(value)?.is_zero())?;
     let halves = [0, 8].map(|offset| access.part(offset, Ty::S64));

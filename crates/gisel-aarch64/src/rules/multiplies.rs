@@ -1,12 +1,19 @@
 //! Cheaper ways to multiply, after the legalizer.
 
 use gisel_combiner::prelude::*;
-use gisel_rules::Fix;
 
 use crate::types::{V2S64, is_neon};
 
+const ZERO_FACTOR: Fix = Fix::new("fix-zero-factor");
+
 pub(crate) fn rules() -> Vec<Rule> {
-    vec![rule!(mul_const: Mul), rule!(combine_mul_cmlt: Mul), rule!(extmultomull: Mul)]
+    vec![
+        rule!(mul_const: cpp Mul(x, factor @ Int) => fn(root, x, factor)).fix(ZERO_FACTOR),
+        rule!(combine_mul_cmlt:
+            cpp Mul(And(Lshr(x, amount @ Int), mask @ Int), factor @ Int) if vector(root)
+                => fn(root, x, amount, mask, factor)),
+        rule!(extmultomull: Mul(x, y) if vector(root) => fn(root, x, y)),
+    ]
 }
 
 /// A factor that lies next to a power of two, `2^n`.
@@ -37,14 +44,13 @@ impl Factor {
 }
 
 /// `x * (2^n + 1)` → `(x << n) + x`, and likewise for each other [`Factor`]
-fn mul_const(view: &View, mul: Inst) -> Option<Rewrite> {
+fn mul_const(view: &View, dst: Reg, x: Reg, factor: Reg) -> Option<Rewrite> {
     use Opcode::{Add, Shl, Sub};
-    let [dst, x, factor] = view.regs(mul);
     let (ty, factor) = (view.ty(x), view.int_through(factor)?);
     let ((form, n), m) = (Factor::of(&factor)?, factor.trailing_zeros());
     require(m == 0 || !may_fuse(view, dst, x))?;
     // For 0, the last shift is by the whole width.
-    Fix::ZeroFactor.requires(view, || !factor.is_zero())?;
+    ZERO_FACTOR.requires(view, || !factor.is_zero())?;
     replace_root(move |r| {
         let n = r.build_int(Ty::S64, n.into());
         let shifted = r.build(Shl, ty, [x, n]);
@@ -74,12 +80,16 @@ fn may_fuse(view: &View, product: Reg, x: Reg) -> bool {
 }
 
 /// `((x >> 15) & 0x10001) * 0xffff` → `x < 0`, in lanes of half the width
-fn combine_mul_cmlt(view: &View, mul: Inst) -> Option<Rewrite> {
-    let [dst, signs, factor] = view.regs(mul);
+fn combine_mul_cmlt(
+    view: &View,
+    dst: Reg,
+    x: Reg,
+    amount: Reg,
+    mask: Reg,
+    factor: Reg,
+) -> Option<Rewrite> {
     let (ty, half) = (view.ty(dst), view.ty(dst).scalar_bits() / 2);
     require(is_neon(ty) && half >= 8)?;
-    let [shifted, mask] = view.source_srcs(signs, Opcode::And)?;
-    let [x, amount] = view.source_srcs(shifted, Opcode::Lshr)?;
     let holds = |reg, value: u64| require(view.int_through_or_splat(reg)?.to_u64() == Some(value));
     holds(amount, (half - 1).into())?;
     holds(mask, (1 << half) + 1)?;
@@ -94,11 +104,10 @@ fn combine_mul_cmlt(view: &View, mul: Inst) -> Option<Rewrite> {
 }
 
 /// `x * y` → `umull(x, y)` or `smull(x, y)`, where both fit in lanes of half the width
-fn extmultomull(view: &View, mul: Inst) -> Option<Rewrite> {
+fn extmultomull(view: &View, dst: Reg, x: Reg, y: Reg) -> Option<Rewrite> {
     use Opcode::{Sext, Zext};
-    let [dst, x, y] = view.regs(mul);
     let (ty, bits) = (view.ty(dst), view.ty(dst).scalar_bits());
-    require(ty.is_vector() && !view.is_undef(x) && !view.is_undef(y))?;
+    require(!view.is_undef(x) && !view.is_undef(y))?;
     let is_narrow = |reg| 2 * view.ty(reg).scalar_bits() <= bits;
     let origin = |reg, extension| {
         let [origin] =

@@ -2,31 +2,38 @@
 
 use gisel_combiner::Dst;
 use gisel_combiner::prelude::*;
-use gisel_rules::Fix;
 
 use crate::types::{V2S32, V2S64, V4S8, V4S16, V4S32, V8S8, V16S8};
 
+const DOT_PRODUCT: Fix = Fix::new("fix-dot-product");
+const LONG_SUM: Fix = Fix::new("fix-long-sum");
+const ODD_LANES: Fix = Fix::new("fix-odd-lanes");
+
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(ext_addv_to_udot_addv: VecreduceAdd).with_feature("dotprod"),
-        rule!(ext_uaddv_to_uaddlv: VecreduceAdd),
+        rule!(ext_addv_to_udot_addv:
+            cpp VecreduceAdd(terms @ (Zext | Sext | Mul)) => fn(root, terms))
+        .with_feature("dotprod")
+        .fix(DOT_PRODUCT),
+        rule!(ext_uaddv_to_uaddlv: cpp VecreduceAdd(ext @ (Zext | Sext)(x)) => fn(root, ext, x))
+            .fix(LONG_SUM)
+            .fix(ODD_LANES),
     ]
 }
 
 /// `sum(ext x * ext y)` → `sum(dot(0, x, y))` for bytes, where a missing `y` is 1
-fn ext_addv_to_udot_addv(view: &View, reduce: Inst) -> Option<Rewrite> {
-    let [dst, terms] = view.regs(reduce);
+fn ext_addv_to_udot_addv(view: &View, dst: Reg, terms: Reg) -> Option<Rewrite> {
     require(view.ty(dst).bits() == 32 && view.ty(terms).scalar_bits() == 32)?;
     let (extension, x, y) = match extended(view, terms) {
         Some((outer, narrow)) => extended_factors(view, narrow)
             .filter(|(inner, ..)| *inner == outer)
-            .filter(|_| view.ty(narrow).scalar_bits() >= 16 || !Fix::DotProduct.is_on(view))
+            .filter(|_| view.ty(narrow).scalar_bits() >= 16 || !DOT_PRODUCT.is_on(view))
             .unwrap_or((outer, narrow, None)),
         None => extended_factors(view, terms)?,
     };
     let ty = view.ty(x);
     require(ty.is_fixed_vector() && ty.scalar_bits() == 8 && ty.lanes().is_multiple_of(8))?;
-    Fix::DotProduct.requires(view, || y.is_none_or(|y| view.ty(y) == ty))?;
+    DOT_PRODUCT.requires(view, || y.is_none_or(|y| view.ty(y) == ty))?;
 
     let opcode = if extension == Opcode::Zext { Opcode::Udot } else { Opcode::Sdot };
     let dot = move |r: &mut Rewriter, ty: Ty, x, y| {
@@ -50,9 +57,7 @@ fn ext_addv_to_udot_addv(view: &View, reduce: Inst) -> Option<Rewrite> {
 }
 
 /// `sum(ext x)` → `addlv x`, one register of `x` at a time
-fn ext_uaddv_to_uaddlv(view: &View, reduce: Inst) -> Option<Rewrite> {
-    let [dst, terms] = view.regs(reduce);
-    let (extension, x) = extended(view, terms)?;
+fn ext_uaddv_to_uaddlv(view: &View, dst: Reg, extension: Opcode, x: Reg) -> Option<Rewrite> {
     let (ty, bits) = (view.ty(x), view.ty(x).scalar_bits());
     require(ty.is_fixed_vector() && 2 * bits <= view.ty(dst).bits())?;
     require(match view.ty(dst).bits() {
@@ -60,12 +65,12 @@ fn ext_uaddv_to_uaddlv(view: &View, reduce: Inst) -> Option<Rewrite> {
         32 | 64 => ty.lanes().is_multiple_of(4),
         _ => false,
     })?;
-    Fix::OddLanes.requires(view, || matches!(bits, 8 | 16 | 32))?;
+    ODD_LANES.requires(view, || matches!(bits, 8 | 16 | 32))?;
 
     let opcode = if extension == Opcode::Zext { Opcode::Uaddlv } else { Opcode::Saddlv };
     // LLVM adds the parts in this type too, although their total may not fit in it.
     let sum_ty = Ty::scalar(2 * bits);
-    Fix::LongSum.requires(view, || sum_ty == view.ty(dst) || ty.lanes() <= 1 << bits.min(31))?;
+    LONG_SUM.requires(view, || sum_ty == view.ty(dst) || ty.lanes() <= 1 << bits.min(31))?;
     let sum_of = move |r: &mut Rewriter, part, lane| {
         let part = if r.ty(part) == V4S8 { r.build(extension, V4S16, [part]) } else { part };
         let sum = r.build(opcode, if bits <= 16 { V4S32 } else { V2S64 }, [part]);

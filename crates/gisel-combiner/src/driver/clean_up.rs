@@ -1,13 +1,12 @@
 //! Erasing dead instructions, and the step that follows a combine above level `basic`.
 
-use gisel_mir::{Inst, Use};
-use smallvec::SmallVec;
+use gisel_mir::Inst;
 
-use super::{Driver, Tally};
+use super::Driver;
 use crate::salvage::salvage_debug_values;
-use crate::{Level, Rewriter};
+use crate::{Level, Rewriter, Screening};
 
-impl<T: Tally> Driver<'_, '_, T> {
+impl Driver<'_, '_> {
     /// Erases an instruction as a round begins, when only the CSE table hears of it.
     #[inline(never)]
     pub(super) fn sweep(&mut self, dead: Inst) {
@@ -17,12 +16,12 @@ impl<T: Tally> Driver<'_, '_, T> {
             cse.remove(dead);
         }
         view.function.erase(dead);
-        self.count(|counters| counters.swept += 1);
+        self.counters.swept += 1;
     }
 
     #[inline(never)]
     pub(super) fn clean_up(&mut self) {
-        let follows_up = self.pass.strategy.level == Level::SinglePass;
+        let follows_up = self.setting.strategy.level == Level::SinglePass;
         while let Some(inst) = self.rewriter.observer.deferred.pop() {
             if self.erase_if_dead(inst) {
                 continue;
@@ -46,30 +45,25 @@ impl<T: Tally> Driver<'_, '_, T> {
 
     #[inline(always)]
     fn requeue(&mut self, inst: Inst) {
-        self.count(|counters| counters.clean_up_pushes += 1);
+        self.counters.clean_up_pushes += 1;
         self.push(inst);
     }
 
     #[inline(always)]
     fn requeue_users(&mut self, inst: Inst) {
         let Rewriter { view, observer, .. } = self.rewriter;
-        if !T::IS_PLAIN {
-            let users = view.results(inst).flat_map(|result| view.users(result));
-            return SmallVec::<[Inst; 8]>::from_iter(users).iter().for_each(|it| self.requeue(*it));
-        }
-        let function = &*view.function;
-        for result in view.results(inst) {
-            for Use { inst: user, .. } in function.uses(result) {
-                if self.filters.admits(function, user) && !function.is_debug(user) {
-                    observer.worklist.push(user);
-                }
-            }
+        let users = view.results(inst).flat_map(|result| view.users(result));
+        if self.setting.screening < Screening::SkipWorklist {
+            let pushes = users.map(|user| observer.worklist.push(user)).count();
+            self.counters.clean_up_pushes += pushes as u64;
+        } else {
+            Vec::from_iter(users).into_iter().for_each(|user| self.requeue(user));
         }
     }
 
     #[inline(always)]
     fn erase_if_dead(&mut self, inst: Inst) -> bool {
-        self.count(|counters| counters.clean_up_tests += 1);
+        self.counters.clean_up_tests += 1;
         let is_dead = self.rewriter.function.is_trivially_dead(inst);
         if is_dead {
             self.erase_dead(inst);
@@ -82,6 +76,6 @@ impl<T: Tally> Driver<'_, '_, T> {
         let view = &mut self.rewriter.view;
         salvage_debug_values(view.function, view.context.module, dead);
         self.rewriter.erase(dead);
-        self.count(|counters| counters.erased_after_combine += 1);
+        self.counters.erased_after_combine += 1;
     }
 }

@@ -3,67 +3,55 @@
 
 use std::iter::successors;
 
-use gisel_mir::{Block, Function, Inst};
+use gisel_mir::{Block, Inst};
 
-use super::{Driver, Tally};
-use crate::Level;
-use crate::rule_set::Filters;
-use crate::worklist::Worklist;
+use super::Driver;
+use crate::{Level, Rewriter, Screening};
 
-impl<T: Tally> Driver<'_, '_, T> {
+impl Driver<'_, '_> {
     #[inline(never)]
     pub(super) fn fill_worklist(&mut self, post_order: &[Block]) {
-        let strategy = self.pass.strategy;
+        let strategy = self.setting.strategy;
         let sweeps = strategy.sweeps && (self.round == 1 || strategy.level == Level::Basic);
         let observer = &mut self.rewriter.observer;
         observer.worklist.reserve(self.rewriter.view.function.inst_capacity());
         observer.deferred.clear();
         observer.lost_uses.clear();
-        self.count(|counters| counters.walked_blocks += post_order.len() as u64);
+        let mut walked = 0;
         for block in post_order {
             let mut next = self.rewriter.function.last_inst(*block);
-            while let Some(dead) = self.push_until_dead(next, sweeps) {
+            while let Some(dead) = self.push_until_dead(next, sweeps, &mut walked) {
                 next = self.rewriter.function.previous_inst(dead);
                 self.sweep(dead);
+                walked += 1;
             }
         }
+        self.counters.walked_blocks += post_order.len() as u64;
+        self.counters.walked += walked;
+        self.counters.sweep_tests += if sweeps { walked } else { 0 };
     }
 
-    /// Pushes from `next` upwards. If it `sweeps`, it stops at a dead instruction, and returns that.
+    /// Pushes from `last` upwards. If it `sweeps`, it stops at a dead instruction, and returns that.
     #[inline(always)]
-    fn push_until_dead(&mut self, mut next: Option<Inst>, sweeps: bool) -> Option<Inst> {
-        if T::IS_PLAIN {
-            let (function, observer) = (&*self.rewriter.view.function, &mut self.rewriter.observer);
-            return push_admitted(function, self.filters, &mut observer.worklist, next, sweeps);
+    fn push_until_dead(
+        &mut self,
+        last: Option<Inst>,
+        sweeps: bool,
+        walked: &mut u64,
+    ) -> Option<Inst> {
+        let Rewriter { view, observer, .. } = self.rewriter;
+        let (function, mut dead) = (&*view.function, None);
+        let live = successors(last, |inst| function.previous_inst(*inst)).take_while(|inst| {
+            dead = Some(*inst).filter(|inst| sweeps && function.is_trivially_dead(*inst));
+            dead.is_none()
+        });
+        if self.setting.screening < Screening::SkipWorklist {
+            *walked += observer.worklist.push_new(live) as u64;
+        } else {
+            let live = Vec::from_iter(live);
+            *walked += live.len() as u64;
+            live.into_iter().for_each(|inst| self.push(inst));
         }
-        while let Some(inst) = next {
-            self.count(|counters| {
-                counters.walked += 1;
-                counters.sweep_tests += u64::from(sweeps);
-            });
-            if sweeps && self.rewriter.function.is_trivially_dead(inst) {
-                break;
-            }
-            self.push(inst);
-            next = self.rewriter.function.previous_inst(inst);
-        }
-        next
+        dead
     }
-}
-
-#[inline(always)]
-fn push_admitted(
-    function: &Function,
-    filters: &Filters,
-    worklist: &mut Worklist<Inst>,
-    last: Option<Inst>,
-    sweeps: bool,
-) -> Option<Inst> {
-    let mut dead = None;
-    let live = successors(last, |inst| function.previous_inst(*inst)).take_while(|inst| {
-        dead = Some(*inst).filter(|inst| sweeps && function.is_trivially_dead(*inst));
-        dead.is_none()
-    });
-    worklist.push_chosen(live.map(|inst| (inst, filters.admits(function, inst))));
-    dead
 }

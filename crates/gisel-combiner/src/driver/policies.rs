@@ -2,10 +2,11 @@
 
 use gisel_mir::{Fact, Inst};
 
-use super::{Driver, Tally};
-use crate::{Cause, Firing, Rewrite, Rewriter, Step};
+use super::Driver;
+use crate::matcher::Match;
+use crate::{Cause, Firing, Rewriter, Step};
 
-impl<T: Tally> Driver<'_, '_, T> {
+impl Driver<'_, '_> {
     pub(super) fn start_policies(&mut self) {
         let view = &mut self.rewriter.view;
         view.function.log_changes(!self.policies.is_empty());
@@ -19,8 +20,8 @@ impl<T: Tally> Driver<'_, '_, T> {
     }
 
     #[inline]
-    pub(super) fn start_visit(&mut self, root: Inst) {
-        if !T::IS_PLAIN && self.rewriter.logs_reads {
+    pub(super) fn start_reads(&mut self, root: Inst) {
+        if self.rewriter.logs_reads {
             let reads = self.rewriter.view.reads.get_mut();
             reads.clear();
             reads.push(Fact::Inst(root));
@@ -29,33 +30,29 @@ impl<T: Tally> Driver<'_, '_, T> {
 
     #[inline]
     pub(super) fn tell_unmatched(&mut self, root: Inst) {
-        if !T::IS_PLAIN && !self.policies.is_empty() {
+        if !self.policies.is_empty() {
             self.tell_policies_unmatched(root);
         }
     }
 
     #[inline]
     pub(super) fn tell_edit(&mut self, cause: Cause) {
-        if !T::IS_PLAIN && !self.policies.is_empty() {
+        if !self.policies.is_empty() {
             self.tell_policies_edit(cause);
         }
     }
 
-    /// Whether the policies let `rewrite` be applied. If not, the driver stops.
+    /// Whether the policies let what was `found` be applied. If not, the driver stops.
     #[cold]
-    pub(super) fn ask_policies(&mut self, rewrite: &Rewrite, firing: Firing, root: Inst) -> bool {
+    pub(super) fn ask_policies(&mut self, found: &Match<'_>, firing: Firing, root: Inst) -> bool {
         let function = &*self.rewriter.view.function;
-        self.is_stopped |= rewrite.is_combine()
+        self.is_stopped |= found.is_combine()
             && !self.policies.iter_mut().all(|policy| policy.allows(function, firing, root));
         !self.is_stopped
     }
 
     /// The next instruction to visit. Before there is none, the policies may add some.
-    #[inline]
-    pub(super) fn next_root(&mut self) -> Option<Inst> {
-        if T::IS_PLAIN {
-            return self.rewriter.observer.worklist.pop();
-        }
+    pub(super) fn pop_or_refill(&mut self) -> Option<Inst> {
         if self.is_stopped {
             return None;
         }
@@ -105,7 +102,7 @@ impl<T: Tally> Driver<'_, '_, T> {
                 cause,
                 round: self.round,
                 is_stopped: &mut self.is_stopped,
-                rules: &self.pass.rules,
+                rules: self.setting.rules,
                 wants_sweep: false,
                 to_sort: &mut to_sort,
             };

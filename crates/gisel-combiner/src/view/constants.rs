@@ -2,6 +2,7 @@
 //! rule uses decides where it fires.
 
 use gisel_mir::{ApInt, Float, FloatFormat, Inst, Opcode, Operand, Reg};
+use gisel_pattern::Value;
 use smallvec::SmallVec;
 
 use crate::View;
@@ -159,6 +160,33 @@ impl View<'_> {
     pub fn int_through_or_splat(&self, reg: Reg) -> Option<ApInt> {
         let splat = || self.int_splat(reg).filter(|value| value.bits() <= 64);
         self.int_through(reg).or_else(|| Some(splat()?.sext(self.ty(reg).scalar_bits())))
+    }
+
+    /// False only if none of the ways above would see such a `value` in `reg`.
+    #[inline]
+    pub fn may_be_constant(&self, reg: Reg, value: Value) -> bool {
+        let mut behind = self.source_reg(reg);
+        match self.written_by(behind) {
+            Opcode::Constant => self.int(behind).is_some_and(|int| value.includes(int.kinds())),
+            Opcode::Fconstant => value == Value::Float,
+            mut opcode => {
+                while let Some(cast) = self.def(behind).filter(|_| Value::CASTS.contains(&opcode)) {
+                    behind = self.source_reg(self.reg(cast, 1));
+                    opcode = self.written_by(behind);
+                }
+                matches!(opcode, Opcode::Constant | Opcode::Fconstant)
+                    || Value::VECTORS.contains(&opcode)
+            }
+        }
+    }
+
+    /// The signed value of an operand that is an immediate or a typed integer.
+    pub fn number(&self, operand: Operand) -> Option<i64> {
+        match operand {
+            Operand::Imm(value) => Some(value),
+            Operand::Int(id) => self.int_value(id).to_i64(),
+            _ => None,
+        }
     }
 
     /// Whether `reg` matches a literal in one of LLVM's patterns, as the 0 in `(G_ADD $x, 0)` does.

@@ -105,6 +105,13 @@ impl View<'_> {
         Point { block, before: self.insts_in(block).find(|inst| !self.opcode(*inst).is_phi()) }
     }
 
+    /// Whether `inst` names a block other than the next in the layout.
+    #[inline]
+    pub fn jumps(&self, inst: Inst) -> bool {
+        let next = self.next_block(self.block_of(inst));
+        self.operands(inst).iter().any(|it| it.block().is_some_and(|target| Some(target) != next))
+    }
+
     /// Whether a load must not be moved across `inst`.
     pub fn is_load_barrier(&self, inst: Inst) -> bool {
         self.traits(inst).intersects(Traits::STORES | Traits::CALL | Traits::SIDE_EFFECTS)

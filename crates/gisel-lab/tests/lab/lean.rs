@@ -1,4 +1,4 @@
-//! `lean` gives LLVM's output, and a wrong promise is found out. `cases.rs` runs it too.
+//! `lean` gives LLVM's output, and a wrong need is found out. `cases.rs` runs it too.
 
 use gisel_lab::combiner::prelude::*;
 use gisel_lab::combiner::{Counters, Level, Need, Screening, Stage, Value};
@@ -47,19 +47,19 @@ fn the_output_is_llvms() {
 }
 
 #[test]
-fn a_wrong_promise_is_caught() {
-    let mut registry = Registry::builtin();
-    for pass in &mut registry.passes {
-        // It matches any power of two.
-        let too_strong: &[&[Need]] = &[&[Need::Const(1, Value::One)]];
-        pass.rules.set_needs(|name| (name == "mul_to_shl").then_some(too_strong));
-    }
-    let report = same_output(&registry, "llvm", "lean").unwrap_err().to_string();
+fn a_wrong_need_is_caught_and_changes_nothing_without_lean() {
+    let mul_to_add = Rule::new("mine", &[Opcode::Mul], |view, mul| {
+        let [product, x, y] = view.regs(mul);
+        replace_root(move |r| r.build(Opcode::Add, product, [x, y]))
+    });
+    let with = |rule| Registry::builtin().with_rule(rule, &[Stage::PreLegalizer]);
+    let too_strong = with(mul_to_add.needs(&[&[Need::Const(1, Value::One)]]));
+    let report = same_output(&too_strong, "mine", "mine,lean").unwrap_err().to_string();
     assert!(report.lines().any(|line| line.starts_with('+') && line.contains("G_MUL")), "{report}");
 }
 
 #[test]
-fn a_rule_without_a_promise_is_always_tried_and_keeps_the_worklist_whole() {
+fn a_rule_without_needs_is_always_tried_and_keeps_the_worklist_whole() {
     let work = work(None);
     assert_eq!((work.rule_attempts(), work.visits, work.screened_out), (3, 3, 4));
 }
@@ -79,7 +79,7 @@ fn where_users_are_pushed_an_instruction_that_cannot_match_leaves_a_blank() {
 }
 
 #[test]
-fn a_rule_is_tried_where_all_the_needs_of_some_way_hold() {
+fn a_rule_is_tried_where_all_the_needs_of_some_list_hold() {
     use Need::{Const, Def, OneUse, Root, SharedUse};
     use Value::{Int, PowerOfTwo, Zero};
     let attempts = |needs| work(Some(needs)).rule_attempts();
@@ -91,7 +91,7 @@ fn a_rule_is_tried_where_all_the_needs_of_some_way_hold() {
 }
 
 #[test]
-fn ways_beyond_the_last_bit_need_nothing() {
+fn lists_beyond_the_last_bit_need_nothing() {
     const NEVER: &[Need] = &[Need::Vector];
     assert_eq!(work(Some(&[NEVER; 63])).rule_attempts(), 0);
     assert_eq!(work(Some(&[NEVER; 64])).rule_attempts(), 3);

@@ -7,7 +7,6 @@ use std::collections::BTreeSet;
 use std::fs;
 use std::process::{Command, Stdio};
 
-use gisel_rules::Fix;
 use serde_json::Value;
 
 use crate::common::{lab, lab_in};
@@ -37,7 +36,11 @@ impl Case {
 
 #[test]
 fn each_switch_has_an_input_and_a_row_in_the_docs() {
-    let switches: BTreeSet<_> = Fix::ALL.iter().map(|fix| fix.switch().to_owned()).collect();
+    let switches: BTreeSet<_> = {
+        let passes = gisel_lab::Registry::builtin().passes.clone();
+        let rules = passes.iter().flat_map(|pass| pass.rules.iter());
+        rules.flat_map(|(_, rule)| rule.fixes()).map(|fix| fix.switch().to_owned()).collect()
+    };
     assert_eq!(cases().map(|case| case.switch).collect::<BTreeSet<_>>(), switches);
     let page = fs::read_to_string("../../docs/llvm-faults.md").unwrap();
     let rows = page.lines().filter_map(|line| line.strip_prefix("| `")?.split('`').next());
@@ -56,11 +59,11 @@ fn each_switch_removes_its_fault_and_keeps_the_rule() {
 
         let (status, fixed) = case.check(switch);
         // That rule needs `arcp`, which leaves the result open.
-        let unchecked = u64::from(switch == Fix::ReusedReciprocal.switch());
+        let unchecked = u64::from(switch == "fix-reused-reciprocal");
         assert!(status == 0 && fixed["not_checked"] == unchecked, "{switch}: {fixed:#}");
         let still_fires = fixed["rules"].get(faults[0]["rule"].as_str().unwrap()).is_some();
         // That rule has no sound rewrite.
-        assert_eq!(still_fires, switch != Fix::UndefShuffle.switch(), "{switch}: {fixed:#}");
+        assert_eq!(still_fires, switch != "fix-undef-shuffle", "{switch}: {fixed:#}");
     }
 }
 

@@ -51,7 +51,7 @@ fn assert_same(left: &[String], right: &[String]) {
 }
 
 #[test]
-fn sieves_and_known_bits_in_words_give_what_the_long_way_does() {
+fn the_dispatcher_and_known_bits_in_words_give_what_the_long_way_does() {
     for pass in &Registry::builtin().passes {
         let module = module(pass.stage);
         assert_same(&outputs(pass, &module, false), &outputs(pass, &module, true));

@@ -6,7 +6,7 @@
 use std::iter::successors;
 
 use crate::handles::Slot;
-use crate::{Fact, Function, Inst, Opcode, Operand, Reg, RegOperand, Traits};
+use crate::{Fact, Function, Inst, Opcode, Operand, Origin, Reg, RegOperand, Traits};
 
 /// An operand's neighbours among its register's uses, or among its definitions.
 #[derive(Clone, Copy)]
@@ -36,13 +36,6 @@ impl Function {
     #[inline]
     pub fn def_opcode(&self, reg: Reg) -> Opcode {
         self.regs[reg.index()].def_opcode
-    }
-
-    /// Whether an instruction with one of `traits` reads a virtual register, or once did. This
-    /// saves a walk over its users.
-    #[inline]
-    pub fn may_have_user(&self, reg: Reg, traits: Traits) -> bool {
-        self.regs[reg.index()].user_traits.intersects(traits)
     }
 
     #[inline]
@@ -117,6 +110,7 @@ impl Function {
         data.first_operand = new_start as u32;
         data.operand_count += 1;
         self.append_slot(inst, operand);
+        self.refresh_head(inst);
     }
 
     /// Removes operand `index` of `inst`.
@@ -126,9 +120,9 @@ impl Function {
             self.relocate(later, Slot::new(later.index() - 1));
         }
         let data = &mut self.insts[inst.index()];
-        data.is_physical_copy = false;
         data.operand_count -= 1;
         data.result_count -= u32::from(index < data.result_count as usize);
+        self.refresh_head(inst);
     }
 
     /// Points every operand that names `old` at `new`, its definition too.
@@ -195,9 +189,9 @@ impl Function {
     #[inline(always)]
     fn fill(&mut self, slot: Slot, operand: Operand) {
         let inst = self.links[slot.index()].inst;
-        self.insts[inst.index()].is_physical_copy = false;
         self.operands[slot.index()] = operand;
         self.links[slot.index()] = self.join_list(slot, inst, operand);
+        self.refresh_head(inst);
     }
 
     /// Makes the list of `operand` lead to `slot`, and returns the link that belongs there.
@@ -208,14 +202,14 @@ impl Function {
         let Some(operand) = self.listed(operand) else { return link };
         let (reg, data) = (&mut self.regs[operand.reg.index()], &self.insts[inst.index()]);
         if operand.is_def() {
-            (reg.def, reg.def_opcode) = (Some(inst), data.opcode);
+            (reg.def, reg.def_opcode, reg.origin) = (Some(inst), data.opcode, data.origin);
             link.next = reg.first_def.replace(slot);
             if let Some(older) = link.next {
                 self.links[older.index()].previous = Some(slot);
             }
         } else {
             reg.use_count += u32::from(!data.traits.contains(Traits::DEBUG));
-            reg.user_traits |= data.traits;
+            reg.users = reg.users.with(&[data.opcode]);
             link.previous = reg.last_use.replace(slot);
             match link.previous {
                 Some(previous) => self.links[previous.index()].next = Some(slot),
@@ -256,8 +250,9 @@ impl Function {
             None if operand.is_def() => {
                 reg.first_def = follower;
                 reg.def = follower.map(|def| self.links[def.index()].inst);
-                reg.def_opcode =
-                    reg.def.map_or(Opcode::Opaque, |def| self.insts[def.index()].opcode);
+                let data = reg.def.map(|def| &self.insts[def.index()]);
+                let none = (Opcode::Opaque, Origin::Opcode(Opcode::Opaque).index() as u16);
+                (reg.def_opcode, reg.origin) = data.map_or(none, |data| (data.opcode, data.origin));
             }
             None => reg.first_use = follower,
         }

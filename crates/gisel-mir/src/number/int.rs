@@ -25,6 +25,21 @@ pub struct ApInt {
     wide: Option<Box<BigUint>>,
 }
 
+bitflags::bitflags! {
+    /// The special integers that a value is among.
+    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    pub struct IntKinds: u8 {
+        /// No bit is set.
+        const ZERO = 1;
+        /// Only the lowest is.
+        const ONE = 1 << 1;
+        /// All are.
+        const ALL_ONES = 1 << 2;
+        /// Exactly one is.
+        const POWER_OF_TWO = 1 << 3;
+    }
+}
+
 /// Keeps the code for more than 64 bits out of line, so that the rest is small enough to inline.
 #[cold]
 #[inline(never)]
@@ -127,6 +142,17 @@ impl ApInt {
             return Some(self.signed_word());
         }
         wide(|| self.bits - self.sign_bits() < 64).then_some(self.word as i64)
+    }
+
+    /// Which of the special integers it is.
+    #[inline]
+    pub fn kinds(&self) -> IntKinds {
+        let mut kinds = IntKinds::empty();
+        kinds.set(IntKinds::ZERO, self.is_zero());
+        kinds.set(IntKinds::ONE, self.is_one());
+        kinds.set(IntKinds::ALL_ONES, self.is_all_ones());
+        kinds.set(IntKinds::POWER_OF_TWO, self.is_power_of_two());
+        kinds
     }
 
     /// The unsigned value, or `limit` if that is less.

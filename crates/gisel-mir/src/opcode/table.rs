@@ -118,7 +118,7 @@ opcodes! {
     IntrinsicWSideEffects "G_INTRINSIC_W_SIDE_EFFECTS" "?*" LOADS STORES SIDE_EFFECTS;
     IntrinsicConvergent "G_INTRINSIC_CONVERGENT" "?*" CONVERGENT;
     IntrinsicConvergentWSideEffects "G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS" "?*" LOADS STORES SIDE_EFFECTS CONVERGENT;
-    Anyext "G_ANYEXT" "0=1" EXTENDS;
+    Anyext "G_ANYEXT" "0=1";
     Trunc "G_TRUNC" "0=1";
     TruncSsatS "G_TRUNC_SSAT_S" "0=1";
     TruncSsatU "G_TRUNC_SSAT_U" "0=1";
@@ -127,9 +127,9 @@ opcodes! {
     Fconstant "G_FCONSTANT" "0=f";
     Vastart "G_VASTART" "0" STORES;
     Vaarg "G_VAARG" "0=1i" LOADS STORES;
-    Sext "G_SEXT" "0=1" EXTENDS;
+    Sext "G_SEXT" "0=1";
     SextInreg "G_SEXT_INREG" "0=0i";
-    Zext "G_ZEXT" "0=1" EXTENDS;
+    Zext "G_ZEXT" "0=1";
     Shl "G_SHL" "0=01";
     Lshr "G_LSHR" "0=01";
     Ashr "G_ASHR" "0=01";

@@ -6,9 +6,11 @@
 use gisel_combiner::prelude::*;
 use gisel_mir::Opcode::{Add, And, Ashr, BuildVector, Lshr, Mul, Select, Smulh, Sub, Umulh};
 
-use super::{build_test, every_lane, is_exact, is_remainder, magic};
-use crate::Fix;
+use super::magic;
+use super::operands::{build_test, every_lane, is_exact, is_remainder};
 use crate::constant_operands::int_lanes;
+
+pub(super) const EXACT_REMAINDER: Fix = Fix::new("fix-exact-remainder");
 
 /// `x /u C` → `umulh(x, M) >>u s`, and `x %u C` → `x - x /u C * C`
 pub(super) fn unsigned(view: &View, root: Inst) -> Option<Rewrite> {
@@ -51,7 +53,7 @@ fn expand(
     require(every_lane(view, divisor, |lane| !lane.is_zero()) && !view.context().has_min_size())?;
     let (ty, is_remainder) = (view.ty(dst), is_remainder(view, root));
     // LLVM gives the quotient even for a remainder that has the flag.
-    let is_exact = is_exact(view, root) && !(is_remainder && Fix::ExactRemainder.is_on(view));
+    let is_exact = is_exact(view, root) && !(is_remainder && EXACT_REMAINDER.is_on(view));
     if is_remainder || !is_exact {
         require(!ty.is_vector() || view.def_with(divisor, BuildVector).is_some())?;
         require(view.may_build(Mul, &[ty, ty]) && may_expand())?;

@@ -5,7 +5,7 @@ use std::collections::hash_map::Entry;
 use gisel_combiner::prelude::*;
 use rustc_hash::FxHashMap;
 
-use crate::Fix;
+pub(super) const NAN_PAYLOAD: Fix = Fix::new("fix-nan-payload");
 
 /// `x < y ? x : y` → `min(x, y)`, for integers
 pub(super) fn select_to_iminmax(view: &View, select: Inst) -> Option<Rewrite> {
@@ -38,7 +38,7 @@ pub(super) fn select_to_minmax(view: &View, select: Inst) -> Option<Rewrite> {
     let [chosen_on_nan, other] = if predicate.holds_for(None) { [x, y] } else { [y, x] };
     let nans = [chosen_on_nan, other].map(|reg| possible_nans(view, reg));
     // A select keeps the bits of a NaN, and passes over a signalling one too.
-    Fix::NanPayload.requires(view, || nans[0] == Nans::None && nans[1] <= Nans::Quiet)?;
+    NAN_PAYLOAD.requires(view, || nans[0] == Nans::None && nans[1] <= Nans::Quiet)?;
     let opcode = match nans.map(|nans| nans == Nans::None) {
         [false, false] => return None,
         [true, false] => drops_nan,

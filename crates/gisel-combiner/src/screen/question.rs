@@ -3,13 +3,13 @@
 //! A test reads one thing: a type, a register's kind, a definition, a constant's value or a use.
 
 use gisel_mir::{Inst, Opcode, Reg};
+use gisel_pattern::{Need, Value};
 
-use super::{Need, Value};
 use crate::View;
 
 /// A question about the root, from the cheapest to the dearest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Probe {
+pub(super) enum Question {
     Type,
     AreVirtual,
     Jumps,
@@ -19,7 +19,7 @@ pub(super) enum Probe {
     Users,
 }
 
-/// What a probe finds. Several answers may hold at once.
+/// What a question finds. Several answers may hold at once.
 #[derive(Clone, Copy)]
 pub(super) enum Answer {
     Opcode(Opcode),
@@ -30,7 +30,7 @@ pub(super) enum Answer {
     Vector,
     Yes,
     No,
-    /// The probe gave up, so every need counts as met.
+    /// The question gave up, so every need counts as met.
     Unsure,
 }
 
@@ -57,9 +57,9 @@ impl Answer {
     }
 }
 
-impl Probe {
-    /// The probe for `need`, and the answers of which one must hold. [`Need::Root`] has none.
-    pub fn of(need: Need) -> Option<(Self, Vec<Answer>)> {
+impl Question {
+    /// The question for `need`, and the answers of which one must hold. [`Need::Root`] has none.
+    pub fn of(need: Need<'_>) -> Option<(Self, Vec<Answer>)> {
         let opcodes = |list: &[Opcode]| list.iter().copied().map(Answer::Opcode).collect();
         Some(match need {
             Need::Root(_) => return None,
@@ -93,7 +93,7 @@ impl Probe {
                 answer(Answer::Opcode(Opcode::Copy));
                 return 2;
             }
-            Some((_, cast)) if is_cast(cast) => {
+            Some((_, cast)) if Value::CASTS.contains(&cast) => {
                 answer(Answer::Opcode(cast));
                 answer(Answer::AnyValue);
             }
@@ -108,8 +108,7 @@ impl Probe {
     /// Gives each answer that holds to `answer`, and returns how many tests that took.
     #[inline]
     pub fn ask(self, view: &View<'_>, root: Inst, mut answer: impl FnMut(Answer)) -> u64 {
-        let operands = view.operands(root).iter();
-        let mut regs = operands.clone().filter_map(|operand| operand.reg());
+        let mut regs = view.operands(root).iter().filter_map(|operand| operand.reg());
         let input = |index: u8| view.inputs(root).nth(index.into());
         let truth = |holds| if holds { Answer::Yes } else { Answer::No };
         match self {
@@ -119,11 +118,7 @@ impl Probe {
                 _ => {}
             },
             Self::AreVirtual => answer(truth(regs.take(2).all(|reg| view.is_virtual(reg)))),
-            Self::Jumps => {
-                let next = view.next_block(view.block_of(root));
-                let mut targets = operands.filter_map(|operand| operand.block());
-                answer(truth(targets.any(|target| Some(target) != next)));
-            }
+            Self::Jumps => answer(truth(view.jumps(root))),
             Self::Previous => {
                 if let Some(previous) = view.previous_inst(root) {
                     answer(Answer::Opcode(view.opcode(previous)));
@@ -152,12 +147,12 @@ fn origin(view: &View<'_>, input: Reg, mut answer: impl FnMut(Answer)) -> u64 {
         }
         match opcode {
             Copy | AssertZext | AssertSext | AssertAlign => {}
-            _ if is_cast(opcode) => is_behind_cast = true,
+            _ if Value::CASTS.contains(&opcode) => is_behind_cast = true,
             Constant | Fconstant if !is_behind_cast && view.ty(reg) == view.ty(input) => {
                 values(view, reg).for_each(|value| answer(Answer::Value(value)));
                 return tests + 1;
             }
-            Constant | Fconstant | BuildVector | BuildVectorTrunc | ConcatVectors | SplatVector => {
+            _ if matches!(opcode, Constant | Fconstant) || Value::VECTORS.contains(&opcode) => {
                 answer(Answer::AnyValue);
                 break;
             }
@@ -168,26 +163,11 @@ fn origin(view: &View<'_>, input: Reg, mut answer: impl FnMut(Answer)) -> u64 {
     tests
 }
 
-/// Whether a constant can be seen through `opcode`, with another value.
-fn is_cast(opcode: Opcode) -> bool {
-    matches!(
-        opcode,
-        Opcode::Trunc | Opcode::Zext | Opcode::Sext | Opcode::Anyext | Opcode::Inttoptr
-    )
-}
-
 /// The kinds to which `constant` belongs.
 fn values(view: &View<'_>, constant: Reg) -> impl Iterator<Item = Value> {
-    let int = view.int(constant);
-    let kinds = [
-        (Value::Zero, int.is_some_and(|int| int.is_zero())),
-        (Value::One, int.is_some_and(|int| int.is_one())),
-        (Value::AllOnes, int.is_some_and(|int| int.is_all_ones())),
-        (Value::PowerOfTwo, int.is_some_and(|int| int.is_power_of_two())),
-        (Value::Int, int.is_some()),
-        (Value::Float, int.is_none()),
-    ];
-    kinds.into_iter().filter_map(|(value, holds)| holds.then_some(value))
+    let kinds = view.int(constant).map(|int| int.kinds());
+    let holds = move |value: &Value| kinds.map_or(*value == Value::Float, |it| value.includes(it));
+    Value::ALL.into_iter().filter(holds)
 }
 
 /// Answers with the opcodes that read `result`. LLVM's list holds debug uses too, so they count.

@@ -1,3 +1,0 @@
-//! The lab's own strategies. They use nothing that a user's crate could not.
-
-pub(crate) mod lean;

@@ -1,0 +1,31 @@
+//! A rule's declaration as data, and what follows from it: the rule's [needs](Need), its
+//! [priority](Priority), and a [`Dispatcher`] over many rules. It knows no rule and no driver.
+//!
+//! `docs/writing-rules.md` describes the text that a [`Declaration`] is read from.
+//!
+//! ```
+//! use gisel_mir::Opcode::{Add, Sub};
+//! use gisel_pattern::{Declaration, Need};
+//!
+//! let declaration: Declaration = "Add(a, Sub(b, a)) => b".parse()?;
+//! let [attempt] = &declaration.attempts()[..] else { panic!("it has one pattern") };
+//! assert_eq!(attempt.root, Add);
+//! assert_eq!(attempt.needs(), [[Need::Def(1, &[Sub])]]);
+//! # Ok::<(), gisel_ir::InputError>(())
+//! ```
+
+mod attempt;
+mod declaration;
+mod dispatcher;
+mod needs;
+mod priority;
+mod syntax;
+
+pub use attempt::Attempt;
+pub use declaration::{
+    Action, Built, Clause, Condition, Declaration, Edge, Guard, Hook, Input, Language, Name,
+    Pattern, Shape, Value,
+};
+pub use dispatcher::{Candidates, Dispatcher};
+pub use needs::{Need, Needs};
+pub use priority::Priority;

@@ -1,0 +1,137 @@
+//! The cheap conditions that a pattern implies.
+
+use gisel_mir::Opcode;
+
+use crate::declaration::{Clause, Condition, Edge, Guard, Name, Pattern, Shape, Value};
+
+/// A rule can match only where all the needs of one of these lists are met.
+pub type Needs<'a> = Vec<Vec<Need<'a>>>;
+
+/// A cheap condition without which a rule cannot match. Inputs are counted from 0, registers only.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Need<'a> {
+    /// The root has one of these opcodes. This costs no test.
+    Root(&'a [Opcode]),
+    /// The first register is a scalar, and so no pointer.
+    Scalar,
+    /// The first register is a vector.
+    Vector,
+    /// The first two registers are virtual.
+    Virtual,
+    /// The root names a block other than the next in the layout.
+    Jumps,
+    /// This input, or what it is a copy or hint of, is defined by one of these opcodes.
+    Def(u8, &'a [Opcode]),
+    /// This input is such a constant, in any of the ways in which LLVM can see one.
+    Const(u8, Value),
+    /// This input has no other use.
+    OneUse(u8),
+    /// This input has other uses.
+    SharedUse(u8),
+    /// The instruction before the root has one of these opcodes.
+    Previous(&'a [Opcode]),
+    /// Some user of the first result has one of these opcodes.
+    User(&'a [Opcode]),
+}
+
+/// The needs of one `pattern` of `clause`, on `root`.
+pub(crate) fn of<'d>(root: Opcode, clause: &'d Clause, pattern: &'d Pattern) -> Vec<Need<'d>> {
+    let mut needs = Vec::new();
+    let known = pattern.inputs.iter().zip((0..).map_while(|at| root.takes_register(at)));
+    for ((input, _), index) in known.filter(|(_, is_register)| *is_register).zip(0..) {
+        match &input.shape {
+            Shape::Any | Shape::Predicate(_) => {}
+            Shape::Literal(literal) => needs.push(Need::Const(index, kind_of(*literal))),
+            Shape::Constant(value) => needs.push(Need::Const(index, *value)),
+            Shape::Inst(edge, nested) => {
+                needs.push(
+                    match (&nested.opcodes[..], nested.inputs.first().map(|it| &it.shape)) {
+                        ([Opcode::Constant], Some(Shape::Literal(literal))) => {
+                            Need::Const(index, kind_of(*literal))
+                        }
+                        (opcodes, _) => Need::Def(index, opcodes),
+                    },
+                );
+                needs.extend(
+                    (nested.has_one_use && *edge == Edge::Def).then_some(Need::OneUse(index)),
+                );
+            }
+        }
+        needs.extend(clause.guards.iter().filter_map(|guard| match guard.condition {
+            Condition::OneUse(name) if Some(name) == input.name => {
+                Some(if guard.holds { Need::OneUse(index) } else { Need::SharedUse(index) })
+            }
+            _ => None,
+        }));
+    }
+    needs.extend(clause.guards.iter().filter_map(|guard| clause.need_of_root(root, guard)));
+    needs
+}
+
+impl Clause {
+    /// What `guard` wants of the `root` itself, whichever pattern fits.
+    pub fn need_of_root<'d>(&self, root: Opcode, guard: &'d Guard) -> Option<Need<'d>> {
+        let is_copied = |name| match &self.patterns[..] {
+            [only] if root == Opcode::Copy => only.inputs.iter().any(|it| it.name == Some(name)),
+            _ => false,
+        };
+        match &guard.condition {
+            _ if !guard.holds => None,
+            Condition::Scalar(Name::ROOT) => Some(Need::Scalar),
+            Condition::Vector(Name::ROOT) => Some(Need::Vector),
+            Condition::CanReplace(Name::ROOT, name) if is_copied(*name) => Some(Need::Virtual),
+            Condition::UsedBy(opcodes) => Some(Need::User(opcodes)),
+            Condition::Follows(opcodes) => Some(Need::Previous(opcodes)),
+            Condition::Jumps => Some(Need::Jumps),
+            _ => None,
+        }
+    }
+}
+
+/// Any other literal may wrap in a narrow type.
+fn kind_of(literal: i64) -> Value {
+    match literal {
+        0 => Value::Zero,
+        1 => Value::One,
+        -1 => Value::AllOnes,
+        _ => Value::Int,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use Need::*;
+    use Opcode::{Add, Brcond, Shl, Zext};
+
+    use super::*;
+    use crate::Declaration;
+
+    #[track_caller]
+    fn assert_needs(text: &str, expected: &[&[Need]]) {
+        let declaration: Declaration = text.parse().unwrap();
+        assert_eq!(declaration.attempts()[0].needs(), expected);
+    }
+
+    #[test]
+    fn a_predicate_is_no_input() {
+        assert_needs("Icmp(Eq, Add, -1) => fn", &[&[Def(0, &[Add]), Const(1, Value::AllOnes)]]);
+    }
+
+    #[test]
+    fn patterns_that_share_an_attempt_each_have_their_needs() {
+        assert_needs("cpp Or{def Shl, _} => fn", &[&[Def(0, &[Shl])], &[Def(1, &[Shl])]]);
+    }
+
+    #[test]
+    fn one_use_behind_a_copy_says_nothing_of_the_input() {
+        assert_needs("Trunc(one_use Zext) => fn", &[&[Def(0, &[Zext])]]);
+        assert_needs("Trunc(def one_use Zext) => fn", &[&[Def(0, &[Zext]), OneUse(0)]]);
+    }
+
+    #[test]
+    fn guards_count_only_as_far_as_they_must_hold() {
+        assert_needs("Udiv(x, _) if !one_use(x) && !vector(root) => fn", &[&[SharedUse(0)]]);
+        assert_needs("Br if follows(Brcond) && jumps() => fn", &[&[Previous(&[Brcond]), Jumps]]);
+        assert_needs("Copy(x) if can_replace(root, x) => cpp x", &[&[Virtual]]);
+    }
+}
