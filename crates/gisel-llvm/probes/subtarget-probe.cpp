@@ -4,9 +4,10 @@
 //   SUBTARGET_PROBE_TRACE=file    record every query
 //   SUBTARGET_PROBE_BITCODE=file  as a plugin, keep the back end's input
 //   SUBTARGET_PROBE_TABLES=file   dump the CPU and feature tables
-//   SUBTARGET_PROBE_CACHE=last-hit|attr-map|best
+//   SUBTARGET_PROBE_CACHE=last-hit|three-level|attr-map|best
 //                                 put a cache design in front of the real one
-//   SUBTARGET_PROBE_CACHE=compare run three designs on each query, to profile
+//   SUBTARGET_PROBE_CACHE=compare run four designs on each query, to profile
+//   SUBTARGET_PROBE_CONTEXTS=file count each design's stale answers
 //
 // Needs a single-threaded compile.
 
@@ -19,6 +20,7 @@
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Function.h"
+#include "llvm/IR/Module.h"
 #include "llvm/IR/ValueMap.h"
 #include "llvm/IR/ValueSymbolTable.h"
 #include "llvm/MC/TargetRegistry.h"
@@ -103,6 +105,57 @@ DenseMap<AttributeSet, Subtarget> ByAttrs;
   return LastSubtarget = Real(TM, F);
 }
 
+// Upstream's present design: the last query's set and module, then the
+// attributes that decide a subtarget, then the key.
+class ThreeLevel {
+  using Deciding = std::array<Attribute, 8>;
+
+  AttributeSet LastSet;
+  const Module *LastModule = nullptr;
+  Deciding LastDeciding;
+  Subtarget Last = nullptr;
+
+  [[gnu::noinline]] Subtarget
+  byAttributes(const TargetMachine *TM, const Function &F, AttributeSet Set) {
+    Deciding Now{Set.getAttribute(Attribute::MinSize),
+                 Set.getAttribute(Attribute::VScaleRange),
+                 Set.getAttribute("target-cpu"),
+                 Set.getAttribute("tune-cpu"),
+                 Set.getAttribute("target-features"),
+                 Set.getAttribute("aarch64_pstate_sm_enabled"),
+                 Set.getAttribute("aarch64_pstate_sm_body"),
+                 Set.getAttribute("aarch64_pstate_sm_compatible")};
+    if (!Last || F.getParent() != LastModule || Now != LastDeciding) {
+      Last = byKey(TM, F);
+      LastModule = F.getParent();
+      LastDeciding = Now;
+    }
+    LastSet = Set;
+    return Last;
+  }
+
+  // LLVM 22 fetches the attributes again, which upstream need not.
+  [[gnu::noinline]] static Subtarget byKey(const TargetMachine *TM,
+                                           const Function &F) {
+    return Real(TM, F);
+  }
+
+public:
+  Subtarget lookup(const TargetMachine *TM, const Function &F) {
+    AttributeSet Set = F.getAttributes().getFnAttrs();
+    if (Last && Set == LastSet && F.getParent() == LastModule)
+      return Last;
+    return byAttributes(TM, F, Set);
+  }
+};
+
+ThreeLevel ThreeLevelCache;
+
+[[gnu::noinline]] Subtarget threeLevel(const TargetMachine *TM,
+                                       const Function &F) {
+  return ThreeLevelCache.lookup(TM, F);
+}
+
 StringRef stringOr(const Function &F, StringRef Name, StringRef Default) {
   Attribute A = F.getFnAttribute(Name);
   return A.isValid() ? A.getValueAsString() : Default;
@@ -122,7 +175,7 @@ Subtarget askWithCommas(const TargetMachine *TM, const Function &F,
   return Real(TM, *Twin);
 }
 
-// The design it rejects: one subtarget per attribute set.
+// The design that PR 222637 rejects: one subtarget per attribute set.
 Subtarget attrMap(const TargetMachine *TM, const Function &F) {
   Subtarget &ST = ByAttrs[F.getAttributes().getFnAttrs()];
   if (!ST)
@@ -304,9 +357,54 @@ Subtarget compare(const TargetMachine *TM, const Function &F) {
   Subtarget Expected = Real(TM, F);
   Subtarget Answer = best(TM, F);
   if (keyed(TM, F) != Expected || lastHit(TM, F) != Expected ||
+      threeLevel(TM, F) != Expected ||
       Answer->getFeatureBits() != Expected->getFeatureBits())
     die("the designs disagree about " + F.getName());
   return Answer;
+}
+
+void emptyCaches() {
+  LastSubtarget = nullptr;
+  ThreeLevelCache = {};
+  ByAttrs.clear();
+  BestCache = new Best;
+}
+
+enum class Place : uint8_t { OwnAddress, Heap, SameAddress };
+
+// As in a JIT, one target machine serves 100 modules, each in a context that
+// then dies. Two CPUs take turns.
+unsigned staleAnswers(const TargetMachine &TM, Query Design, Place Where) {
+  emptyCaches();
+  std::vector<std::optional<Module>> Slots(100);
+  unsigned Stale = 0;
+  for (unsigned I = 0; I < Slots.size(); ++I) {
+    auto Context = std::make_unique<LLVMContext>();
+    auto OnHeap = Where == Place::Heap ? std::make_unique<Module>("m", *Context)
+                                       : nullptr;
+    auto &Slot = Slots[Where == Place::OwnAddress ? I : 0];
+    Module &M = OnHeap ? *OnHeap : Slot.emplace("m", *Context);
+    Function *F =
+        Function::Create(FunctionType::get(Type::getVoidTy(*Context), false),
+                         GlobalValue::ExternalLinkage, "f", M);
+    F->addFnAttr("target-cpu", I % 2 ? "cortex-a53" : "cortex-a76");
+    Stale += Design(&TM, *F)->getCPU() != Real(&TM, *F)->getCPU();
+    Slot.reset();
+  }
+  return Stale;
+}
+
+// A line for each design, with its wrong answers for each place of the modules.
+void reportStaleAnswers(const TargetMachine &TM, const char *Path) {
+  std::unique_ptr<raw_fd_ostream> OS(create(Path));
+  for (auto [Name, Design] : {std::pair<StringRef, Query>{"two-level", lastHit},
+                              {"three-level", threeLevel},
+                              {"best", best}}) {
+    *OS << Name;
+    for (Place Where : {Place::OwnAddress, Place::Heap, Place::SameAddress})
+      *OS << ' ' << staleAnswers(TM, Design, Where);
+    *OS << '\n';
+  }
 }
 
 // Writes the section of the trace that belongs to one target machine.
@@ -424,17 +522,18 @@ void attach(const TargetMachine &TM) {
   if (!Real)
     Real = *Slot;
   Newest = &TM;
-  LastSubtarget = nullptr;
-  ByAttrs.clear();
-  BestCache = new Best;
+  if (const char *Path = getenv("SUBTARGET_PROBE_CONTEXTS"))
+    reportStaleAnswers(TM, Path);
+  emptyCaches();
 
   StringRef Cache = getenv("SUBTARGET_PROBE_CACHE");
-  Inner = Cache.empty()         ? Real
-          : Cache == "last-hit" ? lastHit
-          : Cache == "attr-map" ? attrMap
-          : Cache == "best"     ? best
-          : Cache == "compare"  ? compare
-                                : nullptr;
+  Inner = Cache.empty()            ? Real
+          : Cache == "last-hit"    ? lastHit
+          : Cache == "three-level" ? threeLevel
+          : Cache == "attr-map"    ? attrMap
+          : Cache == "best"        ? best
+          : Cache == "compare"     ? compare
+                                   : nullptr;
   if (!Inner)
     die("unknown cache design '" + Cache + "'");
   if (const char *Path = getenv("SUBTARGET_PROBE_TABLES"))

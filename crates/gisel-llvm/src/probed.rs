@@ -23,6 +23,8 @@ pub enum CacheDesign {
     Stock,
     /// The last query's attribute set is compared first.
     LastHit,
+    /// The same with its module, and then the attributes that decide a subtarget.
+    ThreeLevel,
     /// Each attribute set has a subtarget of its own.
     AttrMap,
     /// The lab's policy `best`.
@@ -87,6 +89,7 @@ impl CacheDesign {
         match self {
             CacheDesign::Stock => "",
             CacheDesign::LastHit => "last-hit",
+            CacheDesign::ThreeLevel => "three-level",
             CacheDesign::AttrMap => "attr-map",
             CacheDesign::Best => "best",
         }

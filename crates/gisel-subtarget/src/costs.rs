@@ -9,7 +9,10 @@ use crate::Work;
 use crate::records::records;
 
 const FORMAT: &str = "subtarget-costs";
-const VERSION: &str = "2";
+const VERSION: u32 = 3;
+/// It lacks the entries of [`SINCE_VERSION_3`].
+const OLDEST_VERSION: u32 = 2;
+const SINCE_VERSION_3: [&str; 2] = ["module-check", "attribute-hit"];
 
 const SHIPPED: [(&str, &str); 2] = [
     (Costs::MEASURED, include_str!("../data/costs/llvm-22-measured.txt")),
@@ -24,6 +27,10 @@ const SHIPPED: [(&str, &str); 2] = [
 pub struct Costs {
     /// Comparing the attribute set with the last query's, hit or miss.
     pub last_check: u32,
+    /// Comparing the module too.
+    pub module_check: u32,
+    /// Fetching the attributes that decide a subtarget, and finding them to be the last query's.
+    pub attribute_hit: u32,
     /// Building a string key and looking it up.
     pub key_build: u32,
     /// Looking an attribute set up in a map.
@@ -72,6 +79,18 @@ impl Costs {
     /// The name of the costs fitted to upstream's published run.
     pub const FITTED: &str = "upstream-fitted";
 
+    const FREE: Self = Self {
+        last_check: 0,
+        module_check: 0,
+        attribute_hit: 0,
+        key_build: 0,
+        set_lookup: 0,
+        request_read: 0,
+        feature_parse: 0,
+        construction: 0,
+        switch: 0,
+    };
+
     /// The table of this name that comes with the lab.
     pub fn shipped(name: &str) -> Option<Self> {
         let (_, text) = SHIPPED.iter().find(|table| table.0 == name)?;
@@ -88,6 +107,8 @@ impl Costs {
     /// The part of [`Self::predict`] that goes to finding subtargets.
     pub fn predict_lookups(&self, work: &Work) -> u64 {
         (work.last_hits + work.last_misses) * u64::from(self.last_check)
+            + work.module_checks * u64::from(self.module_check)
+            + work.attribute_hits * u64::from(self.attribute_hit)
             + work.key_builds * u64::from(self.key_build)
             + work.set_lookups * u64::from(self.set_lookup)
             + work.request_reads * u64::from(self.request_read)
@@ -98,6 +119,8 @@ impl Costs {
     pub fn items(mut self, work: &Work) -> Vec<(&'static str, u32, u64)> {
         let counts = [
             work.last_hits + work.last_misses,
+            work.module_checks,
+            work.attribute_hits,
             work.key_builds,
             work.set_lookups,
             work.request_reads,
@@ -109,9 +132,11 @@ impl Costs {
         entries.map(|((name, price), count)| (name, *price, count)).collect()
     }
 
-    fn entries(&mut self) -> [(&'static str, &mut u32); 7] {
+    fn entries(&mut self) -> [(&'static str, &mut u32); 9] {
         [
             ("last-check", &mut self.last_check),
+            ("module-check", &mut self.module_check),
+            ("attribute-hit", &mut self.attribute_hit),
             ("key-build", &mut self.key_build),
             ("set-lookup", &mut self.set_lookup),
             ("request-read", &mut self.request_read),
@@ -132,19 +157,12 @@ impl FromStr for Costs {
     type Err = InputError;
 
     fn from_str(text: &str) -> Result<Self, InputError> {
-        let mut costs = Self {
-            last_check: 0,
-            key_build: 0,
-            set_lookup: 0,
-            request_read: 0,
-            feature_parse: 0,
-            construction: 0,
-            switch: 0,
-        };
+        let (version, records) = records(text, FORMAT, OLDEST_VERSION..=VERSION)?;
+        let mut costs = if version < VERSION { Self::default() } else { Self::FREE };
         let mut missing = Vec::from(costs.entries());
         let names: Vec<_> = missing.iter().map(|entry| entry.0).collect();
         let any_name = format!("one of {}", names.join(", "));
-        for mut record in records(text, FORMAT, VERSION)? {
+        for mut record in records {
             let offset = record.offset();
             let name = record.field(&any_name, |word| names.contains(&word).then_some(word))?;
             let Some(position) = missing.iter().position(|entry| entry.0 == name) else {
@@ -153,6 +171,7 @@ impl FromStr for Costs {
             *missing.remove(position).1 = record.number()?;
             record.finish()?;
         }
+        missing.retain(|(name, _)| version == VERSION || !SINCE_VERSION_3.contains(name));
         match missing.first() {
             Some((name, _)) => {
                 Err(InputError::new(text.trim_end().len(), format!("the table lacks `{name}`")))

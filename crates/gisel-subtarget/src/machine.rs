@@ -5,6 +5,9 @@ use gisel_ir::{Attr, Attrs, Triple};
 const CPU: &str = "target-cpu";
 const TUNE_CPU: &str = "tune-cpu";
 const FEATURES: &str = "target-features";
+const STREAMING: &str = "aarch64_pstate_sm_enabled";
+const STREAMING_BODY: &str = "aarch64_pstate_sm_body";
+const STREAMING_COMPATIBLE: &str = "aarch64_pstate_sm_compatible";
 const BITS_PER_VSCALE: u32 = 128;
 
 /// What a compiler's command line says about the target: LLVM's `TargetMachine`.
@@ -105,11 +108,8 @@ impl Machine {
             modes: Modes {
                 sve_min_bits: if max == 0 { min } else { min.min(max) },
                 sve_max_bits: max,
-                streaming: self.force_streaming
-                    || has("aarch64_pstate_sm_enabled")
-                    || has("aarch64_pstate_sm_body"),
-                streaming_compatible: self.force_streaming_compatible
-                    || has("aarch64_pstate_sm_compatible"),
+                streaming: self.force_streaming || has(STREAMING) || has(STREAMING_BODY),
+                streaming_compatible: self.force_streaming_compatible || has(STREAMING_COMPATIBLE),
                 min_size: attrs.has(Attr::MinSize),
             },
         }
@@ -118,6 +118,14 @@ impl Machine {
     fn default_cpu(&self) -> &str {
         if self.cpu.is_empty() && self.triple.is_arm64e() { "apple-a12" } else { &self.cpu }
     }
+}
+
+/// Whether the eight attributes that [`Machine::request`] reads are the same in both, as written.
+pub(crate) fn same_deciding_attrs(first: &Attrs, second: &Attrs) -> bool {
+    let keys = [CPU, TUNE_CPU, FEATURES, STREAMING, STREAMING_BODY, STREAMING_COMPATIBLE];
+    keys.into_iter().all(|key| first.string(key) == second.string(key))
+        && first.has(Attr::MinSize) == second.has(Attr::MinSize)
+        && first.vscale_range() == second.vscale_range()
 }
 
 fn bits(vscale: u32) -> u32 {

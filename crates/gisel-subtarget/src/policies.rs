@@ -1,11 +1,13 @@
 //! The built-in cache policies. They are also parts from which to make others.
 
 mod best;
+mod three_level;
 
 use gisel_ir::AttrSetId;
 use rustc_hash::FxHashMap;
 
 pub use self::best::{Best, Shared};
+pub use self::three_level::ThreeLevel;
 use crate::{Builder, Key, Policy, Query, SubtargetId};
 
 /// `uncached`: builds a subtarget for every query. It defines the right answer.
@@ -87,7 +89,7 @@ impl<P: Policy> Policy for LastHit<P> {
     }
 }
 
-/// `attr-map`, which that pull request rejected: each attribute set has a subtarget of its own.
+/// `attr-map`, which pull request 222637 rejected: each attribute set has a subtarget of its own.
 #[derive(Debug, Default)]
 pub struct AttrMap {
     answers: FxHashMap<AttrSetId, SubtargetId>,

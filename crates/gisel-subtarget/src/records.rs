@@ -1,6 +1,7 @@
 //! The syntax that traces and cost tables share: a record a line, and fields split by blanks.
 
 use std::borrow::Cow;
+use std::ops::RangeInclusive;
 
 use gisel_ir::{InputError, unescape};
 
@@ -14,13 +15,13 @@ pub(crate) struct Record<'a> {
     end: usize,
 }
 
-/// The records after the header, which must be `FORMAT VERSION`. Blank lines and `#` comments are
-/// not records.
+/// The version in the header `FORMAT VERSION`, and the records after it. Blank lines and `#`
+/// comments are not records.
 pub(crate) fn records<'a>(
     text: &'a str,
     format: &str,
-    version: &str,
-) -> Result<impl Iterator<Item = Record<'a>>> {
+    versions: RangeInclusive<u32>,
+) -> Result<(u32, impl Iterator<Item = Record<'a>> + use<'a>)> {
     let body = text.strip_prefix('\u{feff}').unwrap_or(text);
     let mut start = text.len() - body.len();
     let mut records = body.split_inclusive(['\n', '\r']).filter_map(move |line| {
@@ -29,12 +30,13 @@ pub(crate) fn records<'a>(
         (!record.rest.is_empty() && !record.rest.starts_with('#')).then_some(record)
     });
     let mut header = records.next().unwrap_or(Record { rest: "", end: 0 });
-    header.field(&format!("`{format} {version}`"), |word| (word == format).then_some(()))?;
-    header.field(&format!("version {version} of `{format}`"), |word| {
-        (word == version).then_some(())
+    let latest = versions.end();
+    header.field(&format!("`{format} {latest}`"), |word| (word == format).then_some(()))?;
+    let version = header.field(&format!("version {latest} of `{format}`"), |word| {
+        word.parse().ok().filter(|version| versions.contains(version))
     })?;
     header.finish()?;
-    Ok(records)
+    Ok((version, records))
 }
 
 impl<'a> Record<'a> {

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::Policy;
-use crate::policies::{AttrMap, Best, Keyed, TwoLevel, Uncached};
+use crate::policies::{AttrMap, Best, Keyed, ThreeLevel, TwoLevel, Uncached};
 
 /// A policy's name, and the way to make a cold one.
 #[derive(Clone)]
@@ -52,6 +52,7 @@ impl Policies {
             .with("two-level", TwoLevel::default)
             .with("attr-map", AttrMap::default)
             .with("best", Best::default)
+            .with("three-level", ThreeLevel::default)
     }
 
     /// Adds the policy that `make` makes.

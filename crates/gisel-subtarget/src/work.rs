@@ -13,6 +13,11 @@ pub struct Work {
     pub last_hits: u64,
     /// Comparisons with the last query's attribute set that found it different.
     pub last_misses: u64,
+    /// Comparisons with the last query's module, beside those with its attribute set.
+    pub module_checks: u64,
+    /// Queries answered since the attributes that decide a subtarget were the last query's. Those
+    /// that were not go on to a key, whose price includes fetching them.
+    pub attribute_hits: u64,
     /// String keys built and looked up.
     pub key_builds: u64,
     /// Lookups in a map whose key is the attribute set.
@@ -36,6 +41,8 @@ impl Add for Work {
             queries: self.queries + other.queries,
             last_hits: self.last_hits + other.last_hits,
             last_misses: self.last_misses + other.last_misses,
+            module_checks: self.module_checks + other.module_checks,
+            attribute_hits: self.attribute_hits + other.attribute_hits,
             key_builds: self.key_builds + other.key_builds,
             set_lookups: self.set_lookups + other.set_lookups,
             request_reads: self.request_reads + other.request_reads,

@@ -83,15 +83,24 @@ fn a_cost_table_prints_as_it_is_read() {
 }
 
 #[test]
+fn only_a_table_of_version_2_may_lack_the_later_entries() {
+    let costs = Costs::default();
+    let entry = format!("attribute-hit {}\n", costs.attribute_hit);
+    let short = costs.to_string().replace(&entry, "");
+    assert!(short.parse::<Costs>().unwrap_err().to_string().contains("lacks `attribute-hit`"));
+    assert_eq!(short.replace("costs 3", "costs 2").parse(), Ok(costs));
+}
+
+#[test]
 fn faults_in_a_cost_table_are_named_and_pointed_at() {
     assert_faults::<Costs>(
         &Costs::default().to_string(),
         &[
-            ["subtarget-costs 2\n", "", "last-check", "expected `subtarget-costs 2`"],
-            ["costs 2", "costs 1", "1", "version 2"],
+            ["subtarget-costs 3\n", "", "last-check", "expected `subtarget-costs 3`"],
+            ["costs 3", "costs 1", "1", "version 3"],
             ["switch 11000\n", "", "\n", "lacks `switch`"],
             ["switch", "key-build", "key-build 11000", "given twice"],
-            ["switch", "swatch", "swatch", "one of last-check, key-build"],
+            ["switch", "swatch", "swatch", "one of last-check, module-check"],
             ["2690", "2,690", "2,690", "a whole number"],
             ["2690", "2 690", "690", "the end of the line"],
         ],

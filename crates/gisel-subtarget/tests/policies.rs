@@ -21,6 +21,7 @@ fn each_policy_counts_its_work_and_each_unit_starts_cold() {
         ("uncached", [10, 0, 0, 0, 0, 10, 0]),
         ("keyed", [10, 0, 0, 10, 0, 2, 0]),
         ("two-level", [10, 6, 4, 4, 0, 2, 0]),
+        ("three-level", [10, 6, 4, 3, 0, 2, 0]),
         ("attr-map", [10, 0, 0, 0, 10, 3, 3]),
         ("best", [10, 6, 4, 0, 4, 2, 0]),
     ] {
@@ -34,6 +35,8 @@ fn each_policy_counts_its_work_and_each_unit_starts_cold() {
             work.constructions,
             work.switches,
         ];
+        let later_steps = if name == "three-level" { [20, 2] } else { [0, 0] };
+        assert_eq!([work.module_checks, work.attribute_hits], later_steps, "{name}");
         assert_eq!(counts, per_unit.map(|count| 2 * count), "{name}");
     }
 }
@@ -41,7 +44,7 @@ fn each_policy_counts_its_work_and_each_unit_starts_cold() {
 #[test]
 fn no_hit_allocates() {
     let (sets, machine, policies) = (sets(), Machine::default(), Policies::builtin());
-    for name in ["keyed", "two-level", "attr-map", "best"] {
+    for name in ["keyed", "two-level", "three-level", "attr-map", "best"] {
         for format in [KeyFormat::Llvm, KeyFormat::Exact] {
             let mut cache = Cache::new(&machine, policies.get(name).unwrap().cold(), format);
             let mut allocations_in_a_round = || {

@@ -1,4 +1,4 @@
-//! `cargo xtask cache-costs`: profiles three cache designs on the queries of one real compile.
+//! `cargo xtask cache-costs`: profiles four cache designs on the queries of one real compile.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -15,10 +15,18 @@ use crate::corpus;
 use crate::table;
 
 /// Each policy, and the probe's function for it.
-const DESIGNS: [(&str, &str); 3] = [("keyed", "keyed"), ("two-level", "lastHit"), ("best", "best")];
+const DESIGNS: [(&str, &str); 4] =
+    [("keyed", "keyed"), ("two-level", "lastHit"), ("three-level", "threeLevel"), ("best", "best")];
 
-/// The steps of `best`, each of which calls only the ones after it.
-const STEPS: [&str; 4] = ["Best::bySet", "Best::bySpelling", "Best::byMeaning", "Best::build"];
+/// The steps of `three-level` and of `best`, each of which calls only its later ones.
+const STEPS: [&str; 6] = [
+    "ThreeLevel::byAttributes",
+    "ThreeLevel::byKey",
+    "Best::bySet",
+    "Best::bySpelling",
+    "Best::byMeaning",
+    "Best::build",
+];
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -55,8 +63,9 @@ pub fn run(args: Args) -> Result<()> {
     }
     table::print(&["file", "policy", "queries", "measured", "predicted", "whole run"], 2, designs);
     println!("Instructions in lookups, measured by callgrind and predicted by the lab.\n");
-    table::print(&["file", "step of best", "calls", "instructions, with callees"], 2, steps);
+    table::print(&["file", "step", "calls", "instructions, with callees"], 2, steps);
     println!("`build` is LLVM's own key, which only the probe needs. The first table omits it.");
+    println!("`byKey` fetches the attributes a second time, which the prediction leaves out.");
     Ok(())
 }
 

@@ -31,7 +31,7 @@ pub(crate) struct Args {
     #[arg(value_name = "INPUT", required_unless_present_any = ["synth", "print_costs"])]
     inputs: Vec<PathBuf>,
 
-    /// Policies to run, such as uncached, keyed, two-level, attr-map and best [default: all]
+    /// Policies to run, such as uncached, keyed, two-level, three-level, attr-map and best [default: all]
     #[arg(long, value_name = "A,B,...", value_delimiter = ',')]
     policy: Vec<String>,
 

@@ -17,11 +17,12 @@ fn every_policy_gives_the_uncached_answers() {
 }
 
 #[test]
-fn keyed_shares_subtargets_as_two_level_does_and_as_no_other_policy() {
+fn keyed_shares_subtargets_as_upstreams_designs_do_and_as_no_other_policy() {
     let policies = Policies::builtin();
     let shares_as_keyed =
         |name| identical_sharing(policies.get("keyed").unwrap(), policies.get(name).unwrap());
     shares_as_keyed("two-level").unwrap();
+    shares_as_keyed("three-level").unwrap();
     shares_as_keyed("attr-map").unwrap_err();
     shares_as_keyed("uncached").unwrap_err();
 }

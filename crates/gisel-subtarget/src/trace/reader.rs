@@ -11,7 +11,7 @@ pub(super) fn read(text: &str) -> Result<Trace> {
     let mut sections = Vec::<Section>::new();
     let mut queries = 0;
     let mut ended = false;
-    for mut record in records(text, FORMAT, "1")? {
+    for mut record in records(text, FORMAT, 1..=1)?.1 {
         let offset = record.offset();
         let fail = |message: String| Err(InputError::new(offset, message));
         match (record.field("a record", Some)?, sections.last_mut()) {
