@@ -76,14 +76,20 @@ impl Change {
     }
 
     /// The geometric mean of each figure, over those of `changes` that have it.
+    ///
+    /// A prediction or a size has none if a program on which passes ran lacks it. Those that have a
+    /// price may be just those that a new rule never touches.
     pub fn geometric_mean(changes: &[Self]) -> Self {
         let counted =
             |figure: fn(&Self) -> Option<f64>| geometric_mean(changes.iter().filter_map(figure));
+        let all_have =
+            |has: &dyn Fn(&Self) -> bool| changes.iter().all(|it| it.visits.is_none() || has(it));
         let predicted = |figure: fn(&Self) -> Option<Estimate>| {
             let estimates: Vec<_> = changes.iter().filter_map(figure).collect();
             // The rows share one model, so their errors do not cancel.
             let errors: Option<f64> = estimates.iter().map(|it| it.error).sum();
-            let percent = geometric_mean(estimates.iter().map(|it| it.percent))?;
+            let percent = geometric_mean(estimates.iter().map(|it| it.percent))
+                .filter(|_| all_have(&|it| figure(it).is_some()))?;
             Some(Estimate { percent, error: errors.map(|sum| sum / estimates.len() as f64) })
         };
         Self {
@@ -92,7 +98,8 @@ impl Change {
             combines: counted(|it| it.combines),
             instrs_out: counted(|it| it.instrs_out),
             live_instrs_out: counted(|it| it.live_instrs_out),
-            text_bytes: counted(|it| it.text_bytes),
+            text_bytes: counted(|it| it.text_bytes)
+                .filter(|_| all_have(&|it| it.text_bytes.is_some())),
             predicted_instructions: predicted(|it| it.predicted_instructions),
             cache_instructions: predicted(|it| it.cache_instructions),
             whole_compile: predicted(|it| it.whole_compile),
@@ -200,6 +207,17 @@ mod tests {
         assert_eq!(share(20, false, true), None);
         assert_eq!(share(30, true, true), None);
         assert_eq!(share(30, false, false), None);
+    }
+
+    #[test]
+    fn a_prediction_that_a_program_lacks_has_no_mean() {
+        let priced = program(&[(30, Some(3000))], 1000, false);
+        let unpriced = program(&[(60, None)], 1000, false);
+        let changes = [&priced, &unpriced].map(|new| Change::between(&priced, new, false));
+        assert_eq!(changes[0].predicted_instructions, estimate(0.0, 0.0));
+        let mean = Change::geometric_mean(&changes);
+        assert!(mean.visits.is_some());
+        assert_eq!((mean.predicted_instructions, mean.whole_compile), (None, None));
     }
 
     #[test]

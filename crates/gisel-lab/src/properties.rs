@@ -18,7 +18,8 @@ mod same_output;
 use std::cell::{Cell, RefCell};
 use std::fmt;
 
-use gisel_combiner::{Context, Pass, Stage};
+use gisel_aarch64::PASSES;
+use gisel_combiner::{Context, Pass, Stage, Unsettled};
 use gisel_experiment::{MirFile, TargetOptions};
 use gisel_mir::Function;
 use gisel_subtarget::NamedPolicy;
@@ -61,7 +62,7 @@ pub fn identical_sharing(first: &NamedPolicy, second: &NamedPolicy) -> Result<()
 /// after printing and reading it. The round is `pass` without its policy and screening.
 ///
 /// A function on which the rules never settle has no fixed point. LLVM's own have a few such, so
-/// this fails only if they are over one in twenty.
+/// those fail it only if they are over one in twenty. One in which another rule has a part always does.
 ///
 /// ```
 /// use gisel_lab::{Registry, fixed_point, properties};
@@ -79,7 +80,10 @@ pub fn fixed_point(pass: &Pass) -> Result<(), Counterexample> {
     let options = TargetOptions::default().optimizing(is_optimized);
     let mut pass = pass.clone();
     pass.epilogue = None;
-    let (cases, loops) = (Cell::new(0), RefCell::new(Vec::new()));
+    let stock = PASSES.map(|pass| pass.build());
+    let is_new =
+        |name| stock.iter().flat_map(|pass| pass.rules.iter()).all(|it| it.1.name() != name);
+    let (cases, loops): (_, RefCell<Vec<Unsettled>>) = (Cell::new(0), RefCell::new(Vec::new()));
     for_all(any::<u64>().no_shrink(), |&number| {
         cases.set(cases.get() + 1);
         let text = stream.module(number / 2..number / 2 + 1);
@@ -94,7 +98,10 @@ pub fn fixed_point(pass: &Pass) -> Result<(), Counterexample> {
             gisel_experiment::fixed_point::next_rule(&pass, &function, context)
         };
         let Some(rule) = file.with_context(entry, |it| late_rule(&function, it)) else {
-            return Ok(());
+            return match loops.borrow().last().filter(|it| it.cycle.iter().any(|it| is_new(it.1))) {
+                Some(cycle) => Err(format!("{cycle}, given:\n{text}")),
+                None => Ok(()),
+            };
         };
         let small = reduce::file(&file, entry, &function, |f, it| late_rule(f, it) == Some(rule));
         let rule = pass.rules.rule(rule).name();

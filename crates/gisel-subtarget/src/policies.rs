@@ -93,17 +93,11 @@ impl<P: Policy> Policy for LastHit<P> {
 #[derive(Debug, Default)]
 pub struct AttrMap {
     answers: FxHashMap<AttrSetId, SubtargetId>,
-    /// Only for counting switches.
-    previous: Option<SubtargetId>,
 }
 
 impl Policy for AttrMap {
     fn lookup(&mut self, query: Query<'_>, builder: &mut Builder<'_>) -> SubtargetId {
-        let entry = self.answers.entry(query.attrs.id());
-        let answer = *entry.or_insert_with(|| builder.construct(query.attrs));
-        let switched = self.previous.replace(answer).is_some_and(|previous| previous != answer);
         builder.work().set_lookups += 1;
-        builder.work().switches += u64::from(switched);
-        answer
+        *self.answers.entry(query.attrs.id()).or_insert_with(|| builder.construct(query.attrs))
     }
 }

@@ -76,15 +76,19 @@ impl Unit {
 }
 
 /// Puts every query to `policy`, with a cold cache for each unit, and adds up the work.
+///
+/// It counts the switches itself, and a query for which the policy counts nothing as a set lookup.
 pub fn replay(units: &[Unit], policy: &NamedPolicy, key_format: KeyFormat) -> Work {
     let replay_unit = |unit: &Unit| {
         let mut cache = Cache::new(&unit.machine, policy.cold(), key_format);
+        let (mut previous, mut switches) = (None, 0);
         for run in &unit.runs {
             for _ in 0..run.count {
-                cache.lookup(run.query());
+                let answer = cache.lookup(run.query());
+                switches += u64::from(previous.replace(answer).is_some_and(|it| it != answer));
             }
         }
-        cache.work()
+        Work { switches, ..cache.work() }.with_no_free_query()
     };
     units.iter().map(replay_unit).sum()
 }

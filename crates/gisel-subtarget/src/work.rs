@@ -28,9 +28,22 @@ pub struct Work {
     pub feature_parses: u64,
     /// Subtargets built.
     pub constructions: u64,
-    /// Changes of subtarget between queries, under a policy that does not share subtargets between
-    /// attribute sets. Each makes LLVM's passes drop what they keep per subtarget.
+    /// Changes of subtarget between queries, each of which makes LLVM's passes drop what they keep
+    /// per subtarget. [`replay`](crate::replay) counts them.
     pub switches: u64,
+}
+
+impl Work {
+    /// A policy that does not report its own lookups would otherwise beat all that do.
+    pub(crate) fn with_no_free_query(self) -> Self {
+        let steps = self.last_hits
+            + self.attribute_hits
+            + self.key_builds
+            + self.set_lookups
+            + self.request_reads
+            + self.constructions;
+        Self { set_lookups: self.set_lookups + self.queries.saturating_sub(steps), ..self }
+    }
 }
 
 impl Add for Work {

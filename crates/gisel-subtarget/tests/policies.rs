@@ -1,7 +1,12 @@
 //! What each policy counts, and what a hit costs.
 
-use gisel_ir::{AttrSet, Context};
-use gisel_subtarget::{Cache, KeyFormat, Machine, Policies, Query, Run, Unit, replay};
+use std::collections::HashMap;
+
+use gisel_ir::{AttrSet, AttrSetId, Context};
+use gisel_subtarget::{
+    Builder, Cache, KeyFormat, Machine, NamedPolicy, Policies, Policy, Query, Run, SubtargetId,
+    Unit, replay,
+};
 
 /// Two sets that share a subtarget, and one with its own.
 fn sets() -> [AttrSet; 3] {
@@ -19,11 +24,11 @@ fn each_policy_counts_its_work_and_each_unit_starts_cold() {
     let units = [unit.clone(), unit];
     for (name, per_unit) in [
         ("uncached", [10, 0, 0, 0, 0, 10, 0]),
-        ("keyed", [10, 0, 0, 10, 0, 2, 0]),
-        ("two-level", [10, 6, 4, 4, 0, 2, 0]),
-        ("three-level", [10, 6, 4, 3, 0, 2, 0]),
+        ("keyed", [10, 0, 0, 10, 0, 2, 2]),
+        ("two-level", [10, 6, 4, 4, 0, 2, 2]),
+        ("three-level", [10, 6, 4, 3, 0, 2, 2]),
         ("attr-map", [10, 0, 0, 0, 10, 3, 3]),
-        ("best", [10, 6, 4, 0, 4, 2, 0]),
+        ("best", [10, 6, 4, 0, 4, 2, 2]),
     ] {
         let work = replay(&units, Policies::builtin().get(name).unwrap(), KeyFormat::Llvm);
         let counts = [
@@ -39,6 +44,25 @@ fn each_policy_counts_its_work_and_each_unit_starts_cold() {
         assert_eq!([work.module_checks, work.attribute_hits], later_steps, "{name}");
         assert_eq!(counts, per_unit.map(|count| 2 * count), "{name}");
     }
+}
+
+/// `attr-map`, by somebody who counts nothing.
+#[derive(Default)]
+struct Silent(HashMap<AttrSetId, SubtargetId>);
+
+impl Policy for Silent {
+    fn lookup(&mut self, query: Query<'_>, builder: &mut Builder<'_>) -> SubtargetId {
+        *self.0.entry(query.attrs.id()).or_insert_with(|| builder.construct(query.attrs))
+    }
+}
+
+#[test]
+fn a_policy_pays_for_lookups_and_switches_that_it_does_not_report() {
+    let sets = sets();
+    let runs = [0, 1, 0, 1].map(|set| Run::new(0, sets[set].clone(), 5));
+    let units = [Unit::new(Machine::default(), runs.into())];
+    let work = replay(&units, &NamedPolicy::new("silent", Silent::default), KeyFormat::Llvm);
+    assert_eq!([work.constructions, work.set_lookups, work.switches], [2, 18, 3]);
 }
 
 #[test]

@@ -11,9 +11,10 @@ use crate::corpus::llvm_pass;
 use crate::program::Program;
 use crate::setup::Setup;
 
-const DESIGNS: [(&str, CacheDesign); 4] = [
+const DESIGNS: [(&str, CacheDesign); 5] = [
     ("keyed", CacheDesign::Stock),
     ("two-level", CacheDesign::LastHit),
+    ("three-level", CacheDesign::ThreeLevel),
     ("attr-map", CacheDesign::AttrMap),
     ("best", CacheDesign::Best),
 ];

@@ -157,7 +157,7 @@ fn basis(rows: &[Row]) -> String {
         (sizes > 0, "Size is measured."),
         (
             [predicted, shares, sizes, combined].into_iter().any(is_partial),
-            "A mean covers the rows that have the figure.",
+            "A prediction or a size has a mean only if every program with code has it.",
         ),
     ];
     sentences.iter().filter(|it| it.0).map(|it| it.1).collect::<Vec<_>>().join(" ")

@@ -1,4 +1,4 @@
-//! The subtarget cache: predictions for the merged and the rejected design, beside publication.
+//! The subtarget cache: predictions for upstream's designs, beside publication.
 
 use gisel_experiment::geometric_mean;
 use gisel_report::table::{self, grouped};
@@ -22,7 +22,10 @@ struct Row {
     last_hits: u64,
     keyed_constructions: u64,
     attr_map_constructions: u64,
+    two_level_keys: u64,
+    three_level_keys: u64,
     two_level: Prediction,
+    three_level: Prediction,
     attr_map: Prediction,
     published_attr_map_percent: f64,
 }
@@ -30,6 +33,7 @@ struct Row {
 #[derive(Serialize)]
 struct Mean {
     two_level: Prediction,
+    three_level: Prediction,
     attr_map: Prediction,
     published_attr_map_percent: f64,
 }
@@ -50,6 +54,7 @@ impl Experiment {
         };
         let geometric_mean = Mean {
             two_level: mean_of(|row| &row.two_level),
+            three_level: mean_of(|row| &row.three_level),
             attr_map: mean_of(|row| &row.attr_map),
             published_attr_map_percent: mean(&rows, |row| row.published_attr_map_percent),
         };
@@ -69,12 +74,15 @@ impl Experiment {
              ## `two-level`, merged: first compare with the last query's attribute set\n\n{}\n\
              The published figure is not reproduced: these means are {:.1} and {:.1} times as large.\n\
              Having six programs of the ten explains only part of that: see docs/subtargets.md.\n\n\
+             ## `three-level`, upstream's today: then compare the attributes that decide a subtarget\n\n{}\n\
+             That leaves one key for each file. We know of no published figure for this step.\n\n\
              ## `attr-map`, rejected: a subtarget for each attribute set\n\n{}\n\
              Attributes such as `nounwind` multiply subtargets, and every file starts cold.\n\
              The fitted costs come from the published column, so their agreement is no test.\n",
             self.two_level_table(),
             times_published(mean.percent_with_measured_costs),
             times_published(mean.percent_with_fitted_costs),
+            self.three_level_table(),
             self.attr_map_table(),
         )
     }
@@ -92,6 +100,15 @@ impl Experiment {
         render(["queries", "last hits"], programs.chain(means))
     }
 
+    fn three_level_table(&self) -> String {
+        let programs = self.rows.iter().map(|row| {
+            let keys = [row.two_level_keys, row.three_level_keys].map(grouped);
+            line(row.program, keys, Some(&row.three_level), None)
+        });
+        let mean = line(MEAN, Default::default(), Some(&self.geometric_mean.three_level), None);
+        render(["two-level keys", "three-level keys"], programs.chain([mean]))
+    }
+
     fn attr_map_table(&self) -> String {
         let programs = self.rows.iter().map(|row| {
             let counts = [row.keyed_constructions, row.attr_map_constructions].map(grouped);
@@ -106,7 +123,8 @@ impl Experiment {
 impl Row {
     fn new(program: &Benchmark) -> Self {
         let (trace, policies) = (program.trace(), Policies::builtin());
-        let [keyed, two_level, attr_map] = ["keyed", "two-level", "attr-map"].map(|name| {
+        let names = ["keyed", "two-level", "three-level", "attr-map"];
+        let [keyed, two_level, three_level, attr_map] = names.map(|name| {
             let policy = policies.get(name).expect("the policy is built in");
             replay(trace.units(), policy, KeyFormat::Llvm)
         });
@@ -125,7 +143,10 @@ impl Row {
             last_hits: two_level.last_hits,
             keyed_constructions: keyed.constructions,
             attr_map_constructions: attr_map.constructions,
+            two_level_keys: two_level.key_builds,
+            three_level_keys: three_level.key_builds,
             two_level: predict(&two_level),
+            three_level: predict(&three_level),
             attr_map: predict(&attr_map),
             published_attr_map_percent: program.published_attr_map_percent,
         }
