@@ -49,7 +49,7 @@ impl fmt::Display for RuleId {
 }
 
 impl Rule {
-    fn named(name: &'static str) -> Self {
+    pub(crate) fn named(name: &'static str) -> Self {
         let (functions, fixes) = (Vec::new(), Vec::new());
         Self { name, declared: None, functions, stated_needs: None, feature: None, fixes }
     }

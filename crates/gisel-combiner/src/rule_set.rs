@@ -47,6 +47,13 @@ impl RuleSet {
         (self.match_table, self.screens) = Default::default();
     }
 
+    /// Takes the rule `name` out of the match table, so that it costs no attempt. Ids stay as they are.
+    pub fn delete(&mut self, name: &str) {
+        let named = Arc::make_mut(&mut self.table).iter_mut().filter(|rule| rule.name() == name);
+        named.for_each(|rule| *rule = Rule::named(rule.name()));
+        (self.match_table, self.screens) = Default::default();
+    }
+
     /// The rules of the table, by id.
     pub fn rules(&self) -> &[Rule] {
         &self.table

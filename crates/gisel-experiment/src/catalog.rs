@@ -8,6 +8,7 @@ use gisel_cost::CostModel;
 use gisel_files::{Error, Result, nearest};
 use gisel_subtarget::{Policies, Policy};
 
+use crate::config::{Config, Setting};
 use crate::setup::Setup;
 
 type Edit<T> = Arc<dyn Fn(&mut T) + Send + Sync>;
@@ -26,6 +27,8 @@ pub struct Catalog {
     cost_model: OnceLock<CostModel>,
     strategies: Vec<(&'static str, Edit<Pass>)>,
     switches: Vec<(&'static str, Edit<Setup>)>,
+    /// Names that stand for several settings.
+    presets: Vec<(&'static str, Config)>,
     /// The rules that were added, each with the passes that it is for.
     rules: Vec<(Rule, &'static [Stage])>,
 }
@@ -40,6 +43,7 @@ impl Catalog {
             cost_model: OnceLock::new(),
             strategies: Vec::new(),
             switches: Vec::new(),
+            presets: Vec::new(),
             rules: Vec::new(),
         }
     }
@@ -129,6 +133,21 @@ impl Catalog {
         self
     }
 
+    /// Lets `name` stand for the settings of `config`, in its place among the others.
+    pub(crate) fn with_preset(mut self, name: &'static str, config: &str) -> Self {
+        self.presets.push((name, config.parse().expect("a preset is a configuration")));
+        self
+    }
+
+    /// The settings that `setting` stands for, which may be just itself.
+    pub(crate) fn expand<'a>(&'a self, setting: &'a Setting) -> &'a [Setting] {
+        let is_named = |name: &str| matches!(setting, Setting::Word(word) if word == name);
+        match self.presets.iter().find(|preset| is_named(preset.0)) {
+            Some((_, config)) => &config.settings,
+            None => std::slice::from_ref(setting),
+        }
+    }
+
     /// Replaces what prices the passes' work.
     #[must_use]
     pub fn with_cost_model(self, model: CostModel) -> Self {
@@ -148,7 +167,8 @@ impl Catalog {
     /// The names of the switches, and of the rules that were added.
     pub fn switches(&self) -> impl Iterator<Item = &'static str> {
         let rules = self.rules.iter().map(|(rule, _)| rule.name());
-        self.switches.iter().map(|(name, _)| *name).chain(rules)
+        let presets = self.presets.iter().map(|(name, _)| *name);
+        presets.chain(self.switches.iter().map(|(name, _)| *name)).chain(rules)
     }
 
     /// What [`Self::with_rule`] added under `name`.

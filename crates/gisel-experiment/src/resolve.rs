@@ -28,7 +28,7 @@ impl Setup {
         };
         let mut strategies = Vec::new();
         let mut switches = Vec::new();
-        for setting in &config.settings {
+        for setting in config.settings.iter().flat_map(|setting| catalog.expand(setting)) {
             match setting {
                 Setting::Word(word) if catalog.added_rules(word).next().is_some() => {
                     setup.switch(catalog, None, Verb::Enable, from_ref(word), stages)?;

@@ -30,7 +30,8 @@ A CONFIG is settings with commas between them:
   pre=single-round           for one pass: o0, pre or post
   disable=copy_prop+61-63    rules by name, id or range; also enable= and only=
   post.disable=25            for one pass
-  cache=two-level            the subtarget cache's policy";
+  cache=two-level            the subtarget cache's policy
+  upstream                   LLVM 22 with the later changes that the lab can express";
 
 const EXAMPLES: &str = "\
 Examples:

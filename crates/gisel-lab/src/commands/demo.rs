@@ -2,6 +2,7 @@
 
 mod cache;
 mod combiner;
+mod upstream;
 
 use std::path::Path;
 
@@ -27,6 +28,7 @@ struct Demo {
     version: u32,
     cache: cache::Experiment,
     combiner: combiner::Experiment,
+    upstream: upstream::Experiment,
 }
 
 pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
@@ -34,10 +36,13 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
         version: 1,
         cache: cache::Experiment::run(),
         combiner: combiner::Experiment::run(catalog)?,
+        upstream: upstream::Experiment::run(catalog)?,
     };
     if args.json {
         output::write_json(Path::new("-"), &demo)
     } else {
-        output::print(&format!("{}\n{}", demo.cache.render(), demo.combiner.render()))
+        output::print(
+            &[demo.cache.render(), demo.combiner.render(), demo.upstream.render()].join("\n"),
+        )
     }
 }

@@ -48,12 +48,12 @@ fn a_question_of_legality_without_an_answer_stops_the_pass() {
 /// It makes its root again, and few functions have one.
 fn remake(view: &View, root: Inst) -> Option<Rewrite> {
     let [result, x] = view.regs(root);
-    replace_root(move |r| r.without_cse(|r| r.build(Opcode::Ctpop, result, [x])))
+    replace_root(move |r| r.without_cse(|r| r.build(Opcode::Fpext, result, [x])))
 }
 
 #[test]
 fn a_rule_that_seldom_loops_has_no_fixed_point() {
-    let registry = Registry::builtin().with_rule(rule!(remake: Ctpop), &[Stage::PreLegalizer]);
+    let registry = Registry::builtin().with_rule(rule!(remake: Fpext), &[Stage::PreLegalizer]);
     let pass = registry.pass(Stage::PreLegalizer, "remake,tracked").unwrap();
     let complaint = gisel_lab::properties::fixed_point(&pass).unwrap_err().to_string();
     assert!(complaint.contains("remake") && complaint.contains("given:"), "{complaint}");

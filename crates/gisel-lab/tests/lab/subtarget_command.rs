@@ -51,13 +51,13 @@ fn a_trace_gets_a_row_for_each_policy() {
     assert_eq!(outcome.stderr, "");
     assert_eq!(
         outcome.column("policy"),
-        json!(["uncached", "keyed", "two-level", "attr-map", "best"])
+        json!(["uncached", "keyed", "two-level", "attr-map", "best", "three-level"])
     );
     assert_eq!(outcome.column("input")[0], "s.trace");
     assert_eq!(outcome.column("modelled")[0], false);
-    assert_eq!(outcome.column("last_hits"), json!([0, 0, 10_086, 0, 10_086]));
-    assert_eq!(outcome.column("key_builds"), json!([0, 10_088, 2, 0, 0]));
-    assert_eq!(outcome.column("constructions"), json!([10_088, 2, 2, 2, 2]));
+    assert_eq!(outcome.column("last_hits"), json!([0, 0, 10_086, 0, 10_086, 10_086]));
+    assert_eq!(outcome.column("key_builds"), json!([0, 10_088, 2, 0, 0, 2]));
+    assert_eq!(outcome.column("constructions"), json!([10_088, 2, 2, 2, 2, 2]));
     let lookups = [10_088 * 2690, 10_088 * 27 + 2 * 2690, 10_088 * 67];
     for (row, lookups) in (1..).zip(lookups) {
         assert_eq!(outcome.column("predicted_instructions")[row], lookups + 2 * 2_620_000);
@@ -88,8 +88,8 @@ fn the_table_labels_and_totals_its_figures_on_any_number_of_threads() {
     let table = lab("subtarget m.ll s.trace --policy keyed,two-level --jobs 1", &files).stdout;
     let squeezed = table.split_whitespace().collect::<Vec<_>>().join(" ");
     for expected in [
-        "| m.ll (modelled) | keyed | 36 | 0 | 36 | 2 | 0 | 96,840 | 5,336,840 | +0.00% |",
-        "| total | two-level | 10,124 | 10,119 | 5 | 4 | 0 | 286,798 | 10,766,798 | -71.45% |",
+        "| m.ll (modelled) | keyed | 36 | 0 | 36 | 2 | 1 | 96,840 | 5,347,840 | +0.00% |",
+        "| total | two-level | 10,124 | 10,119 | 5 | 4 | 1 | 286,798 | 10,777,798 | -71.43% |",
         "llvm-22-measured",
     ] {
         assert!(squeezed.contains(expected), "no `{expected}` in:\n{table}");
@@ -105,7 +105,7 @@ fn the_cost_table_can_be_replaced() {
     let mine = lab("subtarget --print-costs", &[]).stdout.replace("2690", "1");
     let files = [("m.ll", MODULE), ("mine.txt", &mine)];
     for (table, expected) in
-        [("mine.txt", 36 + 5_240_000), ("upstream-fitted", 36 * 1430 + 3_200_000)]
+        [("mine.txt", 36 + 5_240_000 + 11_000), ("upstream-fitted", 36 * 1430 + 3_200_000 + 15_600)]
     {
         let outcome = lab(&format!("subtarget m.ll --policy keyed --json --costs {table}"), &files);
         assert_eq!(outcome.column("predicted_instructions"), json!([expected]));
@@ -120,9 +120,9 @@ fn a_cheaper_construction_is_priced() {
     // Two constructors of 2,470,000 each lose 28% and half of 64%.
     let parts = ask("legalizer=100,lowering=50 --json");
     assert_eq!(parts.column("predicted_saving"), json!([2_964_000]));
-    assert_eq!(parts.column("predicted_instructions"), json!([5_336_840]));
+    assert_eq!(parts.column("predicted_instructions"), json!([5_347_840]));
     let table = ask("construction=50").stdout;
-    assert!(table.contains("2,620,000 |") && table.contains("-49.09% |"), "{table}");
+    assert!(table.contains("2,620,000 |") && table.contains("-48.99% |"), "{table}");
 }
 
 #[test]
@@ -169,7 +169,7 @@ fn bad_input_exits_with_1_and_bad_usage_with_2() {
         ("sme.ll", 1, "streaming SVE functions require SME"),
         ("x86.ll", 1, "not an AArch64 triple"),
         ("absent.ll", 1, "cannot read absent.ll"),
-        ("m.ll --costs m.ll", 1, "expected `subtarget-costs 2`"),
+        ("m.ll --costs m.ll", 1, "expected `subtarget-costs 3`"),
         ("m.ll --queries-per-function 4000000000", 1, "over the limit"),
         ("m.ll --policy lru", 2, "choose from uncached, keyed"),
         ("m.ll --cheaper tables=5", 2, "one of construction, lowering"),

@@ -5,7 +5,7 @@ use gisel_files::Result;
 use gisel_report::table::{self, grouped};
 use serde::Serialize;
 
-const STREAMS: [&str; 2] = ["synth:o0,functions=200", "synth:o2,functions=200"];
+pub(super) const STREAMS: [&str; 2] = ["synth:o0,functions=200", "synth:o2,functions=200"];
 /// The first is the baseline.
 const STRATEGIES: [&str; 3] = ["fixed-point", "single-round", "single-pass"];
 

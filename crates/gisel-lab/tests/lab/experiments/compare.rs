@@ -214,3 +214,27 @@ fn deleting_a_rule_that_never_fires_saves_its_line_in_the_ledger() {
         "{share}: {text}"
     );
 }
+
+#[test]
+fn upstream_is_llvm_with_its_later_changes_and_can_be_changed_further() {
+    let desk = Desk::with(&[]);
+    let row =
+        |sides| desk.json(&format!("compare synth:o0,functions=20 {sides}"))["rows"][0].take();
+    let inversions = |row: &Value, side: &str| {
+        row[side]["passes"][0]["combines_by_rule"]["opt_brcond_by_inverting_cond"].as_u64()
+    };
+    let today = row("--new upstream");
+    assert!(inversions(&today, "old") > Some(0) && inversions(&today, "new").is_none());
+    assert!(today["new"]["screened_out"].as_u64() > Some(0));
+    assert_eq!(today["new"]["cache"]["policy"], "three-level");
+
+    // Off, the rule is still attempted. Deleted, it gives the same code and is not.
+    let deleted = row("--old disable=opt_brcond_by_inverting_cond --new upstream");
+    assert_eq!(deleted["functions_changed"], 0);
+    assert!(deleted["change"]["rule_attempts"].as_f64().unwrap() < 0.0);
+
+    let further = row("--old upstream --new upstream,lean,cache=best");
+    assert_eq!(further["new"]["cache"]["policy"], "best");
+    assert_eq!(further["functions_changed"], 0);
+    assert!(further["change"]["rule_attempts"].as_f64().unwrap() < 0.0);
+}
