@@ -6,7 +6,7 @@ use criterion::Criterion;
 use gisel_benches::Sweep;
 use gisel_lab::subtarget::policies::{AttrMap, Keyed, TwoLevel, Uncached};
 use gisel_lab::subtarget::{Cache, Costs, KeyFormat, Policies, Policy, Unit, replay};
-use gisel_lab::synth::queries::Knobs;
+use gisel_synth::queries::Knobs;
 
 /// What it costs to build a subtarget.
 #[derive(Clone, Copy, PartialEq)]

@@ -2,8 +2,8 @@
 
 use arbitrary::{Result, Unstructured};
 use gisel_lab::ir::{Attrs, Triple};
-use gisel_lab::subtarget::equivalence::{Event, Scenario, check_answers, check_sharing};
 use gisel_lab::subtarget::{Machine, Policies};
+use gisel_subtarget::equivalence::{Event, Scenario, check_answers, check_sharing};
 
 const KEYWORDS: [&str; 5] = ["", "minsize", "nounwind", "vscale_range(1,16)", "vscale_range(2,0)"];
 const STRING_KEYS: [&str; 6] = [

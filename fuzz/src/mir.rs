@@ -4,9 +4,10 @@ use std::sync::LazyLock;
 
 use arbitrary::{Arbitrary, Unstructured};
 use gisel_lab::combiner::{Counters, Stage};
-use gisel_lab::mir::{Function, ParseOptions, PrintOptions};
+use gisel_lab::mir::{Function, PrintOptions};
 use gisel_lab::synth::functions::{FunctionStream, Profile};
 use gisel_lab::{MirFile, Registry, TargetOptions};
+use gisel_mir::ParseOptions;
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(Registry::builtin);
 

@@ -1,8 +1,9 @@
 //! No text makes a parser panic, and what it accepts can be used.
 
 use gisel_lab::ir::{Attrs, Context, InputError, Module};
-use gisel_lab::subtarget::{Costs, KeyFormat, Machine, Policies, Resolver, Trace, Unit, replay};
+use gisel_lab::subtarget::{Costs, KeyFormat, Machine, Policies, Trace, Unit, replay};
 use gisel_lab::timings::{Timings, lit, sheet};
+use gisel_subtarget::Resolver;
 
 /// A short trace can ask for more queries than a fuzzer has time for.
 const MAX_REPLAYED: u64 = 2000;

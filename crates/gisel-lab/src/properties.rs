@@ -48,7 +48,7 @@ impl fmt::Debug for Counterexample {
 
 /// Each answer of `policy` equals the uncached one, whatever the queries.
 ///
-/// See [`equivalence::check_answers`] for the check, and [`strategies::scenario`] for the queries.
+/// It must hold with the exact key always, and with LLVM's unless that collides.
 pub fn cache_equivalence(policy: &NamedPolicy) -> Result<(), Counterexample> {
     for_all_scenarios(|scenario| equivalence::check_answers(policy, scenario))
 }
@@ -65,12 +65,11 @@ pub fn identical_sharing(first: &NamedPolicy, second: &NamedPolicy) -> Result<()
 /// those fail it only if they are over one in twenty. One in which another rule has a part always does.
 ///
 /// ```
-/// use gisel_lab::{Registry, fixed_point, properties};
+/// use gisel_lab::combiner::Stage;
+/// use gisel_lab::{Registry, properties};
 ///
-/// let mut pass = Registry::builtin().passes.remove(0);
-/// fixed_point::track(&mut pass);
-/// properties::fixed_point(&pass)?;
-/// # Ok::<(), properties::Counterexample>(())
+/// properties::fixed_point(&Registry::builtin().pass(Stage::Unoptimized, "tracked")?)?;
+/// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 pub fn fixed_point(pass: &Pass) -> Result<(), Counterexample> {
     let is_optimized = pass.stage != Stage::Unoptimized;

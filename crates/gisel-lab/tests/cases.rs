@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
-use gisel_lab::aarch64::PASSES;
+use gisel_aarch64::PASSES;
 use gisel_lab::combiner::{Pass, Rule, RuleId};
 use gisel_llvm::{Counts, RecordedFunction, Recording, Report, agreement, run_line_flags};
 use gisel_pattern::Condition;

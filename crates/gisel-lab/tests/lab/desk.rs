@@ -6,7 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 use std::process::Command;
 
-use gisel_lab::corpus::{Manifest, SourceFile};
+use gisel_experiment::corpus::{Manifest, SourceFile};
 use serde_json::Value;
 use tempfile::TempDir;
 

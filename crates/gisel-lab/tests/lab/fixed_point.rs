@@ -3,8 +3,9 @@
 use std::fs;
 use std::process::Stdio;
 
+use gisel_experiment::fixed_point;
 use gisel_lab::combiner::Stage;
-use gisel_lab::{Registry, fixed_point, properties};
+use gisel_lab::{Registry, properties};
 use serde_json::{Value, json};
 
 use crate::common::{lab, lab_in};

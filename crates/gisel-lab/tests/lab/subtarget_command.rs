@@ -189,7 +189,7 @@ fn bad_input_exits_with_1_and_bad_usage_with_2() {
 fn a_stream_takes_its_knobs_from_flags() {
     let knobs = "--units 3 --functions 10 --queries-per-function 2 --sets 5 --subtargets 4";
     let outcome = lab(&format!("subtarget --synth o3 {knobs} --json"), &[]);
-    assert_eq!(outcome.column("constructions"), json!([60, 12, 12, 15, 12]));
+    assert_eq!(outcome.column("constructions"), json!([60, 12, 12, 15, 12, 12]));
 }
 
 #[test]

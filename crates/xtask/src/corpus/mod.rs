@@ -9,7 +9,7 @@ use std::sync::Mutex;
 
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
-use gisel_lab::corpus::{self, SourceFile};
+use gisel_experiment::corpus::{self, SourceFile};
 use gisel_llvm::{Pass, import};
 use rayon::prelude::*;
 

@@ -202,7 +202,7 @@ impl Shape {
 
 #[cfg(test)]
 mod tests {
-    use gisel_lab::aarch64::PASSES;
+    use gisel_aarch64::PASSES;
     use gisel_lab::combiner::Stage;
     use gisel_lab::{MirFile, TargetOptions};
 

@@ -1,7 +1,7 @@
 //! `compare` on a corpus.
 
+use gisel_experiment::corpus::{Failure, Manifest, SourceFile};
 use gisel_lab::combiner::Stage;
-use gisel_lab::corpus::{Failure, Manifest, SourceFile};
 use serde_json::json;
 
 use super::{COPIES, Desk, TIMES_EIGHT, assert_says, column};
