@@ -35,6 +35,8 @@ pub struct Row {
     pub functions_changed: usize,
     /// Those that still differ without their dead code and debug information.
     pub live_functions_changed: usize,
+    /// The live code after each run of passes that fed each other.
+    pub live_code: Vec<LiveInstrs>,
     /// What the size cannot show, if it was measured.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub size_gaps: Option<SizeGaps>,
@@ -47,6 +49,16 @@ pub struct Row {
     /// How they differ. Nothing is known if one side loops where the other does not: the functions
     /// that are left would be those that its change does least to.
     pub change: Change,
+}
+
+/// The instructions that some passes leave, without dead and debug ones.
+#[derive(Clone, Debug, Serialize)]
+#[non_exhaustive]
+pub struct LiveInstrs {
+    /// Their keys, as in `pre,post`.
+    pub passes: String,
+    /// On the old side and the new one.
+    pub instrs: [u64; 2],
 }
 
 /// How many functions one side does not settle on, though the other does.
@@ -176,8 +188,10 @@ fn mismatch<'a>(old: &'a ProgramResult, new: &'a ProgramResult) -> Option<String
             "the two runs loop on different functions{}; run both configurations in one command",
             example.unwrap_or_default()
         ))
-    } else if gaps.any(|(old, new)| !unfinished(old).eq(unfinished(new))) {
+    } else if gaps.clone().any(|(old, new)| !unfinished(old).eq(unfinished(new))) {
         Some("llc could not finish the same files in both runs".into())
+    } else if gaps.any(|(old, new)| old.direct_files != new.direct_files) {
+        Some("the saved size is of a compile that was resumed from MIR: save it again".into())
     } else {
         None
     }
@@ -192,6 +206,19 @@ pub(crate) fn outcomes<'a>(
         let functions = old.functions.iter().zip(&file.functions);
         functions.map(move |((_, old), (name, new))| (file, name.as_str(), [*old, *new]))
     })
+}
+
+fn live_code(old: &ProgramResult, new: &ProgramResult) -> Vec<LiveInstrs> {
+    let mut all = Vec::<LiveInstrs>::new();
+    for (file, _, outcomes) in outcomes(old, new) {
+        let position = all.iter().position(|it| it.passes == file.passes).unwrap_or_else(|| {
+            all.push(LiveInstrs { passes: file.passes.clone(), instrs: [0, 0] });
+            all.len() - 1
+        });
+        let sums = all[position].instrs.iter_mut();
+        sums.zip(outcomes).for_each(|(sum, outcome)| *sum += u64::from(outcome.live.instrs));
+    }
+    all
 }
 
 impl Row {
@@ -213,6 +240,7 @@ impl Row {
             functions: new.functions(),
             functions_changed: count(|[old, new]| old.body != new.body),
             live_functions_changed: count(|[old, new]| old.live != new.live),
+            live_code: live_code(old, new),
             size_gaps: new.size_gaps.clone().filter(|_| old.size_gaps.is_some()),
             old: Figures::new(old),
             new: Figures::new(new),

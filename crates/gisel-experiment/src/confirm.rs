@@ -1,28 +1,36 @@
 //! Measures two configurations in real LLVM, as far as the oracle and the probe can express them.
 
+mod budget;
 mod cache;
+mod census;
+mod figures;
 mod passes;
+mod sample;
+mod whole;
 
-use std::path::Path;
-
+use gisel_cost::CostModel;
 use gisel_files::Result;
 use gisel_llvm::cache::Cache;
+use gisel_llvm::{Oracle, brief};
 use gisel_report::progress;
-use rayon::prelude::*;
 use serde::Serialize;
 
-use crate::comparison::Comparison;
-use crate::complaint::complaint;
-use crate::pipeline;
-use crate::program::{MirInput, Program, Text, Unit};
-use crate::setup::Setup;
-
+pub use self::budget::Budget;
 pub use self::cache::ConfirmedCache;
-pub use self::passes::ConfirmedPass;
+pub use self::figures::{Combiners, ConfirmedCompile, ConfirmedPass, Interval};
+pub(crate) use self::sample::{Member, Sample};
+use self::whole::Whole;
+use crate::bridge::{Bridge, inexpressible, nearest_flags};
+use crate::comparison::{Comparison, Row};
+use crate::complaint::complaint;
+use crate::program::Program;
+use crate::setup::Setup;
 
 /// What real LLVM says of a [`Comparison`].
 #[derive(Clone, Debug, Default, Serialize)]
 pub struct Confirmation {
+    /// Each program whose code generation was measured from start to end.
+    pub compiles: Vec<ConfirmedCompile>,
     /// Each pass of each program that the oracle measured.
     pub passes: Vec<ConfirmedPass>,
     /// Each program whose cache the probe measured.
@@ -32,31 +40,81 @@ pub struct Confirmation {
 }
 
 impl Confirmation {
-    /// Measures the `setups` that `comparison` ran over `programs`. It needs LLVM 22 and Valgrind.
+    /// Measures the `setups` that `comparison` ran over `programs`. It needs LLVM 22, and Valgrind
+    /// unless the processor counts instructions.
     ///
     /// If they differ in the cache alone, the passes are not measured.
     pub fn measure(
         programs: &[Program],
         setups: [&Setup; 2],
         comparison: &Comparison,
+        model: &CostModel,
+        budget: Budget,
     ) -> Result<Self> {
-        let mut confirmation = Self::default();
-        let [old, new] = setups;
-        let switches = [&old.switches[..], &new.switches].concat().join(", ");
-        if !switches.is_empty() {
-            confirmation.unconfirmed.push(format!("LLVM 22 has no switch {switches}"));
-            return Ok(confirmation);
-        }
+        let (mut confirmation, budget) = (Self::default(), budget.shared_by(programs.len()));
+        let (stages, [old, new]) = (Program::stages(programs), setups);
+        let lacks: Vec<_> = setups.iter().filter_map(|it| inexpressible(it, &stages)).collect();
         let caches_differ = old.policy.name() != new.policy.name();
-        let same =
-            |stage| passes::oracle_flags(old.pass(stage)) == passes::oracle_flags(new.pass(stage));
-        if !caches_differ || !Program::stages(programs).into_iter().all(same) {
-            passes::confirm(programs, setups, comparison, &mut confirmation)?;
+        let is_same =
+            |stage: &_| nearest_flags(old.pass(*stage)) == nearest_flags(new.pass(*stage));
+        if !caches_differ || !lacks.is_empty() || !stages.iter().all(is_same) {
+            let progress = progress::work(programs.len() as u64);
+            let results = &comparison.sides()[1].programs;
+            for ((program, row), result) in programs.iter().zip(comparison.rows()).zip(results) {
+                progress.set_message(program.name.clone());
+                match Bridge::all(program, &result.loops) {
+                    _ if row.one_sided_loops.any() => {
+                        confirmation.unconfirmed.push(format!("{}: one side loops", program.name))
+                    }
+                    Some(bridges) => {
+                        let Some(oracle) =
+                            &confirmation.unless_missing(Oracle::new(&Cache::open()?))
+                        else {
+                            break;
+                        };
+                        let (gauge, bridges, row) = (oracle.gauge()?, &bridges[..], &row);
+                        let measured = Whole { oracle, gauge, program, bridges, setups, row }
+                            .measure(model, budget);
+                        if let Some(Some((compile, passes))) =
+                            confirmation.unless_failed(&program.name, measured)?
+                        {
+                            confirmation.compiles.push(compile);
+                            confirmation.passes.extend(passes);
+                        }
+                    }
+                    None if lacks.is_empty() => confirmation.add_passes(program, setups, &row)?,
+                    None => {}
+                }
+                progress.inc(1);
+            }
         }
-        if caches_differ {
-            cache::confirm(programs, setups, &mut confirmation)?;
+        if caches_differ && setups.iter().all(|it| it.switches.is_empty()) {
+            cache::confirm(programs, setups, budget, &mut confirmation)?;
         }
+        confirmation.unconfirmed.extend(lacks);
+        confirmation.unconfirmed.dedup();
         Ok(confirmation)
+    }
+
+    fn add_passes(&mut self, program: &Program, setups: [&Setup; 2], row: &Row) -> Result<()> {
+        for stage in Program::stages(std::slice::from_ref(program)) {
+            let what = format!("{} on {}", stage.key(), program.name);
+            if program.inputs().any(|(_, input)| input.stages.len() > 1) {
+                self.unconfirmed
+                    .push(format!("{what}: the oracle measures one pass on a file at a time"));
+                continue;
+            }
+            let Some(oracle) = &self.unless_missing(Oracle::new(&Cache::open()?)) else { break };
+            let measured =
+                self.unless_failed(&what, passes::measure(oracle, program, stage, setups, row))?;
+            self.passes.extend(measured);
+        }
+        Ok(())
+    }
+
+    /// A probe, unless this LLVM cannot have it. That is noted, and the rest goes on.
+    fn unless_missing<T>(&mut self, built: anyhow::Result<T>) -> Option<T> {
+        built.map_err(|error| self.unconfirmed.push(brief(&error))).ok()
     }
 
     /// The answers, unless LLVM failed on a file. That is noted, and the other programs go on.
@@ -69,28 +127,4 @@ impl Confirmation {
             }
         }
     }
-}
-
-/// What `ask` says of each of `inputs`, given `llc`'s flags and a file of its MIR.
-fn ask_each<T: Send>(
-    program: &Program,
-    inputs: &[(&Unit, &MirInput)],
-    cache: &Cache,
-    ask: impl Fn(&Unit, &MirInput, &[String], &Path) -> Result<T> + Sync,
-) -> Result<Vec<T>> {
-    let progress = progress::files(inputs.len());
-    let answer = |&(unit, input): &(&Unit, &MirInput)| {
-        progress.set_message(format!("{} of {}", unit.name, program.name));
-        let source = input.text.read()?;
-        let flags = pipeline::llc_flags(program, unit, input, &source)?;
-        let path = match &input.text {
-            // The oracle knows MIR by its name, and reads no byte-order mark.
-            Text::File(path) if unit.recorded.is_some() => path.clone(),
-            _ => cache.keep("mir", source.text())?,
-        };
-        drop(source);
-        ask(unit, input, &flags, &path).inspect(|_| progress.inc(1))
-    };
-    let answers: Vec<_> = inputs.par_iter().with_max_len(1).map(answer).collect();
-    answers.into_iter().collect()
 }

@@ -6,6 +6,8 @@
 
 mod back_tests;
 mod basis;
+mod bridge;
+mod builds;
 mod builtin;
 mod by_file;
 mod cache;
@@ -40,13 +42,16 @@ mod timing;
 mod walk;
 mod work;
 
+pub use builds::{Builds, BuiltSize};
 pub use cache::CacheResult;
 pub use calibration::{Calibration, calibrate};
 pub use catalog::Catalog;
 pub use change::{Change, Estimate, geometric_mean, percent};
-pub use comparison::{Comparison, Figures, OneSidedLoops, Row};
+pub use comparison::{Comparison, Figures, LiveInstrs, OneSidedLoops, Row};
 pub use config::Config;
-pub use confirm::{Confirmation, ConfirmedCache, ConfirmedPass};
+pub use confirm::{
+    Budget, Combiners, Confirmation, ConfirmedCache, ConfirmedCompile, ConfirmedPass, Interval,
+};
 pub use crash::crash_message;
 pub use growth::Growth;
 pub use input::Selection;
@@ -59,6 +64,6 @@ pub use misses::{Misses, PlacedMiss};
 pub use program::{MirInput, Program, Text, Unit};
 pub use resolve::policy;
 pub use setup::Setup;
-pub use size::measure_size;
+pub use size::{measure_size, write_objects};
 pub use timing::{Timing, TimingRow};
 pub use walk::unsettled_error;

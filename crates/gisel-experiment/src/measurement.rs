@@ -66,6 +66,9 @@ pub struct ProgramResult {
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct SizeGaps {
+    /// The files that were compiled from bitcode, and so have no gap. `llc` resumed the others.
+    #[serde(default)]
+    pub direct_files: usize,
     /// Variadic functions and those with landing pads, which SelectionDAG compiled from the IR.
     pub trapped_functions: usize,
     /// The files that `llc` cannot finish under any of the configurations, each with its complaint.

@@ -85,6 +85,11 @@ impl Program {
         stages
     }
 
+    /// Each file of MIR, with its unit.
+    pub(crate) fn inputs(&self) -> impl Iterator<Item = (&Unit, &MirInput)> {
+        self.units.iter().flat_map(|unit| unit.mir.iter().map(move |input| (unit, input)))
+    }
+
     /// The same program, with only the MIR that `is_kept`.
     pub(crate) fn only(&self, is_kept: impl Fn(&MirInput) -> bool) -> Self {
         let mut part = self.clone();

@@ -1,148 +1,183 @@
-//! Measures code size: the lab runs the combiners, and `llc` all that lies between and after them.
+//! Measures code size: the executable bytes of a program that LLVM has compiled under a setup.
 
-use gisel_combiner::Context;
-use gisel_files::{Error, Result, Source};
-use gisel_llvm::cache::Cache;
-use gisel_llvm::{Resume, Tool, resumable};
-use gisel_mir::PrintOptions;
+mod resumed;
+
+use std::path::Path;
+
+use gisel_files::{Error, Result, warn};
+use gisel_llvm::cache::{Cache, hash};
+use gisel_llvm::{Code, Oracle, Tool, brief};
 use gisel_report::progress;
 use rayon::prelude::*;
 
+use self::resumed::Resumed;
+use crate::bridge::Bridge;
 use crate::complaint::complaint;
-use crate::corpus::llvm_pass;
-use crate::measurement::{Loop, Measurement, SizeGaps};
-use crate::mir_file::{FunctionEntry, MirFile};
-use crate::pipeline::llc_flags;
-use crate::program::{MirInput, Program, Unit};
+use crate::measurement::{FileResult, Measurement, ProgramResult, SizeGaps};
+use crate::program::Program;
 use crate::setup::Setup;
 
 /// Gives each of `measurements`, which [`measure`](crate::measure) made of `programs` and
-/// `setups`, its executable bytes. This needs `llc-22`.
+/// `setups`, its executable bytes. This needs LLVM 22.
 pub fn measure_size(
     programs: &[Program],
     setups: &[&Setup],
     measurements: &mut [Measurement],
 ) -> Result<()> {
-    let Some(first) = measurements.first() else { return Ok(()) };
-    let cache = &Cache::open()?;
-    let llvm = Tool::Llc.version()?;
-    let mut jobs = Vec::new();
-    for (number, (program, result)) in programs.iter().zip(&first.programs).enumerate() {
-        let units = program.units.iter().filter(|unit| !unit.mir.is_empty());
-        jobs.extend(units.map(|unit| (number, Job { cache, program, unit, loops: &result.loops })));
+    if measurements.is_empty() {
+        return Ok(());
     }
-    let progress = progress::files(jobs.len());
-    let finish = |(number, job): &(usize, Job<'_>)| {
-        progress.set_message(job.unit.name.clone());
-        job.finish(setups).map(|it| (*number, it)).inspect(|_| progress.inc(1))
-    };
-    let finished: Vec<_> = jobs.par_iter().with_max_len(1).map(finish).collect();
-    for result in finished {
-        let (number, Finished { bytes, gaps }) = result?;
+    let (cache, llvm) = (&Cache::open()?, Tool::Llc.version()?);
+    let units = || programs.iter().flat_map(|program| &program.units);
+    let oracle = units().any(|unit| unit.bitcode.is_some()).then(|| Oracle::new(cache));
+    let go_on =
+        |error| warn(format_args!("llc resumes from MIR, which is not exact: {}", brief(&error)));
+    let oracle = &oracle.and_then(|built| built.map_err(go_on).ok());
+    let progress = progress::files(units().filter(|unit| !unit.mir.is_empty()).count());
+    for (number, program) in programs.iter().enumerate() {
+        let results: Vec<_> = measurements.iter().map(|it| &it.programs[number]).collect();
+        let finish = |unit: usize| {
+            progress.set_message(program.units[unit].name.clone());
+            let job = Job { cache, oracle, program, unit, results: &results };
+            job.finish(setups).inspect(|_| progress.inc(1))
+        };
+        let units = (0..program.units.len()).filter(|unit| !program.units[*unit].mir.is_empty());
+        let finished: Vec<_> =
+            Vec::from_iter(units).into_par_iter().with_max_len(1).map(finish).collect();
+        let Some(total) = Finished::link(finished.into_iter().collect::<Result<_>>()?) else {
+            continue;
+        };
         for (side, measurement) in measurements.iter_mut().enumerate() {
-            let program = &mut measurement.programs[number];
-            if let Some(bytes) = bytes.get(side) {
-                *program.text_bytes.get_or_insert(0) += bytes;
-            }
-            program.basis.iter_mut().for_each(|basis| basis.llvm = Some(llvm.clone()));
-            let total = program.size_gaps.get_or_insert_default();
-            total.trapped_functions += gaps.trapped_functions;
-            total.unfinished_files.extend_from_slice(&gaps.unfinished_files);
+            let result = &mut measurement.programs[number];
+            result.text_bytes = total.code.get(side).map(Code::bytes);
+            result.size_gaps = Some(total.gaps.clone());
+            result.basis.iter_mut().for_each(|basis| basis.llvm = Some(llvm.clone()));
         }
     }
     Ok(())
 }
 
+/// Writes the object that LLVM makes of each file of `program` under `setup`, as `--size` counts
+/// it, into `directory`. Returns how many times it took the lab's edits to a function.
+#[doc(hidden)]
+pub fn write_objects(program: &Program, setup: &Setup, directory: &Path) -> Result<usize> {
+    let oracle = Oracle::new(&Cache::open()?)?;
+    let bridges = Bridge::all(program, &[]);
+    let bridges =
+        bridges.ok_or_else(|| Error::Input(format!("{} has no bitcode", program.name)))?;
+    let write = |(number, bridge): (usize, &Bridge<'_>)| {
+        let mut compile = bridge.nearest(setup);
+        bridge.follow(&oracle, &mut compile, setup)?;
+        oracle.write_object(&compile, &directory.join(format!("{number}.o")))?;
+        Ok(compile.plan.edits.values().map(|edits| edits.len()).sum::<usize>())
+    };
+    bridges.par_iter().enumerate().map(write).sum()
+}
+
 struct Job<'a> {
     cache: &'a Cache,
+    oracle: &'a Option<Oracle>,
     program: &'a Program,
-    unit: &'a Unit,
-    loops: &'a [Loop],
+    unit: usize,
+    /// What the lab counted under each setup.
+    results: &'a [&'a ProgramResult],
 }
 
 #[derive(Default)]
 struct Finished {
     /// For each setup, or for none.
-    bytes: Vec<u64>,
+    code: Vec<Code>,
     gaps: SizeGaps,
+}
+
+impl Finished {
+    fn link(units: Vec<Self>) -> Option<Self> {
+        units.into_iter().reduce(|mut total, next| {
+            total.code.resize(total.code.len().max(next.code.len()), Code::default());
+            total.code.iter_mut().zip(&next.code).for_each(|(code, next)| code.link(next));
+            total.gaps.direct_files += next.gaps.direct_files;
+            total.gaps.trapped_functions += next.gaps.trapped_functions;
+            total.gaps.unfinished_files.extend(next.gaps.unfinished_files);
+            total
+        })
+    }
 }
 
 impl Job<'_> {
     fn finish(&self, setups: &[&Setup]) -> Result<Finished> {
-        let (name, first) = (&self.unit.name, &self.unit.mir[0]);
-        let source = first.text.read()?;
-        let flags = llc_flags(self.program, self.unit, first, &source)?;
-        let loops = |function: &str| {
-            self.loops.iter().any(|it| (&it.source, &it.function[..]) == (name, function))
-        };
-        let (mir, trapped_functions) = resumable(source.text(), loops);
-        drop(source);
-
-        let sizes: Vec<_> =
-            setups.par_iter().map(|setup| self.text_bytes(&mir, &flags, setup)).collect();
+        let (unit, loops) = (&self.program.units[self.unit], &self.results[0].loops);
         let mut finished = Finished::default();
+        let mut blind_spot = None;
+        let codes: Vec<_> = match Bridge::new(self.program, unit, loops).zip(self.oracle.as_ref()) {
+            Some((bridge, oracle)) => {
+                finished.gaps.direct_files = 1;
+                let code = |side: usize| self.direct(bridge, oracle, setups[side], side);
+                (0..setups.len()).into_par_iter().map(code).collect()
+            }
+            None => {
+                let resumed = Resumed::new(self.cache, self.program, unit, loops)?;
+                finished.gaps.trapped_functions = resumed.trapped.len();
+                blind_spot = resumed.trapped.iter().find(|name| self.is_changed(name)).cloned();
+                setups.par_iter().map(|setup| resumed.code(setup)).collect()
+            }
+        };
         let mut complaints = Vec::new();
-        for (size, setup) in sizes.into_iter().zip(setups) {
-            match size {
-                Ok(bytes) => finished.bytes.push(bytes),
+        for (code, setup) in codes.into_iter().zip(setups) {
+            match code {
+                Ok(code) => finished.code.push(code),
                 Err(error) => complaints.push((&setup.config, complaint(error)?)),
             }
         }
-        match complaints.pop() {
-            None => finished.gaps.trapped_functions = trapped_functions,
-            Some((_, complaint)) if finished.bytes.is_empty() => {
-                finished.gaps.unfinished_files.push((name.clone(), complaint))
-            }
+        let unfinished = match (complaints.pop(), blind_spot) {
+            (Some((_, complaint)), _) if finished.code.is_empty() => complaint,
             // Then the configuration is at fault, and no figure should hide that.
-            Some((config, complaint)) => {
+            (Some((config, complaint)), _) => {
                 return Err(Error::Input(format!(
-                    "llc cannot finish {name} after {config}, though it can on the other side: {complaint}"
+                    "llc cannot finish {} after {config}, though it can on the other side: {complaint}",
+                    unit.name
                 )));
             }
-        }
-        Ok(finished)
-    }
-
-    /// A later pass gets what `llc` makes of this setup's output, and not its recorded input.
-    fn text_bytes(&self, mir: &str, flags: &[String], setup: &Setup) -> Result<u64> {
-        let resume = |input: &MirInput| {
-            let after = llvm_pass(*input.stages.last().expect("--size needs a pass"));
-            Resume { cache: self.cache, flags, after }
-        };
-        let mut last = &self.unit.mir[0];
-        let mut mir = self.combine(mir.into(), last, setup)?;
-        for input in &self.unit.mir[1..] {
-            let resumed = resume(last).until(llvm_pass(input.stages[0]), &mir)?;
-            (mir, last) = (self.combine(resumed, input, setup)?, input);
-        }
-        Ok(resume(last).text_bytes(&mir)?)
-    }
-
-    fn combine(&self, mir: String, input: &MirInput, setup: &Setup) -> Result<String> {
-        let source = Source::new(&format!("the MIR of {}", self.unit.name), mir);
-        let file =
-            MirFile::read(source.text(), &input.target).map_err(|error| source.error(&error))?;
-        let combine = |entry: &FunctionEntry| {
-            let mut function = file.parse(entry).map_err(|error| source.error(&error))?;
-            for pass in input.stages.iter().map(|stage| setup.pass(*stage)) {
-                let run = |context: Context<'_>| pass.run(&mut function, context, None);
-                file.with_context(entry, run).map_err(|cycle| {
-                    Error::Loop(format!(
-                        "{} does not settle on {} in {}: {cycle}",
-                        setup.config,
-                        entry.name(),
-                        self.unit.name
-                    ))
-                })?;
+            // This would pass for a change that makes no difference.
+            (None, Some(function)) if finished.code.iter().all(|it| *it == finished.code[0]) => {
+                format!("the change is in {function}, which MIR cannot describe; import the source")
             }
-            let mut text = String::with_capacity(entry.text_length());
-            function.print(&mut text, PrintOptions::default());
-            Ok(text)
+            (None, _) => return Ok(finished),
         };
-        let functions: Vec<Result<_>> = file.functions().par_iter().map(combine).collect();
-        let ir = file
-            .ir_text()
-            .map(|ir| Ok(format!("--- |\n{}\n...\n", ir.replace('\r', "").trim_end())));
-        ir.into_iter().chain(functions).collect()
+        let gaps = SizeGaps {
+            unfinished_files: vec![(unit.name.clone(), unfinished)],
+            ..SizeGaps::default()
+        };
+        Ok(Finished { code: Vec::new(), gaps })
+    }
+
+    /// The lab's outcomes stand for its behaviour in the key, so that a rule which is edited and
+    /// built again is sized again, and the baseline is not.
+    fn direct(
+        &self,
+        bridge: Bridge<'_>,
+        oracle: &Oracle,
+        setup: &Setup,
+        side: usize,
+    ) -> Result<Code> {
+        let mut compile = bridge.nearest(setup);
+        let outcomes: Vec<_> = self.files(side).map(|file| &file.functions).collect();
+        // An idea may also act on what only an earlier pass's change gives it.
+        let own_build = || std::env::current_exe().and_then(|it| it.metadata()?.modified()).ok();
+        let ideas = (!setup.switches.is_empty()).then(|| (&setup.switches, own_build()));
+        let key = format!("{} {} {ideas:?}", compile.key()?, hash(format!("{outcomes:?}")));
+        self.cache.remember_json("code", &key, || bridge.follow(oracle, &mut compile, setup))
+    }
+
+    fn files(&self, side: usize) -> impl Iterator<Item = &FileResult> {
+        self.results[side].files.iter().filter(|file| file.unit == self.unit)
+    }
+
+    /// Whether the setups leave different live code in `function`.
+    fn is_changed(&self, function: &str) -> bool {
+        let outcomes = |side| {
+            let functions = self.files(side).flat_map(|file| &file.functions);
+            functions.filter(move |(name, _)| name == function).map(|(_, outcome)| outcome.live)
+        };
+        (1..self.results.len()).any(|side| !outcomes(side).eq(outcomes(0)))
     }
 }

@@ -184,14 +184,6 @@ impl Subject<'_> {
         }
     }
 
-    /// The time in the driver, without counting, unless a pass loops.
-    pub fn time(&self, setup: &Setup) -> Option<std::time::Duration> {
-        self.with_copy(|mut function, context| {
-            let passes = self.file.input.stages.iter().map(|stage| setup.pass(*stage));
-            passes.map(|pass| pass.run(&mut function, context, None).ok()).sum()
-        })
-    }
-
     /// Runs the file's passes on a copy of the function, as `setup` has them.
     pub fn combine(&self, setup: &Setup) -> std::result::Result<Combined, Loop> {
         let mut function = self.function.clone();

@@ -184,6 +184,11 @@ impl LlcFlags {
         self.rule_list.iter().map(|list| format!("-{list}")).chain(self.stores_flag()).collect()
     }
 
+    /// Whether they change a pass, and not only its target.
+    pub fn changes_the_passes(&self) -> bool {
+        !self.pass_flags().is_empty()
+    }
+
     fn stores_flag(&self) -> Option<String> {
         (!self.rebases_stores).then(|| "-aarch64-postlegalizer-consecutive-memops=0".into())
     }

@@ -4,6 +4,7 @@
 // The linker routes calls of Combiner::combineMachineInstrs() through this
 // file; -fno-access-control opens Combiner's private members.
 #include "edits.h"
+#include "meter.h"
 #include "numbering.h"
 #include "vtable.h"
 #include "llvm/ADT/StableHashing.h"
@@ -21,11 +22,13 @@
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/IR/LegacyPassManager.h"
+#include "llvm/IR/LegacyPassManagers.h"
 #include "llvm/IR/Module.h"
 #include "llvm/IRReader/IRReader.h"
 #include "llvm/InitializePasses.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/PassInfo.h"
+#include "llvm/Support/BuryPointer.h"
 #include "llvm/Support/FileSystem.h"
 #include "llvm/Support/InitLLVM.h"
 #include "llvm/Support/JSON.h"
@@ -53,8 +56,8 @@ public:
 namespace {
 
 codegen::RegisterCodeGenFlags CodeGenFlags;
-cl::opt<std::string> Input(cl::Positional, cl::Required,
-                           cl::desc("<.ll, .bc or .mir>"));
+cl::list<std::string> Inputs(cl::Positional, cl::OneOrMore,
+                             cl::desc("<.ll, .bc or .mir>..."));
 cl::opt<std::string> Output("o", cl::init("-"), cl::desc("Output file"));
 cl::opt<char> OptLevel("O", cl::Prefix, cl::init('2'), cl::desc("0 to 3"));
 cl::opt<std::string> MTriple("mtriple", cl::desc("Target triple"));
@@ -72,14 +75,22 @@ cl::opt<std::string> FunctionsFile("function-counts",
                                    cl::desc("JSON lines; implies -count"));
 cl::list<std::string> Captures("capture",
                                cl::desc("PASS=FILE: write the pass's input"));
-cl::list<std::string> EditFiles("edits",
-                                cl::desc("PASS=FILE: for the functions in the "
-                                         "file, its edits replace the pass"));
+cl::list<std::string>
+    ResultCaptures("capture-result",
+                   cl::desc("PASS=FILE: write the functions that it leaves"));
+cl::list<std::string>
+    PlanFiles("plan", cl::desc("The lab's edits; one for each input"));
+cl::opt<bool>
+    Metered("meter",
+            cl::desc("Charge functions to the plan's slots, for Callgrind"));
+cl::opt<std::string>
+    CounterFile("counter",
+                cl::desc("With -meter, write the processor's counts here"));
 cl::opt<unsigned> GiveUp("give-up", cl::init(5),
                          cl::desc("CPU seconds for one pass on one function; "
                                   "0 = no limit"));
 
-constexpr int LoopStatus = 3;
+constexpr int LoopStatus = 3, NoCounterStatus = 4;
 
 [[noreturn]] void die(const Twine &Message) {
   errs() << "combiner-oracle: " << Message << '\n';
@@ -99,6 +110,20 @@ std::unique_ptr<raw_fd_ostream> create(StringRef Path) {
 using Histogram = std::map<std::string, int64_t>;
 const char *const LevelNames[] = {"basic", "dce", "single"};
 
+// Machine functions as text, for a file.
+struct Capture {
+  std::string Path, Text;
+
+  void add(const MachineModuleInfo &MMI, const MachineFunction &MF) {
+    if (Path.empty())
+      return;
+    raw_string_ostream OS(Text);
+    OS.SetBuffered();
+    printMIR(OS, MMI, MF);
+    OS.flush();
+  }
+};
+
 // One AArch64 combiner pass: its overrides and its totals.
 struct Tally {
   StringRef Name, Argument;
@@ -109,14 +134,32 @@ struct Tally {
   int64_t Nanos = 0, Functions = 0, In = 0, Out = 0;
   int64_t Rounds = 0, Visits = 0, Attempts = 0, Combines = 0, LateFunctions = 0;
   Histogram Opcodes, Rules, LateRules;
-  std::string CaptureFile, Captured;
-  std::map<std::string, Edits> EditsByFunction;
+  Capture Input, Result;
 };
 Tally Passes[] = {{"o0", "aarch64-O0-prelegalizer-combiner"},
                   {"pre", "aarch64-prelegalizer-combiner"},
                   {"post", "aarch64-postlegalizer-combiner"},
                   {"lowering", "aarch64-postlegalizer-lowering"}};
 Tally *Running;
+
+// What belongs to the input that is being compiled.
+struct Job {
+  Plan Wanted;
+  Editor Edit;
+} *Current;
+
+std::optional<Meter> Costs;
+
+// After these kinds of work come the drivers of Passes.
+constexpr unsigned AllPasses = 0, Editing = 1, FirstDriver = 2;
+
+void charge(unsigned Kind, const Function &F, function_ref<void()> Work) {
+  if (Costs)
+    Costs->charge(Kind, Current->Wanted.Slots[F.getName().str()], Work);
+  else
+    Work();
+}
+
 std::unique_ptr<raw_fd_ostream> Trace, Digests, FunctionCounts;
 
 Tally &passNamed(StringRef Name) {
@@ -126,20 +169,19 @@ Tally &passNamed(StringRef Name) {
   return *P;
 }
 
-void parseCapture(StringRef Spec) {
-  auto [Name, Path] = Spec.split('=');
-  passNamed(Name).CaptureFile = Path;
+void parseCaptures(ArrayRef<std::string> Specs, Capture Tally::*Which) {
+  for (StringRef Spec : Specs)
+    (passNamed(Spec.split('=').first).*Which).Path = Spec.split('=').second;
 }
 
-void readEdits(StringRef Spec) {
-  auto [Name, Path] = Spec.split('=');
+Plan readPlan(StringRef Path) {
   auto Text = MemoryBuffer::getFile(Path);
   if (!Text)
     die(Path + ": " + Text.getError().message());
-  auto Read = json::parse<std::map<std::string, Edits>>((*Text)->getBuffer());
+  auto Read = json::parse<Plan>((*Text)->getBuffer());
   if (!Read)
     die(Path + ": " + toString(Read.takeError()));
-  passNamed(Name).EditsByFunction = std::move(*Read);
+  return std::move(*Read);
 }
 
 void parseStrategy(StringRef Spec) {
@@ -358,36 +400,40 @@ void writeReport(raw_ostream &OS) {
   OS << formatv("{0:2}\n", json::Value(std::move(Report)));
 }
 
-// Stands before or after a combiner. The one before captures its input, and may
-// apply edits in its place.
+// Stands before or after a combiner, captures the function there, and carries
+// out the plan.
 class Gate : public MachineFunctionPass {
   static inline char ID;
   static inline bool IsSkipping = false;
-  static inline Editor &TheEditor = *new Editor;
   Tally &T;
   bool IsBefore;
 
-  bool enter(MachineFunction &MF) {
+  void enter(MachineFunction &MF) {
     Running = &T;
-    if (!T.CaptureFile.empty()) {
-      raw_string_ostream OS(T.Captured);
-      OS.SetBuffered();
-      printMIR(OS, getAnalysis<MachineModuleInfoWrapperPass>().getMMI(), MF);
-      OS.flush();
-    }
-    if (T.EditsByFunction.empty())
-      return false;
-    auto Found = T.EditsByFunction.find(MF.getName().str());
-    if (Found == T.EditsByFunction.end())
-      return false;
+    if (is_contained(Current->Wanted.FallBack, MF.getName()))
+      MF.getProperties().setFailedISel();
+    T.Input.add(getAnalysis<MachineModuleInfoWrapperPass>().getMMI(), MF);
+    auto &Planned = Current->Wanted.EditsByPass[T.Name.str()];
+    auto Found = Planned.find(MF.getName().str());
+    if (Found == Planned.end())
+      return;
     // The table of an earlier pass points to instructions that may go.
     if (auto *CSE = getAnalysisIfAvailable<GISelCSEAnalysisWrapperPass>())
       CSE->releaseMemory();
-    if (Error Problem = TheEditor.apply(Found->second, MF))
-      die("cannot edit " + MF.getName() + ": " + toString(std::move(Problem)));
+    charge(Editing, MF.getFunction(), [&] {
+      if (Error Problem = Current->Edit.apply(Found->second, MF))
+        die("cannot edit " + MF.getName() + ": " +
+            toString(std::move(Problem)));
+    });
     // A combiner leaves such a function alone.
     MF.getProperties().setFailedISel();
-    return IsSkipping = true;
+    IsSkipping = true;
+  }
+
+  void leave(MachineFunction &MF) {
+    if (std::exchange(IsSkipping, false))
+      MF.getProperties().resetFailedISel();
+    T.Result.add(getAnalysis<MachineModuleInfoWrapperPass>().getMMI(), MF);
   }
 
 public:
@@ -400,11 +446,19 @@ public:
   }
 
   bool runOnMachineFunction(MachineFunction &MF) override {
-    if (IsBefore)
-      return enter(MF);
-    if (std::exchange(IsSkipping, false))
-      MF.getProperties().resetFailedISel();
+    IsBefore ? enter(MF) : leave(MF);
     return false;
+  }
+};
+
+// Lends its vtable to each manager of function passes.
+struct MeteredPasses : FPPassManager {
+  bool runOnModule(Module &M) override {
+    bool Changed = false;
+    for (Function &F : M)
+      if (!F.isDeclaration())
+        charge(AllPasses, F, [&] { Changed |= runOnFunction(F); });
+    return Changed;
   }
 };
 
@@ -418,22 +472,30 @@ struct Pipeline : legacy::PassManager {
     bool IsCombiner = T != std::end(Passes);
     if (IsCombiner)
       legacy::PassManager::add(new Gate(*T, true));
+    // Adding an analysis that is there already deletes it.
+    bool IsKept = !(Info && Info->isAnalysis());
     legacy::PassManager::add(P);
-    if (IsCombiner && !T->EditsByFunction.empty())
+    if (IsCombiner)
       legacy::PassManager::add(new Gate(*T, false));
+    if (Costs && IsKept && P->getPassKind() == PT_Function) {
+      static auto *Model = new MeteredPasses;
+      memcpy(
+          static_cast<void *>(P->getResolver()->getPMDataManager().getAsPass()),
+          static_cast<void *>(Model), sizeof(void *));
+    }
   }
 };
 
 void writeCaptures(const Module &M) {
   std::string IR;
   raw_string_ostream OS(IR);
-  for (Tally &T : Passes) {
-    if (T.CaptureFile.empty())
-      continue;
-    if (IR.empty())
-      printMIR(OS, M);
-    *create(T.CaptureFile) << IR << T.Captured;
-  }
+  for (Tally &T : Passes)
+    for (const Capture *C : {&T.Input, &T.Result})
+      if (auto File = create(C->Path)) {
+        if (IR.empty())
+          printMIR(OS, M);
+        *File << IR << C->Text;
+      }
 }
 
 // Builds the pipeline of -run-pass: the named passes, then the MIR printer.
@@ -521,7 +583,9 @@ bool wrapCombine(Combiner &C) {
   }
   Watchdog Guard(T.Name, C.MF.getName());
   auto Start = std::chrono::steady_clock::now();
-  bool Changed = stockCombine(C);
+  bool Changed;
+  charge(FirstDriver + (&T - Passes), C.MF.getFunction(),
+         [&] { Changed = stockCombine(C); });
   T.Nanos +=
       (std::chrono::steady_clock::now() - Start) / std::chrono::nanoseconds(1);
 
@@ -535,29 +599,7 @@ bool wrapCombine(Combiner &C) {
   return Changed;
 }
 
-int main(int Argc, char **Argv) {
-  InitLLVM Init(Argc, Argv);
-  LLVMInitializeAArch64TargetInfo();
-  LLVMInitializeAArch64Target();
-  LLVMInitializeAArch64TargetMC();
-  LLVMInitializeAArch64AsmPrinter();
-  LLVMInitializeAArch64AsmParser();
-  PassRegistry &Registry = *PassRegistry::getPassRegistry();
-  initializeCore(Registry);
-  initializeCodeGen(Registry);
-  initializeResetMachineFunctionPass(Registry);
-  initializeScalarOpts(Registry);
-  initializeTransformUtils(Registry);
-  cl::ParseCommandLineOptions(Argc, Argv, "GlobalISel combiner oracle\n");
-  for_each(Strategies, parseStrategy);
-  for_each(Captures, parseCapture);
-  for_each(EditFiles, readEdits);
-  Trace = create(TraceFile);
-  Digests = create(DigestFile);
-  FunctionCounts = create(FunctionsFile);
-  if (Trace || FunctionCounts)
-    Count = true;
-
+void compile(StringRef Input) {
   // The module's triple selects the target, which supplies the data layout.
   std::unique_ptr<TargetMachine> TM;
   auto Layout = [&](StringRef TT, StringRef) -> std::optional<std::string> {
@@ -565,11 +607,12 @@ int main(int Argc, char **Argv) {
     return TM->createDataLayout().getStringRepresentation();
   };
   std::string CPU = codegen::getCPUStr(), Features = codegen::getFeaturesStr();
-  LLVMContext Context;
+  // Freeing a module takes longer than reading it.
+  auto &Context = *new LLVMContext;
   SMDiagnostic Diagnostic;
   std::unique_ptr<MIRParser> MIR;
   std::unique_ptr<Module> M;
-  if (StringRef(Input).ends_with(".mir")) {
+  if (Input.ends_with(".mir")) {
     MIR = createMIRParserFromFile(Input, Diagnostic, Context, [&](Function &F) {
       codegen::setFunctionAttributes(CPU, Features, F);
     });
@@ -590,7 +633,7 @@ int main(int Argc, char **Argv) {
 
   SmallVector<char, 0> Bytes;
   raw_svector_ostream Buffer(Bytes);
-  Pipeline PM;
+  auto &PM = *new Pipeline;
   PM.add(new TargetLibraryInfoWrapperPass(M->getTargetTriple()));
   PM.add(new RuntimeLibraryInfoWrapper(M->getTargetTriple(),
                                        TM->Options.ExceptionModel,
@@ -603,20 +646,62 @@ int main(int Argc, char **Argv) {
     die("cannot emit this file type");
   TM->getObjFileLowering()->Initialize(MMI->getMMI().getContext(), *TM);
   if (MIR && MIR->parseMachineFunctions(*M, MMI->getMMI()))
-    return 1;
+    exit(1);
+  // A compile builds a subtarget once, and so no function is charged for it.
+  for (Function &F : *M)
+    if (Costs && !F.isDeclaration())
+      TM->getSubtargetImpl(F);
   Numbering Numbers(*M, /*IsFinal=*/MIR != nullptr);
   PM.run(*M);
   if (Context.getDiagHandlerPtr()->HasErrors ||
       MMI->getMMI().getContext().hadError())
-    return 1;
+    exit(1);
 
   *create(Output) << Buffer.str();
   writeCaptures(*M);
+  BuryPointer(std::move(M));
+  BuryPointer(std::move(TM));
+}
+
+int main(int Argc, char **Argv) {
+  InitLLVM Init(Argc, Argv);
+  LLVMInitializeAArch64TargetInfo();
+  LLVMInitializeAArch64Target();
+  LLVMInitializeAArch64TargetMC();
+  LLVMInitializeAArch64AsmPrinter();
+  LLVMInitializeAArch64AsmParser();
+  PassRegistry &Registry = *PassRegistry::getPassRegistry();
+  initializeCore(Registry);
+  initializeCodeGen(Registry);
+  initializeResetMachineFunctionPass(Registry);
+  initializeScalarOpts(Registry);
+  initializeTransformUtils(Registry);
+  cl::ParseCommandLineOptions(Argc, Argv, "GlobalISel combiner oracle\n");
+  for_each(Strategies, parseStrategy);
+  parseCaptures(Captures, &Tally::Input);
+  parseCaptures(ResultCaptures, &Tally::Result);
+  Trace = create(TraceFile);
+  Digests = create(DigestFile);
+  FunctionCounts = create(FunctionsFile);
+  if (Trace || FunctionCounts)
+    Count = true;
+
+  if (Metered)
+    Costs.emplace();
+  if (Costs && !CounterFile.empty() && !Costs->openCounter())
+    return NoCounterStatus;
+
+  for (auto [Number, Input] : enumerate(Inputs)) {
+    Job Next{Number < PlanFiles.size() ? readPlan(PlanFiles[Number]) : Plan(),
+             {}};
+    Current = &Next;
+    compile(Input);
+  }
+  if (auto Counts = create(CounterFile); Counts && Costs)
+    Costs->print(*Counts);
   if (auto Report = create(ReportFile))
     writeReport(*Report);
   Trace.reset();
   Digests.reset();
   FunctionCounts.reset();
-  // Freeing a module takes longer than reading it.
-  exit(0);
 }

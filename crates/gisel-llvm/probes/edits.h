@@ -34,6 +34,23 @@ inline bool fromJSON(const llvm::json::Value &Value, Edits &E,
          Fields.map("alignments", E.Alignments);
 }
 
+// What the lab wants of one compile.
+struct Plan {
+  // By pass and function. The pass does not run on such a function.
+  std::map<std::string, std::map<std::string, Edits>> EditsByPass;
+  // The functions to leave to SelectionDAG.
+  std::vector<std::string> FallBack;
+  // The meter's slot for each function. Any other has slot 0.
+  std::map<std::string, uint64_t> Slots;
+};
+
+inline bool fromJSON(const llvm::json::Value &Value, Plan &P,
+                     llvm::json::Path Path) {
+  llvm::json::ObjectMapper Fields(Value, Path);
+  return Fields && Fields.map("edits", P.EditsByPass) &&
+         Fields.map("fall_back", P.FallBack) && Fields.map("slots", P.Slots);
+}
+
 class Editor {
   llvm::SlotMapping IRSlots;
   std::optional<llvm::PerTargetMIParsingState> Target;
@@ -46,11 +63,11 @@ class Editor {
       IRSlots.MetadataNodes[Number].reset(const_cast<llvm::MDNode *>(Node));
   }
 
-  // Gives the numbers in the text the meaning that the printer gave them.
+  // Gives the numbers in the text the meaning that the lab gave them.
   static void bindNames(llvm::PerFunctionMIParsingState &State) {
     llvm::MachineFunction &MF = State.MF;
-    for (llvm::MachineBasicBlock &MBB : MF)
-      State.MBBSlots[MBB.getNumber()] = &MBB;
+    for (auto [Position, MBB] : llvm::enumerate(MF))
+      State.MBBSlots[Position] = &MBB;
     for (unsigned I = 0; I < MF.getRegInfo().getNumVirtRegs(); ++I) {
       auto *Info = new (State.Allocator) llvm::VRegInfo;
       Info->VReg = llvm::Register::index2VirtReg(I);
@@ -70,7 +87,7 @@ class Editor {
         State.JumpTableSlots[I] = I;
   }
 
-  // Appends the instructions of Lines to Into.
+  // Appends the instructions of Lines to Into, which is the last block.
   llvm::Error parse(llvm::StringRef Lines, llvm::MachineBasicBlock &Into) {
     llvm::MachineFunction &MF = *Into.getParent();
     learnMetadata(MF.getFunction());
@@ -79,20 +96,27 @@ class Editor {
     else
       Target.emplace(MF.getSubtarget());
     std::string Text =
-        llvm::formatv("bb.{0}:\nsuccessors:\n{1}", Into.getNumber(), Lines);
+        llvm::formatv("bb.{0}:\nsuccessors:\n{1}", MF.size() - 1, Lines);
     llvm::SourceMgr Sources;
     Sources.AddNewSourceBuffer(llvm::MemoryBuffer::getMemBuffer(Text), {});
     llvm::PerFunctionMIParsingState State(MF, Sources, IRSlots, *Target);
     bindNames(State);
+    // A mention of a register's type makes the parser forget its class.
+    llvm::MachineRegisterInfo &MRI = MF.getRegInfo();
+    llvm::DenseMap<llvm::Register, llvm::RegClassOrRegBank> Classes;
+    for (auto [Number, Info] : State.VRegInfos)
+      Classes[Info->VReg] = MRI.getRegClassOrRegBank(Info->VReg);
     llvm::SMDiagnostic Problem;
     if (parseMachineInstructions(State, Text, Problem))
       return llvm::createStringError(Problem.getMessage() + " in " +
                                      Problem.getLineContents());
     for (auto [Number, Info] : State.VRegInfos)
       if (Info->Kind == llvm::VRegInfo::NORMAL)
-        MF.getRegInfo().setRegClass(Info->VReg, Info->D.RC);
+        MRI.setRegClass(Info->VReg, Info->D.RC);
       else if (Info->Kind == llvm::VRegInfo::REGBANK)
-        MF.getRegInfo().setRegBank(Info->VReg, *Info->D.RegBank);
+        MRI.setRegBank(Info->VReg, *Info->D.RegBank);
+      else if (Info->Kind == llvm::VRegInfo::UNKNOWN)
+        MRI.setRegClassOrRegBank(Info->VReg, Classes.lookup(Info->VReg));
     return llvm::Error::success();
   }
 

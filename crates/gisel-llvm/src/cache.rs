@@ -7,6 +7,8 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use anyhow::{Context, Result};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
 use crate::{Probe, Scratch, Tool, run};
@@ -23,15 +25,17 @@ pub struct Cache {
 impl Cache {
     /// Opens `$GISEL_LAB_CACHE`, or else `gisel-lab` in the user's cache directory.
     pub fn open() -> Result<Cache> {
+        Ok(Cache { llvm: Tool::Llc.installed()?.identity.clone(), ..Cache::open_for_any_llvm()? })
+    }
+
+    /// The same, for entries whose keys say which LLVM made them.
+    pub fn open_for_any_llvm() -> Result<Cache> {
         let variable = |name| env::var_os(name).filter(|it| !it.is_empty()).map(PathBuf::from);
         let root = variable("GISEL_LAB_CACHE")
             .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("gisel-lab")))
             .or_else(|| Some(env::home_dir()?.join(".cache/gisel-lab")));
         let root = root.context("there is no cache directory; set GISEL_LAB_CACHE")?;
-        Ok(Cache {
-            root: std::path::absolute(root)?,
-            llvm: Tool::Llc.installed()?.identity.clone(),
-        })
+        Ok(Cache { root: std::path::absolute(root)?, llvm: String::new() })
     }
 
     /// Its directory, as an absolute path.
@@ -90,6 +94,21 @@ impl Cache {
     ) -> Result<String> {
         let name = Path::new(topic).join(hash(format!("{}{key}", self.llvm)));
         Ok(fs::read_to_string(self.entry(name, key, |draft| Ok(fs::write(draft, ask()?)?))?)?)
+    }
+
+    /// The same for any value. An error of `ask` comes back as it is.
+    pub fn remember_json<T: Serialize + DeserializeOwned, E: From<anyhow::Error>>(
+        &self,
+        topic: &str,
+        key: &str,
+        ask: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        let mut failure = None;
+        let text = self.remember(topic, key, || {
+            let answer = ask().map_err(|error| failure = Some(error)).ok();
+            Ok(serde_json::to_string(&answer.context("there is no answer")?)?)
+        });
+        failure.map_or_else(|| Ok(serde_json::from_str(&text?).map_err(anyhow::Error::from)?), Err)
     }
 
     /// The entry that `tool FLAGS INPUT -o ENTRY` writes.

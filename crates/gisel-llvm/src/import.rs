@@ -24,7 +24,7 @@ use self::plan::Origin;
 pub use self::plan::{Plan, Unit};
 use crate::cache::Cache;
 use crate::compile::CLANG_TARGET;
-use crate::{Failure, Pass, Scratch, Tool, probed, run};
+use crate::{Failure, Pass, Scratch, Tool, brief, probed, run};
 
 /// How programs are imported.
 #[derive(Clone, Debug, Default)]
@@ -161,14 +161,6 @@ fn working_probe(cache: &Cache, compiler: Tool) -> Result<PathBuf> {
     command.arg(empty).args(["-o", "-"]).env("TMPDIR", scratch.path());
     run(command.env(probed::TRACE, &trace).env(probed::DESIGN, ""))?;
     probed::ensure_whole(&trace).map(|()| probe)
-}
-
-/// An error on one line.
-pub fn brief(error: &anyhow::Error) -> String {
-    let cause = |cause: &(dyn std::error::Error + 'static)| {
-        cause.downcast_ref().and_then(Failure::complaint).unwrap_or_else(|| cause.to_string())
-    };
-    error.chain().map(cause).collect::<Vec<_>>().join(": ")
 }
 
 /// What is wrong with the file, or else the error back.

@@ -7,10 +7,15 @@
 //! It serves `gisel-lab` and the project's tools alone, and its interface may change in any release.
 
 mod agreement;
+mod bridge;
 pub mod cache;
+mod code;
 pub mod compile;
+mod edits;
 pub mod import;
 mod installed;
+mod llc;
+mod meter;
 mod mir_text;
 mod oracle;
 mod pass;
@@ -26,13 +31,17 @@ mod tool;
 pub mod valgrind;
 
 pub use agreement::{Agreement, Difference, agreement};
-pub use installed::Installed;
+pub use bridge::{Compile, Observed, Plan};
+pub use code::Code;
+pub use edits::Edits;
+pub use llc::Llc;
+pub use meter::{Account, Gauge, SLOTS};
 pub use mir_text::{FunctionText, functions, rewrite_functions, stub};
 pub use oracle::Oracle;
 pub use pass::Pass;
 pub use probed::{CacheDesign, ProbedRun};
 pub use probes::Probe;
-pub use process::{Failure, Limits, output, run};
+pub use process::{Failure, Limits, brief, output, run};
 pub use profiler::{Profile, Profiler};
 pub use recording::{RecordedFunction, Recording, run_line_flags};
 pub use report::{Counts, Loop, PassReport, Report};

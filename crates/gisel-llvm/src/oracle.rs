@@ -3,6 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::Duration;
 
 use anyhow::{Context, Result};
 
@@ -13,12 +14,12 @@ const DRIVER: &str = "llvm::Combiner::combineMachineInstrs()";
 
 /// The combiner oracle. Its answers are kept in a [`Cache`], under the content of the input.
 ///
-/// Each method runs `pass` alone. Its `flags` are `llc`'s and the oracle's: the level and target,
+/// A method that takes a `pass` runs it alone. Its `flags` are `llc`'s and the oracle's: the level and target,
 /// such as [`Pass::pipeline_flags`], and any `-strategy` and rule lists.
 #[derive(Clone, Debug)]
 pub struct Oracle {
-    cache: Cache,
-    program: PathBuf,
+    pub(crate) cache: Cache,
+    pub(crate) program: PathBuf,
 }
 
 impl Oracle {
@@ -53,6 +54,16 @@ impl Oracle {
             Ok(valgrind::instructions_inside(DRIVER, &oracle)?.to_string())
         })?;
         count.parse().context("a cached count of instructions is damaged")
+    }
+
+    /// How long the driver of the pass takes.
+    pub fn time_alone(&self, pass: Pass, flags: &[String], mir: &Path) -> Result<Duration> {
+        let scratch = Scratch::new()?;
+        let mut oracle = Limits::default().command(&self.program)?;
+        oracle.args(flags).args(pass.silent_flags()).arg(mir);
+        run(oracle.arg("-report").arg(scratch.join("report")))?;
+        let report = Report::parse(&fs::read_to_string(scratch.join("report"))?)?;
+        Ok(Duration::from_nanos(report.pass(pass).ns))
     }
 
     fn answer(

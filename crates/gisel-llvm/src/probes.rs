@@ -24,8 +24,9 @@ pub enum Probe {
     Shuffle,
 }
 
-const HEADERS: [(&str, &str); 3] = [
+const HEADERS: [(&str, &str); 4] = [
     ("edits.h", include_str!("../probes/edits.h")),
+    ("meter.h", include_str!("../probes/meter.h")),
     ("numbering.h", include_str!("../probes/numbering.h")),
     ("vtable.h", include_str!("../probes/vtable.h")),
 ];

@@ -111,6 +111,14 @@ impl fmt::Display for Failure {
 
 impl std::error::Error for Failure {}
 
+/// An error on one line.
+pub fn brief(error: &anyhow::Error) -> String {
+    let cause = |cause: &(dyn std::error::Error + 'static)| {
+        cause.downcast_ref().and_then(Failure::complaint).unwrap_or_else(|| cause.to_string())
+    };
+    error.chain().map(cause).collect::<Vec<_>>().join(": ")
+}
+
 /// Runs `command` to its end and returns its standard output.
 pub fn run(command: &mut Command) -> Result<String> {
     String::from_utf8(output(command)?.stdout)

@@ -1,21 +1,20 @@
-//! Lets `llc` go on with a compile from MIR, and measures the code that it makes.
+//! Lets `llc` go on with a compile from MIR, for input that has no bitcode.
 
 use std::fs;
 use std::path::Path;
 
-use anyhow::{Context, Result};
-use object::{Object, ObjectSection, SectionKind};
+use anyhow::Result;
 
 use crate::cache::{Cache, convert, hash};
-use crate::{Pass, Scratch, Tool, functions};
+use crate::{Code, Pass, Scratch, Tool, functions};
 
 /// MIR forgets where variadic arguments were saved, and the labels of landing pads.
 const UNRESUMABLE: [&str; 2] = ["G_VASTART", "landing-pad"];
 
 /// Hands the functions that MIR cannot describe to SelectionDAG, which compiles them from the IR,
-/// and likewise those whose name is `unwanted`. Also returns how many of the first kind there are.
-pub fn resumable(mir: &str, unwanted: impl Fn(&str) -> bool) -> (String, usize) {
-    let (mut result, mut done, mut trapped) = (String::with_capacity(mir.len()), 0, 0);
+/// and likewise those whose name is `unwanted`. Also returns the names of the first kind.
+pub fn resumable(mir: &str, unwanted: impl Fn(&str) -> bool) -> (String, Vec<String>) {
+    let (mut result, mut done, mut trapped) = (String::with_capacity(mir.len()), 0, Vec::new());
     for function in functions(mir) {
         let is_trapped = UNRESUMABLE.iter().any(|mark| function.body.contains(mark));
         if !is_trapped && !unwanted(function.name) {
@@ -24,7 +23,9 @@ pub fn resumable(mir: &str, unwanted: impl Fn(&str) -> bool) -> (String, usize) 
         let lines = mir[function.document.clone()].split_inclusive('\n');
         let (marks, rest): (Vec<_>, Vec<_>) =
             lines.partition(|line| line.starts_with("failedISel:"));
-        trapped += usize::from(is_trapped && !marks.iter().any(|mark| mark.contains("true")));
+        if is_trapped && !marks.iter().any(|mark| mark.contains("true")) {
+            trapped.push(function.name.to_owned());
+        }
         result += &mir[done..function.document.start];
         result += &rest.concat().replacen("\nbody:", "\nfailedISel: true\nbody:", 1);
         done = function.document.end;
@@ -51,12 +52,10 @@ impl Resume<'_> {
         self.answer("resumed", &end, mir, |output| Ok(fs::read_to_string(output)?))
     }
 
-    /// The bytes of all executable sections of the object.
-    pub fn text_bytes(self, mir: &str) -> Result<u64> {
-        let measure = |object: &Path| Ok(text_bytes(&fs::read(object)?)?.to_string());
-        self.answer("sizes", "-filetype=obj", mir, measure)?
-            .parse()
-            .context("a cached size is damaged")
+    /// The code of the object.
+    pub fn code(self, mir: &str) -> Result<Code> {
+        let measure = |object: &Path| Ok(serde_json::to_string(&Code::of(object)?)?);
+        Ok(serde_json::from_str(&self.answer("code", "-filetype=obj", mir, measure)?)?)
     }
 
     fn answer(
@@ -84,11 +83,6 @@ impl Resume<'_> {
     }
 }
 
-fn text_bytes(object: &[u8]) -> Result<u64> {
-    let object = object::File::parse(object).context("llc wrote no object")?;
-    Ok(object.sections().filter(|it| it.kind() == SectionKind::Text).map(|it| it.size()).sum())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -106,6 +100,9 @@ mod tests {
                 + &function("fell_back", "true", "G_VASTART")
                 + &function("loops", failed, "G_AND")
         };
-        assert_eq!(resumable(&file("false"), |name| name == "loops"), (file("true"), 2));
+        assert_eq!(
+            resumable(&file("false"), |name| name == "loops"),
+            (file("true"), vec!["variadic".into(), "catches".into()])
+        );
     }
 }

@@ -31,6 +31,8 @@ pub enum Tool {
     Clang,
     /// `clang++`.
     ClangCxx,
+    /// `llvm-extract`.
+    Extract,
     /// `llc`, which decides what LLVM the others belong to.
     Llc,
     /// `ld.lld`, which Clang starts.
@@ -127,6 +129,7 @@ impl Tool {
         match self {
             Tool::Clang => ("clang", "clang-22"),
             Tool::ClangCxx => ("clang++", "clang-22"),
+            Tool::Extract => ("llvm-extract", "llvm-22"),
             Tool::Llc => ("llc", "llvm-22"),
             Tool::Lld => ("ld.lld", "lld-22"),
             Tool::LlvmConfig => ("llvm-config", "llvm-22 llvm-22-dev"),

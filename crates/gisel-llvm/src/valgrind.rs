@@ -54,6 +54,17 @@ impl Profile {
         summary(&self.0).context("callgrind wrote no count of instructions")
     }
 
+    /// The instructions of the calls of each function whose name is `prefix`, a number, and more.
+    pub(crate) fn numbered_calls(&self, prefix: &str) -> Vec<(usize, u64)> {
+        let lines: Vec<_> = self.0.lines().collect();
+        let call = |call: &[&str]| {
+            let rest = call[0].strip_prefix("cfn=")?.strip_prefix(prefix)?;
+            let number = rest.split(|c: char| !c.is_ascii_digit()).next()?.parse().ok()?;
+            Some((number, call[2].split(' ').nth(1)?.parse().ok()?))
+        };
+        lines.windows(3).filter_map(call).collect()
+    }
+
     /// The calls of the functions whose demangled names start with `prefix`. None may recur.
     pub fn calls(&self, prefix: &str) -> Result<Calls> {
         let (mut total, mut lines) = (Calls::default(), self.0.lines());

@@ -6,6 +6,7 @@ mod corpus;
 mod differ;
 mod end_to_end;
 mod growth;
+mod import_speed;
 mod job;
 mod record;
 mod reference;
@@ -41,7 +42,7 @@ enum Task {
     Conformance(conformance::Args),
     /// Search for disagreements with LLVM, and shrink them
     Differ(differ::Args),
-    /// Check the sizes that `compare` gives against those of the oracle's output
+    /// Check the sizes that `compare` gives against those of direct compiles
     EndToEnd(end_to_end::Args),
     /// Time the lab beside LLVM
     Speed(speed::Args),

@@ -16,7 +16,7 @@ use crate::job::Job;
 use crate::reference::silent_flags;
 use crate::strategy::Strategy;
 use crate::workspace::LabArgs;
-use crate::{corpus, table};
+use crate::{corpus, import_speed, table};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -36,6 +36,10 @@ pub struct Args {
     #[arg(long)]
     pass_only: bool,
 
+    /// Time `import` beside the plain compile instead
+    #[arg(long, conflicts_with_all = ["pass", "pass_only", "repeats"])]
+    import: bool,
+
     #[command(flatten)]
     lab: LabArgs,
 }
@@ -44,6 +48,9 @@ pub struct Args {
 const SLOW_SECONDS: f64 = 10.0;
 
 pub fn run(args: Args) -> Result<()> {
+    if args.import {
+        return import_speed::run(&args.lab.program()?, &args.program);
+    }
     let cache = Cache::open()?;
     let scratch = tempfile::tempdir()?;
     let (lab, oracle) = (args.lab.program()?, cache.oracle()?);

@@ -2,12 +2,13 @@
 
 use gisel_files::{Result, Source};
 use gisel_llvm::cache::Cache;
-use gisel_llvm::{CacheDesign, ProbedRun, Tool, resumable};
+use gisel_llvm::{CacheDesign, Gauge, ProbedRun, Tool, resumable};
 use serde::Serialize;
 
-use super::{Confirmation, ask_each};
+use super::{Budget, Confirmation};
 use crate::cache::{read_trace, replay_under};
 use crate::corpus::llvm_pass;
+use crate::pipeline::ask_each;
 use crate::program::Program;
 use crate::setup::Setup;
 
@@ -29,6 +30,8 @@ pub struct ConfirmedCache {
     pub input: String,
     /// Its `-O` level.
     pub level: u8,
+    /// How many files both figures are of, and how many it has.
+    pub files: [usize; 2],
     /// The instructions of the whole runs.
     pub measured_instructions: [u64; 2],
     /// The instructions of the cache alone, predicted from the queries of those runs.
@@ -38,6 +41,7 @@ pub struct ConfirmedCache {
 pub(super) fn confirm(
     programs: &[Program],
     setups: [&Setup; 2],
+    budget: Budget,
     confirmation: &mut Confirmation,
 ) -> Result<()> {
     let designs = setups.map(|setup| {
@@ -51,15 +55,25 @@ pub(super) fn confirm(
     };
     Tool::Valgrind.path()?;
     let cache = &Cache::open()?;
+    if confirmation.unless_missing(cache.subtarget_probe()).is_none() {
+        return Ok(());
+    }
     for program in programs {
         let what = format!("the cache on {}", program.name);
         let inputs = program.units.iter().filter_map(|unit| Some((unit, unit.mir.first()?)));
-        let inputs: Vec<_> = inputs.filter(|(_, input)| !input.stages.is_empty()).collect();
+        let mut inputs: Vec<_> = inputs.filter(|(_, input)| !input.stages.is_empty()).collect();
         if inputs.is_empty() {
             confirmation.unconfirmed.push(format!("{what}: there is no code for LLVM to compile"));
             continue;
         }
-        let answers = ask_each(program, &inputs, cache, |unit, input, flags, mir| {
+        // Each file is a process of its own, so there is time for a few of the middle size.
+        let all = inputs.len();
+        let affordable =
+            1.0 + budget.instructions(Gauge::Valgrind) / (2.0 * Budget::start_up(Gauge::Valgrind));
+        let count = all.min(affordable as usize);
+        inputs.sort_by_key(|(_, input)| input.text.bytes());
+        let inputs = &inputs[(all - count) / 2..][..count];
+        let answers = ask_each(program, inputs, cache, |unit, input, flags, mir| {
             let mut flags = flags.to_vec();
             let file = match &unit.bitcode {
                 Some(bitcode) => bitcode.clone(),
@@ -81,6 +95,7 @@ pub(super) fn confirm(
             confirmation.caches.push(ConfirmedCache {
                 input: program.name.clone(),
                 level: program.level,
+                files: [count, all],
                 measured_instructions: [0, 1].map(|side| answers.iter().map(|it| it.0[side]).sum()),
                 predicted_instructions: [0, 1]
                     .map(|side| answers.iter().map(|it| it.1[side]).sum()),

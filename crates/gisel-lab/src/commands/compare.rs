@@ -1,5 +1,6 @@
 //! `gisel-lab compare`: the table of old, new, difference and geometric mean.
 
+mod builds;
 mod confirmed;
 mod document;
 mod figures;
@@ -12,7 +13,9 @@ mod timed;
 
 use std::path::PathBuf;
 
-use gisel_experiment::{Catalog, Comparison, Confirmation, Growth, Program, Timing, files_of};
+use gisel_experiment::{
+    Budget, Catalog, Comparison, Confirmation, Growth, Program, Timing, files_of,
+};
 use gisel_files::{Error, Files, Result};
 
 use self::report::Report;
@@ -37,6 +40,7 @@ const EXAMPLES: &str = "\
 Examples:
   gisel-lab compare synth:o2 --old fixed-point --new single-round
   gisel-lab compare corpus -O2 --new disable=extending_loads --diffs 3 --html report.html
+  gisel-lab compare corpus --old llvm=build-main --new llvm=build-mine --confirm --size
   gisel-lab compare corpus --save before.json    # and later: compare corpus --old before.json";
 
 #[derive(clap::Args)]
@@ -46,7 +50,7 @@ pub(crate) struct Args {
     #[arg(value_name = "INPUT")]
     inputs: Vec<PathBuf>,
 
-    /// The baseline: a configuration, or a saved result whose name ends in .json
+    /// The baseline: a configuration, a saved result whose name ends in .json, or llvm=DIR
     #[arg(long, value_name = "CONFIG", default_value = "llvm")]
     old: Choice,
 
@@ -54,17 +58,21 @@ pub(crate) struct Args {
     #[arg(long, value_name = "CONFIG", default_value = "llvm")]
     new: Choice,
 
-    /// Measure executable bytes, by letting llc-22 finish both outputs
+    /// Measure executable bytes, by letting LLVM compile both sides
     #[arg(long)]
     size: bool,
 
-    /// Measure both configurations in real LLVM with Valgrind, where it can express them; slow
+    /// Measure the instructions of both sides in real LLVM, later passes included
     #[arg(long)]
     confirm: bool,
 
-    /// Also time the lab itself under both, with a control and a verdict
+    /// Time real LLVM under both, with a control and a verdict
     #[arg(long)]
     time: bool,
+
+    /// About how long each side of --confirm or --time may take; `all` measures everything
+    #[arg(long, value_name = "N|all", default_value = "30", value_parser = budget)]
+    seconds: Budget,
 
     /// List the N functions that grew most, with their diffs
     #[arg(long, value_name = "N")]
@@ -92,6 +100,10 @@ pub(crate) struct Args {
 /// Without `--diffs`, this many of the functions that grew are named.
 const GROWN_FUNCTIONS: usize = 5;
 
+fn budget(text: &str) -> std::result::Result<Budget, std::num::ParseIntError> {
+    if text == "all" { Ok(Budget::UNLIMITED) } else { text.parse().map(Budget::of_seconds) }
+}
+
 pub(crate) fn files(args: &Args) -> Result<Files> {
     let lit = args.lit_json.iter().flat_map(|directory| lit::FILES.map(|it| directory.join(it)));
     Ok(args
@@ -108,10 +120,17 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     args.check()?;
     let catalog = args.llc.configure(catalog)?;
     let programs = args.llc.selection().programs(&args.inputs)?;
+    if args.has_a_build() {
+        return builds::run(args, &programs);
+    }
     let stages = Program::stages(&programs);
     let mut sides =
         [Side::new(&args.old, &catalog, &stages)?, Side::new(&args.new, &catalog, &stages)?];
     side::avoid_loops(&mut sides, &stages)?;
+    let setups = sides[0].setup().zip(sides[1].setup()).map(<[_; 2]>::from);
+    if let Some(setups) = setups.filter(|_| args.time) {
+        Timing::check(&programs, setups)?;
+    }
 
     let [old, new] = side::measure(&sides, &programs, &catalog, args.size)?;
     let comparison = Comparison::new(old, new)?;
@@ -122,7 +141,6 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
                 .into(),
         ));
     }
-    let setups = sides[0].setup().zip(sides[1].setup()).map(<[_; 2]>::from);
     let mut grown = comparison.grew_most(args.diffs.unwrap_or(GROWN_FUNCTIONS));
     if let Some(setups) = setups.filter(|_| args.diffs.is_some()) {
         Growth::add_diffs(&mut grown, &programs, setups)?;
@@ -135,10 +153,16 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
 
     let mut report = Report::new([&args.old, &args.new], &comparison, grown);
     if let Some(setups) = setups.filter(|_| args.confirm) {
-        report.confirmed = Some(Confirmation::measure(&programs, setups, &comparison)?);
+        report.confirmed = Some(Confirmation::measure(
+            &programs,
+            setups,
+            &comparison,
+            catalog.cost_model(),
+            args.seconds,
+        )?);
     }
     if let Some(setups) = setups.filter(|_| args.time) {
-        report.time = Some(Timing::measure(&programs, setups)?);
+        report.time = Some(Timing::measure(&programs, setups, &comparison, args.seconds)?);
     }
     if let Some(directory) = &args.lit_json {
         lit::write(directory, &report)?;
@@ -147,6 +171,10 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
 }
 
 impl Args {
+    fn has_a_build(&self) -> bool {
+        self.old.build().or(self.new.build()).is_some()
+    }
+
     fn check(&self) -> Result<()> {
         let both_saved = self.old.is_saved() && self.new.is_saved();
         let problem = if both_saved
@@ -155,6 +183,15 @@ impl Args {
             "both sides are saved results, so no INPUT and no flag of llc applies"
         } else if !both_saved && self.inputs.is_empty() {
             "name an INPUT: a corpus, a .mir file, or a stream such as synth:o2"
+        } else if self.has_a_build() && !(self.old.is_an_llc() && self.new.is_an_llc()) {
+            "beside llvm=DIR, the other side is another build, or `llvm` for the LLVM 22 in use"
+        } else if self.has_a_build()
+            && (self.save.is_some()
+                || self.save_old.is_some()
+                || self.diffs.is_some()
+                || self.llc.changes_the_passes())
+        {
+            "the lab runs no pass for a build of LLVM, so --save, --diffs and lists of rules do not apply"
         } else if (self.confirm || self.time) && (self.old.is_saved() || self.new.is_saved()) {
             "--confirm and --time run both configurations, so neither can be a saved result"
         } else if self.size && self.llc.selection().stages.is_some_and(|stages| stages.is_empty()) {

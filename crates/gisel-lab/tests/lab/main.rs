@@ -1,5 +1,6 @@
 //! The lab as its users meet it: the commands, and the library. One program, to be linked once.
 
+mod bridge;
 mod cache_properties;
 mod check_command;
 mod combine_command;

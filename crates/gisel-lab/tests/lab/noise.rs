@@ -157,8 +157,10 @@ fn a_sheet_is_read_as_spreadsheets_save_it() {
 }
 
 #[test]
+#[ignore = "needs LLVM 22"]
 fn compare_times_with_a_control() {
-    let time = &report("compare synth:o0,functions=3 --old fixed-point --time", &[])["time"];
+    let time =
+        &report("compare synth:o0,functions=3 --old fixed-point --time --seconds 0", &[])["time"];
     for key in ["change", "control"] {
         assert!(
             time["rows"][0][key]["interval"][0].as_f64().unwrap()

@@ -4,6 +4,10 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
+use gisel_lab::Registry;
+use gisel_lab::combiner::Stage;
+use gisel_lab::combiner::prelude::*;
+use gisel_lab::experiment::{Selection, Setup};
 use gisel_llvm::compile::CLANG_TARGET;
 use gisel_llvm::{Limits, Pass, Tool, resumable};
 use rayon::prelude::*;
@@ -16,9 +20,48 @@ use crate::corpus::suite::Suite;
 use crate::job::Job;
 use crate::strategy::Strategy;
 
+/// `x ^ y` → `(x | y) - (x & y)`, which LLVM lacks, and which Lua's code has use for.
+fn xor_to_sub(view: &View, xor: Inst) -> Option<Rewrite> {
+    let [result, x, y] = view.regs(xor);
+    require(view.ty(result).scalar_bits() >= 32)?;
+    replace_root(move |r| {
+        let ty = r.ty(result);
+        let [either, both] = [Opcode::Or, Opcode::And].map(|it| r.build(it, ty, [x, y]));
+        r.build(Opcode::Sub, result, [either, both])
+    })
+}
+
+/// Checks the interpreter that LLVM compiles with the lab's edits for a rule of a user's.
+pub fn run_with_own_rule(cache: &Cache, pass: Pass) -> Result<String> {
+    let suite = Suite::plain(pass);
+    corpus::inputs(cache, suite, &LUA, pass)?;
+    let programs = Selection::default().programs(&[corpus::directory(cache, suite, &LUA)])?;
+    let stages = &[Stage::Unoptimized, Stage::PreLegalizer];
+    let registry = Registry::builtin().with_rule(rule!(xor_to_sub: Xor), stages);
+    let setup = Setup::new(&"xor_to_sub".parse()?, &registry, stages)?;
+    let title = format!("Lua at {} with a rule of a user's", suite.clang_flags[0]);
+    check(cache, &title, |scratch| {
+        let edited = gisel_experiment::write_objects(&programs[0], &setup, scratch)?;
+        ensure!(edited > 0, "the rule changes no function");
+        fs::read_dir(scratch)?.map(|entry| Ok(entry?.path())).collect()
+    })
+}
+
 /// Checks the interpreter whose `passes` the lab has done against one that Clang compiled.
 pub fn run(cache: &Cache, lab: &Path, passes: &[Pass]) -> Result<String> {
     let title = format!("Lua at {}", passes[0].pipeline_flags()[0]);
+    let inputs = corpus::inputs(cache, Suite::plain(passes[0]), &LUA, passes[0])?;
+    check(cache, &title, |scratch| {
+        inputs.par_iter().map(|input| compile(lab, passes, &input.path, scratch)).collect()
+    })
+}
+
+/// Links and runs the `objects` that are made in a scratch directory.
+fn check(
+    cache: &Cache,
+    title: &str,
+    objects: impl Fn(&Path) -> Result<Vec<PathBuf>>,
+) -> Result<String> {
     eprintln!("{title}");
     let sources = LUA.sources()?;
     let key = format!("{}\n{}", sources.hash, file_hash(&own_directory().join("lua/main.c"))?);
@@ -26,13 +69,10 @@ pub fn run(cache: &Cache, lab: &Path, passes: &[Pass]) -> Result<String> {
     let expected = interpret(&by_clang)?;
 
     let scratch = tempfile::tempdir()?;
-    let inputs = corpus::inputs(cache, Suite::plain(passes[0]), &LUA, passes[0])?;
-    let actual = (inputs.par_iter())
-        .map(|input| compile(lab, passes, &input.path, scratch.path()))
-        .collect::<Result<Vec<_>>>()
+    let actual = objects(scratch.path())
         .and_then(|objects| link(&objects, &scratch.path().join("lua")))
         .and_then(|()| interpret(&scratch.path().join("lua")))
-        .context(title.clone())?;
+        .context(title.to_owned())?;
     let diff = TextDiff::from_lines(&expected, &actual);
     ensure!(actual == expected, "{title} prints something else:\n{}", diff.unified_diff());
     Ok(format!("{title} prints the same {} lines as Clang's build.", expected.lines().count()))

@@ -96,6 +96,7 @@ pub fn run(args: Args) -> Result<()> {
     for pipeline in [&[Pass::O0][..], &[Pass::Pre, Pass::Post]] {
         if args.wants(RUN_LUA) && pipeline.iter().all(|pass| passes.contains(pass)) {
             runs.push(lua::run(&cache, &lab, pipeline));
+            runs.push(lua::run_with_own_rule(&cache, pipeline[0]));
         }
     }
 

@@ -99,10 +99,15 @@ pub fn select(suites: &[String], programs: &[String]) -> Vec<(&'static Suite, &'
         .collect()
 }
 
+/// The corpus in the cache that holds `program` alone.
+pub fn directory(cache: &Cache, suite: &Suite, program: &Program) -> PathBuf {
+    cache.root().join(suite.name).join(program.name)
+}
+
 /// Each file of `program` as `pass` receives it, from a corpus in the cache.
 pub fn inputs(cache: &Cache, suite: &Suite, program: &Program, pass: Pass) -> Result<Vec<Input>> {
     static IMPORTED: Mutex<BTreeMap<PathBuf, Vec<SourceFile>>> = Mutex::new(BTreeMap::new());
-    let directory = cache.root().join(suite.name).join(program.name);
+    let directory = directory(cache, suite, program);
     let known = IMPORTED.lock().expect("no thread panics with it").get(&directory).cloned();
     let files = known.map_or_else(|| import(&directory, suite, program, Default::default()), Ok)?;
     let input = |file: &SourceFile| {

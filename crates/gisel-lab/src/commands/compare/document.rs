@@ -17,13 +17,22 @@ pub(super) fn document(report: &Report<'_>) -> Document {
              change, and its level has no mean. The counts further down leave those functions out.",
         );
         list_loops(&mut document, &report.loops);
+    }
+    let label = |name: &str, level| report.at_level(name, level);
+    if let Some(confirmation) = &report.confirmed {
+        if confirmation.compiles.is_empty() {
+            document.heading("Measured in LLVM");
+        }
+        confirmed::compiles(&confirmation.compiles, &label, &mut document);
+        confirmed::details(confirmation, &label, &mut document);
+    }
+    if headline.is_some() || report.confirmed.is_some() {
         document.heading("Changes");
     }
     figures::summary(report, &mut document);
     report.notes.iter().for_each(|note| document.paragraph(note));
-    confirmed::tables(report, &mut document);
     plots::differences(report, &mut document);
-    timed::table(report, &mut document);
+    report.time.iter().for_each(|it| timed::tables(it, "in the combiners", &label, &mut document));
     figures::work(report, &mut document);
     plots::rounds(report, &mut document);
     figures::cache(report, &mut document);

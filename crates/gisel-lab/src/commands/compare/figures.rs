@@ -4,7 +4,8 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use gisel_experiment::{
-    CacheResult, Change, Estimate, Figures, OneSidedLoops, PassResult, Row, percent,
+    CacheResult, Change, ConfirmedCompile, Estimate, Figures, OneSidedLoops, PassResult, Row,
+    geometric_mean, percent,
 };
 use gisel_report::Document;
 use gisel_report::table::{change, decimals, grouped, signed};
@@ -15,7 +16,10 @@ use super::report::Report;
 const MAX_RULES: usize = 8;
 
 pub(super) fn estimate(estimate: Option<Estimate>) -> String {
-    let Some(Estimate { percent, error, .. }) = estimate else { return String::new() };
+    estimate.map(|it| with_error(it.percent, it.error)).unwrap_or_default()
+}
+
+pub(super) fn with_error(percent: f64, error: Option<f64>) -> String {
     match error {
         Some(0.0) => change(Some(percent)),
         Some(error) => format!("{} ±{error:.*}", change(Some(percent)), decimals(percent)),
@@ -26,17 +30,22 @@ pub(super) fn estimate(estimate: Option<Estimate>) -> String {
 /// The changes, per program and on average.
 pub(super) fn summary(report: &Report<'_>, document: &mut Document) {
     let shows_cache = report.caches_differ();
-    let line = |label, loops, it: &Change, functions| {
+    let line = |label, loops, it: &Change, functions, rows: &[&Row]| {
+        let predicted = |figure, is_refuted: fn(&ConfirmedCompile) -> bool| {
+            let is_refuted = rows.iter().filter_map(|row| report.compile_of(row)).any(is_refuted);
+            let shown = estimate(figure);
+            if is_refuted && figure.is_some() { format!("{shown} (refuted)") } else { shown }
+        };
         vec![
             label,
             loops,
             change(it.visits),
             change(it.rule_attempts),
-            estimate(it.predicted_instructions),
+            predicted(it.predicted_instructions, |it| it.refutes_combiners),
             estimate(it.cache_instructions.filter(|_| shows_cache)),
-            estimate(it.whole_compile),
+            predicted(it.whole_compile, |it| it.refutes_prediction),
             functions,
-            change(it.live_instrs_out),
+            live_code(rows),
             change(it.text_bytes),
         ]
     };
@@ -46,17 +55,17 @@ pub(super) fn summary(report: &Report<'_>, document: &mut Document) {
             let sides = [("new", new), ("old", old)].into_iter().filter(|side| side.1 > 0);
             let loops: Vec<_> =
                 sides.map(|(side, count)| format!("{side}: {}", grouped(count as u64))).collect();
-            return line(report.label(row), loops.join(", "), &row.change, String::new());
+            return line(report.label(row), loops.join(", "), &row.change, String::new(), &[]);
         }
         let [changed, all] =
             [row.live_functions_changed, row.functions].map(|it| grouped(it as u64));
         let functions =
             if row.functions > 0 { format!("{changed} of {all}") } else { String::new() };
-        line(report.label(row), String::new(), &row.change, functions)
+        line(report.label(row), String::new(), &row.change, functions, &[row])
     };
     let lines = report.levels().flat_map(|(rows, label, mean)| {
         let has_mean = !rows.iter().any(|row| row.one_sided_loops.any());
-        let mean = has_mean.then(|| line(label, String::new(), mean, String::new()));
+        let mean = has_mean.then(|| line(label, String::new(), mean, String::new(), &rows));
         rows.into_iter().map(of_row).chain(mean)
     });
     let header = [
@@ -72,6 +81,27 @@ pub(super) fn summary(report: &Report<'_>, document: &mut Document) {
         "size",
     ];
     document.table(&header, 1, lines);
+}
+
+/// The mean change in live code. Passes that did not feed each other are shown apart.
+fn live_code(rows: &[&Row]) -> String {
+    let mut by_passes = Vec::<(&str, Vec<f64>)>::new();
+    for it in rows.iter().flat_map(|row| &row.live_code) {
+        let change = percent(it.instrs[0], it.instrs[1]);
+        match by_passes.iter_mut().find(|known| known.0 == it.passes) {
+            Some(known) => known.1.extend(change),
+            None => by_passes.push((&it.passes, Vec::from_iter(change))),
+        }
+    }
+    let is_alone = by_passes.len() == 1;
+    if by_passes.iter().flat_map(|it| &it.1).all(|change| *change == 0.0) {
+        return change(by_passes.iter().flat_map(|it| &it.1).next().copied());
+    }
+    let cell = |(passes, changes): (&str, Vec<f64>)| {
+        let mean = change(geometric_mean(changes.into_iter()));
+        if is_alone { mean } else { format!("{passes} {mean}") }
+    };
+    by_passes.into_iter().map(cell).collect::<Vec<_>>().join(", ")
 }
 
 /// The old and the new cell of one figure.
@@ -172,19 +202,22 @@ pub(super) fn code(report: &Report<'_>, document: &mut Document) {
         return;
     }
     let lines = report.rows.iter().map(|row| {
-        let figures: [fn(&Figures) -> Option<u64>; 3] =
-            [|it| Some(it.counts.instrs_out), |it| Some(it.live_instrs_out), |it| it.text_bytes];
-        let cells = figures.into_iter().flat_map(|figure| pair([&row.old, &row.new], figure));
         let changed =
             [row.functions_changed, row.live_functions_changed].map(|it| grouped(it as u64));
-        [report.label(row)].into_iter().chain(changed).chain(cells).collect()
+        let live = [0, 1].map(|side| {
+            let parts = row.live_code.iter().map(|it| match row.live_code.len() {
+                1 => grouped(it.instrs[side]),
+                _ => format!("{} {}", it.passes, grouped(it.instrs[side])),
+            });
+            parts.collect::<Vec<_>>().join(", ")
+        });
+        let bytes = pair([&row.old, &row.new], |it: &Figures| it.text_bytes);
+        [report.label(row)].into_iter().chain(changed).chain(live).chain(bytes).collect()
     });
     let header = [
         "program",
         "bodies differ",
         "in live code",
-        "old instrs",
-        "new instrs",
         "old live",
         "new live",
         "old bytes",

@@ -23,8 +23,8 @@ pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
     }
     if rows.iter().any(|row| row.new.passes.len() > 1 && row.live_functions_changed > 0) {
         notes.push(
-            "Figures add up over the passes. In a corpus, each pass has the input that LLVM 22 gave \
-             it, so a change in one does not reach the next."
+            "Work adds up over the passes. In a corpus, each pass has the input that LLVM 22 gave it, \
+             so a change in one reaches the next only under --size and --confirm."
                 .into(),
         );
     }
@@ -92,19 +92,13 @@ fn screening(side: &str, counts: impl Iterator<Item = Counts> + Clone) -> Option
 /// What the size covers.
 fn size(rows: &[Row]) -> Vec<String> {
     let gaps = || rows.iter().filter_map(|row| Some((row, row.size_gaps.as_ref()?)));
-    if gaps().next().is_none() {
-        return Vec::new();
-    }
-    let mut notes = vec![
-        "For size, each pass has the output of the one before, and llc does the rest.".to_owned(),
-    ];
+    let mut notes = Vec::new();
     if let trapped @ 1.. = gaps().map(|(_, it)| it.trapped_functions).sum() {
-        notes[0] += format!(
-            " It cannot resume a function that is variadic or has a landing pad, so the change \
-             leaves out {}, compiled by SelectionDAG on both sides.",
+        notes.push(format!(
+            "From MIR, llc cannot resume a function that is variadic or has a landing pad, so the \
+             change in size leaves out {}, compiled by SelectionDAG on both sides.",
             counted(trapped, "function")
-        )
-        .as_str();
+        ));
     }
     for (Row { input, level, .. }, gaps) in gaps() {
         notes.extend(gaps.unfinished_files.iter().map(|(file, complaint)| {

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gisel_experiment::{Change, Comparison, Confirmation, Growth, Loop, PassResult, Row, Timing};
+use gisel_experiment::{
+    Change, Comparison, Confirmation, ConfirmedCompile, Growth, Loop, PassResult, Row, Timing,
+};
 use gisel_report::table::counted;
 use serde::Serialize;
 
@@ -78,6 +80,12 @@ impl<'a> Report<'a> {
         } else {
             name.into()
         }
+    }
+
+    /// What `--confirm` measured of all of the back end on `row`.
+    pub fn compile_of(&self, row: &Row) -> Option<&ConfirmedCompile> {
+        let mut compiles = self.confirmed.iter().flat_map(|it| &it.compiles);
+        compiles.find(|it| it.input == row.input && it.level == row.level)
     }
 
     pub fn label(&self, row: &Row) -> String {

@@ -1,13 +1,14 @@
 //! A side of a comparison, which either runs now or was saved.
 
 use std::fmt;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use gisel_combiner::Stage;
 use gisel_experiment::{Catalog, Config, Measurement, Program, ProgramResult, Setup};
 use gisel_files::{Error, Result};
 
+const BUILD_PREFIX: &str = "llvm=";
 const SAVED_SUFFIX: &str = ".json";
 
 /// What `--old` or `--new` says.
@@ -15,6 +16,8 @@ const SAVED_SUFFIX: &str = ".json";
 pub(super) enum Choice {
     Config(Config),
     Saved(PathBuf),
+    /// `llvm=DIR`
+    Build(PathBuf),
 }
 
 pub(super) enum Side {
@@ -27,6 +30,15 @@ impl Choice {
         self.path().is_some()
     }
 
+    pub fn build(&self) -> Option<&Path> {
+        if let Self::Build(directory) = self { Some(directory) } else { None }
+    }
+
+    /// Whether some `llc` does just this.
+    pub fn is_an_llc(&self) -> bool {
+        self.build().is_some() || self.to_string() == "llvm"
+    }
+
     pub fn path(&self) -> Option<&PathBuf> {
         if let Self::Saved(path) = self { Some(path) } else { None }
     }
@@ -36,6 +48,9 @@ impl FromStr for Choice {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
+        if let Some(directory) = text.strip_prefix(BUILD_PREFIX) {
+            return Ok(Self::Build(directory.into()));
+        }
         saved_path(text).map(Self::Saved).or_else(|_| text.parse().map(Self::Config))
     }
 }
@@ -45,6 +60,7 @@ impl fmt::Display for Choice {
         match self {
             Self::Config(config) => config.fmt(f),
             Self::Saved(path) => path.display().fmt(f),
+            Self::Build(directory) => write!(f, "{BUILD_PREFIX}{}", directory.display()),
         }
     }
 }
@@ -59,6 +75,7 @@ impl Side {
         match choice {
             Choice::Config(config) => Setup::new(config, catalog, stages).map(Self::Live),
             Choice::Saved(path) => Measurement::load(path).map(Self::Saved),
+            Choice::Build(_) => unreachable!("builds have a report of their own"),
         }
     }
 

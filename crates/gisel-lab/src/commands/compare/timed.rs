@@ -1,22 +1,26 @@
-//! The table of `--time`.
+//! The tables of `--time`.
 
+use gisel_experiment::{Timing, TimingRow};
 use gisel_report::Document;
 use gisel_report::noise::Race;
 
-use super::report::Report;
+use super::confirmed::Label;
 
-pub(super) fn table(report: &Report<'_>, document: &mut Document) {
-    let Some(timing) = &report.time else { return };
-    let row = |name: String, race: &Race| [name].into_iter().chain(race.cells()).collect();
-    let rows = timing.rows.iter().map(|it| row(report.at_level(&it.input, it.level), &it.race));
-    let mean = timing
-        .geometric_mean
-        .iter()
-        .filter(|_| timing.rows.len() > 1 && report.one_sided_loops().is_none());
-    document.heading("Time in the lab's driver, measured");
-    let header = [&["Program"][..], &Race::COLUMNS].concat();
-    document.table(&header, 1, rows.chain(mean.map(|race| row("geometric mean".into(), race))));
-    document.paragraph(
-        "This is the lab's own time, not LLVM's. The sides took turns on each function.",
-    );
+/// `part` says what each row's own race is of.
+pub(super) fn tables(timing: &Timing, part: &str, label: Label<'_>, document: &mut Document) {
+    let mut table = |what: &str, race: fn(&TimingRow) -> Option<&Race>, mean: &Option<Race>| {
+        let line = |name: String, race: &Race| [name].into_iter().chain(race.cells()).collect();
+        let rows =
+            timing.rows.iter().filter_map(|it| Some(line(label(&it.input, it.level), race(it)?)));
+        let mean = mean.iter().filter(|_| timing.rows.len() > 1);
+        let lines: Vec<Vec<_>> =
+            rows.chain(mean.map(|race| line("geometric mean".into(), race))).collect();
+        if !lines.is_empty() {
+            document.heading(format!("LLVM's time {what}, measured"));
+            document.table(&[&["Program"][..], &Race::COLUMNS].concat(), 1, lines);
+        }
+    };
+    table("from bitcode to object", |row| row.whole.as_ref(), &timing.whole_geometric_mean);
+    table(part, |row| Some(&row.race), &timing.geometric_mean);
+    document.paragraph("The sides took turns on each file.");
 }

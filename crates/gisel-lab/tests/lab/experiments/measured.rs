@@ -15,6 +15,21 @@ fn what_llvm_cannot_express_is_not_measured() {
 }
 
 #[test]
+fn what_llvm_cannot_run_is_not_timed() {
+    let desk = Desk::with(&[("a.mir", COPIES)]);
+    for config in ["lean", "skip-worklist", "cache=two-level"] {
+        desk.assert_fails(&format!("compare a.mir --time --new {config}"), 2, "--time times LLVM");
+    }
+}
+
+#[test]
+fn a_build_needs_bitcode_and_another_build() {
+    let desk = Desk::with(&[("a.mir", COPIES)]);
+    desk.assert_fails("compare a.mir --new llvm=build", 2, "has none: import it");
+    desk.assert_fails("compare a.mir --old lean --new llvm=build", 2, "another build");
+}
+
+#[test]
 fn a_saved_result_cannot_be_measured_afterwards() {
     let desk = Desk::with(&[("a.mir", COPIES)]);
     desk.text("compare a.mir --save old.json");

@@ -1,0 +1,169 @@
+//! Has real LLVM compile a unit's bitcode as a configuration would.
+//!
+//! LLVM runs its own combiners, under the nearest configuration that it can express. Wherever the
+//! lab makes something else of the same input, LLVM takes the lab's edits instead. So a user's rule
+//! is served like a built-in one, and every pass sees what the one before it made.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use gisel_aarch64::PASSES;
+use gisel_combiner::{Context, Pass, Rule, RuleId, Screening, Stage};
+use gisel_files::{Result, Source};
+use gisel_llvm::{Code, Compile, Edits, Oracle, Plan};
+use gisel_mir::{Function, PrintOptions};
+use rayon::prelude::*;
+
+use crate::corpus::llvm_pass;
+use crate::llc::disable_flag;
+use crate::measurement::Loop;
+use crate::mir_file::{FunctionEntry, MirFile};
+use crate::outcome::LiveCode;
+use crate::pipeline::bitcode_flags;
+use crate::program::{MirInput, Program, Unit};
+use crate::setup::Setup;
+use crate::walk::unsettled_error;
+
+/// A unit that has bitcode.
+#[derive(Clone, Copy)]
+pub(crate) struct Bridge<'a> {
+    pub program: &'a Program,
+    pub unit: &'a Unit,
+    pub bitcode: &'a Path,
+    /// Of the whole program. SelectionDAG compiles these functions, on either side.
+    pub loops: &'a [Loop],
+}
+
+impl<'a> Bridge<'a> {
+    pub fn new(program: &'a Program, unit: &'a Unit, loops: &'a [Loop]) -> Option<Self> {
+        let bitcode = unit.bitcode.as_deref().filter(|_| !unit.mir.is_empty())?;
+        Some(Self { program, unit, bitcode, loops })
+    }
+
+    /// One for each unit of `program`, unless some unit has no bitcode.
+    pub fn all(program: &'a Program, loops: &'a [Loop]) -> Option<Vec<Self>> {
+        program.units.iter().map(|unit| Self::new(program, unit, loops)).collect()
+    }
+
+    /// The passes that a configuration has a say in.
+    pub fn stages(&self) -> impl Iterator<Item = Stage> {
+        self.unit.mir.iter().flat_map(|input| input.stages.iter().copied())
+    }
+
+    /// The compile that comes nearest to `setup` without any edit.
+    pub fn nearest(&self, setup: &Setup) -> Compile {
+        let mut flags = bitcode_flags(self.program, self.unit);
+        flags.extend(self.stages().flat_map(|stage| nearest_flags(setup.pass(stage))));
+        // Lists of rules are among those already.
+        flags.extend(setup.llc_flags.iter().filter(|flag| !flag.contains("-rule=")).cloned());
+        let loops = self.loops.iter().filter(|it| it.source == self.unit.name);
+        let plan =
+            Plan { fall_back: loops.map(|it| it.function.clone()).collect(), ..Plan::default() };
+        Compile { bitcode: self.bitcode.into(), flags, plan }
+    }
+
+    /// Adds to `compile` the edits that make it do as `setup` does, and returns its code.
+    pub fn follow(&self, oracle: &Oracle, compile: &mut Compile, setup: &Setup) -> Result<Code> {
+        let passes: Vec<_> = self.stages().map(llvm_pass).collect();
+        let mut observed = oracle.observe(compile, &passes)?;
+        for (index, (input, &pass)) in self.unit.mir.iter().zip(&passes).enumerate() {
+            let edits = self.differences(input, setup, observed.around(pass))?;
+            if !edits.is_empty() {
+                compile.plan.edits.insert(pass.short_name(), edits);
+                observed = oracle.observe(compile, &passes[index + 1..])?;
+            }
+        }
+        Ok(observed.code)
+    }
+
+    /// The edits for each function of which the lab's pass makes other code than LLVM's did.
+    fn differences(
+        &self,
+        input: &MirInput,
+        setup: &Setup,
+        [before, after]: [PathBuf; 2],
+    ) -> Result<BTreeMap<String, Edits>> {
+        let sources = [Source::read(&before)?, Source::read(&after)?];
+        let read = |side: usize| {
+            MirFile::read(sources[side].text(), &input.target)
+                .map_err(|it| sources[side].error(&it))
+        };
+        let (before, after, pass) = (read(0)?, read(1)?, setup.pass(input.stages[0]));
+        let edits = |(entry, llvms): (&FunctionEntry, &FunctionEntry)| {
+            // A function that is invalid as MIR is left to LLVM.
+            let Ok(original) = before.parse(entry) else { return Ok(None) };
+            let mut ours = original.clone();
+            let run = |context: Context<'_>| pass.run(&mut ours, context, None);
+            before.with_context(entry, run).map_err(|why| {
+                unsettled_error(
+                    &setup.config,
+                    &format!("{} in {}", entry.name(), self.unit.name),
+                    &why,
+                )
+            })?;
+            let outcome = |function: Function| (function.inst_count(), LiveCode::of(function));
+            if !ours.is_combinable()
+                || after.parse(llvms).is_ok_and(|it| outcome(it) == outcome(ours.clone()))
+            {
+                return Ok(None);
+            }
+            Ok(Some((
+                entry.name().to_owned(),
+                Edits::between(&printed(&original), &printed(&ours)),
+            )))
+        };
+        let all: Vec<Result<_>> =
+            before.functions().par_iter().zip(after.functions()).map(edits).collect();
+        all.into_iter().filter_map(Result::transpose).collect()
+    }
+}
+
+fn printed(function: &Function) -> String {
+    let mut text = String::new();
+    function.print(&mut text, PrintOptions::default());
+    text
+}
+
+/// LLVM 22's pass at `stage`.
+pub(crate) fn stock(stage: Stage) -> Pass {
+    PASSES.iter().find(|it| it.stage == stage).expect("each stage has a pass").build()
+}
+
+/// The oracle's flags for the strategy of `pass`, and for those of LLVM's rules that it does not try.
+pub(crate) fn nearest_flags(pass: &Pass) -> Vec<String> {
+    let stock = stock(pass.stage);
+    let is_on = |rule: &Rule| {
+        pass.rules.iter().any(|(id, own)| own.name() == rule.name() && pass.rules.is_enabled(id))
+    };
+    let off =
+        stock.rules.iter().filter(|(id, rule)| matches!(id, RuleId::Table(_)) && !is_on(rule));
+    let off = off.map(|(id, _)| id.to_string()).collect::<Vec<_>>().join(",");
+    let strategy = format!("-strategy={}:{}", pass.stage.key(), pass.strategy);
+    [strategy]
+        .into_iter()
+        .chain((!off.is_empty()).then(|| disable_flag(stock.name, &off)))
+        .collect()
+}
+
+/// Why LLVM's own combiners cannot do the work of `setup` at `stages`, if they cannot.
+pub(crate) fn inexpressible(setup: &Setup, stages: &[Stage]) -> Option<String> {
+    if !setup.switches.is_empty() {
+        return Some(format!("LLVM 22 has no switch {}", setup.switches.join(", ")));
+    }
+    stages.iter().find_map(|&stage| {
+        let names = |it: &Pass| {
+            it.rules.rules().iter().map(|rule| rule.name().to_owned()).collect::<Vec<_>>()
+        };
+        let pass = setup.pass(stage);
+        let lack = if pass.requeue.is_some() {
+            "its requeue policy"
+        } else if pass.screening != Screening::None {
+            "its screening of rules"
+        } else if names(pass) != names(&stock(stage)) {
+            "its rules"
+        } else {
+            return None;
+        };
+        Some(format!("{} under {}: LLVM 22 lacks {lack}", stage.key(), setup.config))
+    })
+}

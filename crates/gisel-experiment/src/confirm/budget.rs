@@ -1,0 +1,43 @@
+//! How much real LLVM can measure in a given time.
+
+use gisel_llvm::Gauge;
+
+/// Valgrind's speed on a server's core, in instructions a second, once it has got going.
+const VALGRIND_SPEED: f64 = 70e6;
+/// The seconds that it takes to translate LLVM's back end.
+const VALGRIND_START_UP: f64 = 8.0;
+const NATIVE_SPEED: f64 = 2e9;
+
+/// The processor time that each side may take. It is planned from fixed speeds and not from a
+/// clock, so that the same command measures the same sample.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Budget(f64);
+
+impl Budget {
+    /// Enough to measure everything.
+    pub const UNLIMITED: Self = Self(f64::INFINITY);
+
+    /// About this many seconds.
+    pub fn of_seconds(seconds: u32) -> Self {
+        Self(seconds.into())
+    }
+
+    pub(crate) fn seconds(self) -> f64 {
+        self.0
+    }
+
+    pub(crate) fn shared_by(self, rows: usize) -> Self {
+        Self(self.0 / rows.max(1) as f64)
+    }
+
+    /// The instructions that one process can be measured on.
+    pub(crate) fn instructions(self, gauge: Gauge) -> f64 {
+        let speed = if gauge == Gauge::Valgrind { VALGRIND_SPEED } else { NATIVE_SPEED };
+        (self.0 * speed - Self::start_up(gauge)).max(0.0)
+    }
+
+    /// The instructions that each further process costs.
+    pub(crate) fn start_up(gauge: Gauge) -> f64 {
+        if gauge == Gauge::Valgrind { VALGRIND_START_UP * VALGRIND_SPEED } else { 0.0 }
+    }
+}
