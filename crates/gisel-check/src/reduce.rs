@@ -89,7 +89,7 @@ fn all_insts(function: &Function) -> Vec<Inst> {
 }
 
 fn live_blocks(function: &Function) -> Vec<Block> {
-    let mut blocks = function.post_order();
+    let mut blocks = function.dominators().post_order().to_vec();
     blocks.sort_unstable();
     blocks
 }

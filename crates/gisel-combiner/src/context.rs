@@ -60,6 +60,12 @@ pub enum Stage {
 }
 
 impl Stage {
+    /// Whether the pass has a CSE table and a dominator tree.
+    #[inline]
+    pub(crate) fn has_analyses(self) -> bool {
+        matches!(self, Self::PreLegalizer | Self::PostLegalizer)
+    }
+
     /// What reports and the oracle call the pass: `o0`, `pre` or `post`.
     pub fn key(self) -> &'static str {
         ["o0", "pre", "post"][self as usize]

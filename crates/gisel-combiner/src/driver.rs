@@ -20,8 +20,8 @@ use crate::matcher::{Bindings, Reached};
 use crate::screen::{Bits, Screens};
 use crate::snapshot::Snapshot;
 use crate::{
-    Cause, Counters, Firing, Level, Progress, Requeue, Rewriter, RuleId, RuleSet, Screening,
-    Strategy, Unsettled,
+    Cause, Counters, Firing, Level, Progress, Requeue, Rewriter, RuleSet, Screening, Strategy,
+    Unsettled,
 };
 
 /// What a pass asks of the driver.
@@ -44,6 +44,8 @@ pub(crate) struct Driver<'a, 'f> {
     bindings: Bindings,
     /// Whether a policy, screening or a trace must hear even of visits at which nothing can match.
     is_watched: bool,
+    /// Whether screening or a switch may keep any candidate from being tried.
+    has_exceptions: bool,
     /// By instruction: whether a screen has left its place on the worklist blank.
     is_blank: Vec<bool>,
     /// The lists of needs that screening has left possible at this visit.
@@ -71,6 +73,7 @@ impl<'a, 'f> Driver<'a, 'f> {
             tally: Tally::new(setting.table),
             bindings: Bindings::default(),
             is_watched: is_screened || !policies.is_empty() || counters.trace.is_some(),
+            has_exceptions: setting.screens.is_some() || !setting.rules.are_all_enabled(),
             is_blank: Vec::new(),
             admitted: 0,
             round: 0,
@@ -94,13 +97,12 @@ impl<'a, 'f> Driver<'a, 'f> {
     }
 
     fn run_rounds(&mut self) -> Result<(), Unsettled> {
-        // No rule changes the edges between blocks.
-        let blocks = self.rewriter.function.post_order();
+        let dominators = self.rewriter.function.dominators().clone();
         loop {
             self.round += 1;
             self.counters.rounds += 1;
             self.policies.iter_mut().for_each(|policy| policy.start_round(self.round));
-            self.fill_worklist(&blocks);
+            self.fill_worklist(dominators.post_order());
             self.tell_edit(Cause::Sweep);
             let has_changed = self.drain_worklist();
             self.tally.flush(self.setting.table, self.round, self.counters);
@@ -172,48 +174,49 @@ impl<'a, 'f> Driver<'a, 'f> {
 
     #[inline(always)]
     fn visit(&mut self, root: Inst, mut candidates: Candidates) -> Option<Firing> {
-        let (table, opcode) = (self.setting.table, self.rewriter.opcode(root));
+        let (table, head) = (self.setting.table, self.rewriter.function.head(root));
+        self.bindings.start(root, head);
         let mut firing = None;
-        while firing.is_none()
-            && let Some(index) = table.dispatcher.next(&mut candidates)
-        {
-            firing = self
-                .attempt(index, root)
-                .then(|| Firing { rule: table.candidates[index].id, root: opcode });
+        while let Some(index) = table.dispatcher.next(&mut candidates) {
+            let candidate = &table.candidates[index];
+            if (self.has_exceptions || candidate.gate.is_some()) && !self.is_tried(index, root) {
+                continue;
+            }
+            let outcomes = &mut self.tally.outcomes[index];
+            let found = match candidate.matcher.attempt(self.rewriter, root, &mut self.bindings) {
+                Ok(found) => found,
+                Err(reached) => {
+                    outcomes.stopped[reached as usize] += 1;
+                    continue;
+                }
+            };
+            let fired = Firing { rule: candidate.id, root: head.opcode };
+            if (self.policies.is_empty() || self.ask_policies(&found, fired, root))
+                && found.apply(self.rewriter, root, &self.bindings)
+            {
+                self.tally.outcomes[index].fired += 1;
+                firing = Some(fired);
+                break;
+            }
+            // It may have edited the root before it gave up.
+            self.tally.outcomes[index].stopped[Reached::Action as usize] += 1;
+            self.bindings.start(root, self.rewriter.function.head(root));
+            table.dispatcher.widen(&mut candidates, head.opcode);
         }
         if self.counters.trace.is_some() {
-            self.trace(root, opcode, firing);
+            self.trace(root, head.opcode, firing);
         }
         firing
     }
 
-    /// Tries the candidate at `index`, and returns whether it has applied.
-    #[inline(always)]
-    fn attempt(&mut self, index: usize, root: Inst) -> bool {
+    /// Whether the candidate at `index` gets past its gate and screening, and is switched on.
+    #[inline(never)]
+    fn is_tried(&mut self, index: usize, root: Inst) -> bool {
         let candidate = &self.setting.table.candidates[index];
-        if candidate.gate.is_some_and(|gate| !gate.admits(self.rewriter, root))
-            || self.is_screened_out(index)
-        {
-            self.tally.outcomes[index].passed_over += 1;
-            return false;
-        }
-        if !self.setting.rules.is_enabled(candidate.id) {
-            return false;
-        }
-        let mut reached = Reached::Inputs;
-        let found =
-            candidate.matcher.attempt(self.rewriter, root, &mut self.bindings, &mut reached);
-        if let RuleId::Table(id) = candidate.id {
-            let progress = &mut self.counters.progress[usize::from(id)];
-            progress.past_inputs += u64::from(reached > Reached::Inputs);
-            progress.past_pattern += u64::from(reached > Reached::Pattern);
-        }
-        let Some(found) = found else { return false };
-        let firing = Firing { rule: candidate.id, root: candidate.root };
-        let has_applied = (self.policies.is_empty() || self.ask_policies(&found, firing, root))
-            && found.apply(self.rewriter, root, &self.bindings);
-        self.tally.outcomes[index].fired += u32::from(has_applied);
-        has_applied
+        let is_passed_over = candidate.gate.is_some_and(|gate| !gate.admits(self.rewriter, root))
+            || self.is_screened_out(index);
+        self.tally.outcomes[index].passed_over += u32::from(is_passed_over);
+        !is_passed_over && self.setting.rules.is_enabled(candidate.id)
     }
 
     #[cold]

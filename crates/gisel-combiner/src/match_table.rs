@@ -104,7 +104,7 @@ fn candidates_of(id: RuleId, rule: &Rule) -> Vec<(Candidate, Rank, Needs<'_>)> {
     for (roots, function) in &rule.functions {
         for &root in *roots {
             let (gate, matcher) =
-                (Gate::new(None, rule.feature), Matcher::Function(function.clone()));
+                (Gate::new(None, rule.feature), Matcher::of_function(function.clone()));
             let candidate = Candidate { id, root, gate, matcher, declared: None };
             all.push((candidate, rank(Rank::WithoutPattern), vec![vec![]]));
         }

@@ -1,44 +1,43 @@
 //! Makes one attempt of a rule: fits its patterns, asks its guards, and finds what it will do.
 
 mod bindings;
-mod guards;
+mod check;
+mod compile;
 mod result;
-mod steps;
 
 use std::sync::Arc;
 
 use gisel_mir::Inst;
-use gisel_pattern::{Action, Attempt, Built, Declaration, Guard, Language, Name, Pattern};
+use gisel_pattern::{Action, Attempt, Built, Clause, Declaration, Language};
 
 pub(crate) use self::bindings::Bindings;
+use self::bindings::Slot;
 pub use self::bindings::{Argument, Arguments, Body};
-use self::steps::Steps;
+use self::check::Check;
+use self::compile::CompiledPattern;
+use self::result::Replacement;
 use crate::{Fix, Rewrite, Rewriter, View};
 
 /// A rule without a pattern.
 pub(crate) type Function = Arc<dyn Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync>;
 
-pub(crate) enum Matcher {
+/// One attempt, as a list of steps. It succeeds at an action, and fails by going past the last step.
+pub(crate) struct Matcher(Vec<Step>);
+
+struct Step {
+    work: Work,
+    /// The part of the rule to which it belongs.
+    part: Reached,
+    /// The step that is next if it fails.
+    otherwise: usize,
+}
+
+enum Work {
+    /// It must give this answer.
+    Check(Check, bool),
+    Call(Body, Vec<(Slot, bool)>),
+    Replace(Box<Replacement>),
     Function(Function),
-    Clauses(Vec<Clause>),
-}
-
-pub(crate) struct Clause {
-    patterns: Vec<Steps>,
-    /// Those about the root alone, which are asked with its inputs; and the rest.
-    guards: [Vec<Guard>; 2],
-    outcome: Outcome,
-}
-
-enum Outcome {
-    Replace(Replacement),
-    Call(Body, Vec<Name>),
-}
-
-pub(crate) struct Replacement {
-    language: Language,
-    value: Built,
-    fixes: Vec<Fix>,
 }
 
 /// An attempt that has succeeded.
@@ -59,6 +58,10 @@ pub(crate) enum Reached {
 }
 
 impl Matcher {
+    pub fn of_function(function: Function) -> Self {
+        Self(vec![Step { work: Work::Function(function), part: Reached::Action, otherwise: 1 }])
+    }
+
     /// The matcher of one `attempt` of `declaration`, whose clauses have `bodies`.
     pub fn new(
         declaration: &Declaration,
@@ -66,83 +69,97 @@ impl Matcher {
         bodies: &[Option<Body>],
         fixes: &[Fix],
     ) -> Self {
-        let clause = |patterns: &[(usize, &Pattern)]| {
+        let mut steps = Vec::<Step>::new();
+        for patterns in attempt.patterns.chunk_by(|a, b| a.0 == b.0) {
             let (clause, body) = (&declaration.clauses[patterns[0].0], bodies[patterns[0].0]);
-            let steps = |(_, pattern): &(_, &Pattern)| {
-                Steps::new(pattern, declaration.language, clause.names.len())
-            };
-            let is_early = |guard: &Guard| clause.need_of_root(attempt.root, guard).is_some();
-            let (early, late) = clause.guards.iter().cloned().partition(is_early);
-            let outcome = match clause.action.clone() {
-                Action::Call(names) => Outcome::Call(body.expect("a call has its body"), names),
-                Action::Replace(language, value) => {
-                    Outcome::Replace(Replacement { language, value, fixes: fixes.to_vec() })
-                }
-            };
-            Clause {
-                patterns: patterns.iter().map(steps).collect(),
-                guards: [early, late],
-                outcome,
+            // Once a pattern fits, the clause has no other.
+            let mut committed = Vec::new();
+            for (_, pattern) in patterns {
+                let mut compiled =
+                    CompiledPattern::new(attempt.root, pattern, declaration.language);
+                let guards = |is_need| {
+                    let all = clause.guards.iter();
+                    let chosen =
+                        all.filter(|it| clause.need_of(attempt.root, it).is_some() == is_need);
+                    Vec::from_iter(
+                        chosen.map(|it| Work::Check(compiled.guard(&it.condition), it.holds)),
+                    )
+                };
+                let (early, late, action) =
+                    (guards(true), guards(false), action(clause, body, &compiled, fixes));
+                let [near, far] = std::mem::take(&mut compiled.checks)
+                    .map(|checks| checks.into_iter().map(|it| Work::Check(it, true)));
+                let fitting = near.chain(early).map(|it| (it, Reached::Inputs));
+                let fitting = Vec::from_iter(fitting.chain(far.map(|it| (it, Reached::Pattern))));
+                let rest = late.into_iter().map(|it| (it, Reached::Pattern));
+                let rest =
+                    Vec::from_iter(rest.chain(action.into_iter().map(|it| (it, Reached::Action))));
+                let otherwise = steps.len() + fitting.len() + rest.len();
+                committed.extend(otherwise - rest.len()..otherwise);
+                steps.extend(fitting.into_iter().chain(rest).map(|(work, part)| Step {
+                    work,
+                    part,
+                    otherwise,
+                }));
             }
-        };
-        Self::Clauses(attempt.patterns.chunk_by(|a, b| a.0 == b.0).map(clause).collect())
+            let next_clause = steps.len();
+            committed.into_iter().for_each(|index| steps[index].otherwise = next_clause);
+        }
+        Self(steps)
     }
 
-    /// Tries the rule on `root`, and raises `reached` as far as it gets.
+    /// Tries the rule on `root`, with which the `bindings` have been started.
     #[inline(always)]
     pub fn attempt(
         &self,
         view: &View<'_>,
         root: Inst,
         bindings: &mut Bindings,
-        reached: &mut Reached,
-    ) -> Option<Match<'_>> {
-        match self {
-            Self::Function(function) => {
-                *reached = Reached::Action;
-                function(view, root).map(Match::Rewrite)
+    ) -> Result<Match<'_>, Reached> {
+        let (mut next, mut reached) = (0, Reached::Inputs);
+        while let Some(step) = self.0.get(next) {
+            let rewrite = match &step.work {
+                Work::Check(check, answer) if check.holds(view, root, bindings) == *answer => {
+                    next += 1;
+                    continue;
+                }
+                Work::Check(..) => None,
+                Work::Call(body, slots) => body(view, Arguments { slots: slots.iter(), bindings }),
+                Work::Function(function) => function(view, root),
+                Work::Replace(replacement) => return Ok(Match::Declared(replacement)),
+            };
+            if let Some(rewrite) = rewrite {
+                return Ok(Match::Rewrite(rewrite));
             }
-            Self::Clauses(clauses) => {
-                let result = (view.result_count(root) > 0).then(|| view.function.head(root).result);
-                *bindings.slot(Name::ROOT) = (result, Some(root));
-                clauses.iter().find_map(|clause| clause.attempt(view, root, bindings, reached))
-            }
+            (next, reached) = (step.otherwise, reached.max(step.part));
         }
+        Err(reached)
     }
 }
 
-impl Clause {
-    #[inline(always)]
-    fn attempt(
-        &self,
-        view: &View<'_>,
-        root: Inst,
-        bindings: &mut Bindings,
-        reached: &mut Reached,
-    ) -> Option<Match<'_>> {
-        let [early, late] = &self.guards;
-        let fits = self.patterns.iter().any(|steps| {
-            steps.fit_inputs(view, root, bindings)
-                && guards::all_hold(early, view, root, bindings)
-                && {
-                    *reached = Reached::Pattern.max(*reached);
-                    steps.fit_the_rest(view, bindings)
-                }
-        });
-        if !fits || !guards::all_hold(late, view, root, bindings) {
-            return None;
+fn action(
+    clause: &Clause,
+    body: Option<Body>,
+    pattern: &CompiledPattern,
+    fixes: &[Fix],
+) -> Vec<Work> {
+    match &clause.action {
+        Action::Call(names) => {
+            let slots = names.iter().map(|name| pattern.slot(*name));
+            let slots = slots.map(|slot| (slot, pattern.insts.contains(&slot))).collect();
+            vec![Work::Call(body.expect("a call has its body"), slots)]
         }
-        *reached = Reached::Action;
-        match &self.outcome {
-            Outcome::Call(body, names) => {
-                body(view, Arguments { names: names.iter(), bindings }).map(Match::Rewrite)
-            }
-            Outcome::Replace(Replacement {
-                language: Language::TableGen,
-                value: Built::Name(new),
-                ..
-            }) if !view.can_replace(bindings.reg(Name::ROOT), bindings.reg(*new)) => None,
-            Outcome::Replace(replacement) => Some(Match::Declared(replacement)),
+        Action::Replace(language, value) => {
+            let check = match (language, value) {
+                (Language::TableGen, Built::Name(new)) => {
+                    Some(Check::CanReplace(Slot::ROOT, pattern.slot(*new)))
+                }
+                _ => None,
+            };
+            let (language, value, fixes) = (*language, value.clone(), fixes.to_vec());
+            let replacement = Replacement { language, value, slots: pattern.slots, fixes };
+            let checks = check.into_iter().map(|check| Work::Check(check, true));
+            checks.chain([Work::Replace(Box::new(replacement))]).collect()
         }
     }
 }
@@ -160,8 +177,8 @@ impl Match<'_> {
     #[inline]
     pub fn apply(self, rewriter: &mut Rewriter<'_>, root: Inst, bindings: &Bindings) -> bool {
         rewriter.at_root(root, |rewriter| match self {
-            Self::Declared(Replacement { language, value, fixes }) => {
-                result::replace_root(rewriter, *language, value, bindings, fixes);
+            Self::Declared(replacement) => {
+                replacement.apply(rewriter, bindings);
                 true
             }
             Self::Rewrite(rewrite) => rewrite.apply(rewriter),

@@ -2,7 +2,7 @@
 
 use std::time::{Duration, Instant};
 
-use gisel_mir::{Dominators, Function};
+use gisel_mir::Function;
 
 use crate::cse::CseTable;
 use crate::driver::{Driver, Setting};
@@ -51,8 +51,8 @@ impl Pass {
 
     /// Combines `function`, and adds the work to `counters`.
     ///
-    /// Returns the time in the driver, which leaves out the dominator tree, filling the CSE table,
-    /// and the epilogue. A function that is not [combinable](Function::is_combinable) is left alone.
+    /// Returns the time in the driver, which leaves out filling the CSE table and the epilogue.
+    /// A function that is not [combinable](Function::is_combinable) is left alone.
     pub fn run(
         &self,
         function: &mut Function,
@@ -74,16 +74,14 @@ impl Pass {
             return Ok(Duration::ZERO);
         }
         let context = Context { switches: &self.switches, ..context };
-        let has_analyses = self.stage != Stage::Unoptimized;
-        let dominators = has_analyses.then(|| Dominators::new(function));
-        let cse = has_analyses.then(|| CseTable::new(function, context.optimizes));
+        let cse = self.stage.has_analyses().then(|| CseTable::new(function, context.optimizes));
         // LLVM's match table is compiled before it runs, too.
         let table = self.rules.match_table();
         let screens = (self.screening == Screening::Needs).then(|| self.rules.screens());
 
         let start = Instant::now();
         let observer = Observer::new(self.strategy.level, cse);
-        let view = View::new(function, context, self.stage, dominators);
+        let view = View::new(function, context, self.stage);
         let mut rewriter = Rewriter::new(view, observer);
         let mut own_policy = self.requeue.as_ref().map(|make| make());
         let mut policies: Vec<&mut dyn Requeue> = Vec::new();

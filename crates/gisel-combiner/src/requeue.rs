@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use gisel_mir::{Fact, Function, Inst, Reg};
 
-use crate::matcher::{Bindings, Reached};
+use crate::matcher::Bindings;
 use crate::observer::Observer;
 use crate::{Firing, RuleId, RuleSet, View};
 
@@ -143,20 +143,14 @@ impl<'s, 'f> Step<'s, 'f> {
     pub fn probe(&self, root: Inst) -> Probe {
         let view = self.view;
         view.reads.replace(vec![Fact::Inst(root)]);
-        let mut last_rule_start = 1;
+        let (mut last_rule_start, mut bindings) = (1, Bindings::default());
+        bindings.start(root, view.function.head(root));
         let found = self.rules.match_table().of(view.opcode(root)).iter().find(|candidate| {
             last_rule_start = view.reads.borrow().len();
-            let attempt = || {
-                candidate.matcher.attempt(
-                    view,
-                    root,
-                    &mut Bindings::default(),
-                    &mut Reached::Inputs,
-                )
-            };
+            let mut attempt = || candidate.matcher.attempt(view, root, &mut bindings);
             self.rules.is_enabled(candidate.id)
                 && candidate.gate.is_none_or(|gate| gate.admits(view, root))
-                && attempt().is_some_and(|found| found.is_combine())
+                && attempt().is_ok_and(|found| found.is_combine())
         });
         Probe { rule: found.map(|found| found.id), reads: view.reads.take(), last_rule_start }
     }

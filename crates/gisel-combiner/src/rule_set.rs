@@ -22,6 +22,7 @@ pub struct RuleSet {
     hand_written: Arc<Vec<Rule>>,
     /// By id. A rule that is switched off still costs LLVM an attempt.
     is_off: Vec<bool>,
+    are_all_enabled: bool,
     /// These are compiled when first wanted.
     match_table: Arc<OnceLock<MatchTable>>,
     screens: Arc<OnceLock<Screens>>,
@@ -31,7 +32,7 @@ impl RuleSet {
     /// A set whose rules have ids from 0.
     pub fn new(rules: impl IntoIterator<Item = Rule>) -> Self {
         let table = Arc::new(Vec::from_iter(rules));
-        Self { is_off: vec![false; table.len()], table, ..Self::default() }
+        Self { is_off: vec![false; table.len()], are_all_enabled: true, table, ..Self::default() }
     }
 
     /// Adds a rule with the next id.
@@ -83,6 +84,7 @@ impl RuleSet {
         let ids = self.select(selector).ok_or_else(|| UnknownRule(selector.to_owned()))?;
         let flags = self.is_off.iter_mut().enumerate();
         flags.filter(|(id, _)| ids.contains(id)).for_each(|(_, is_off)| *is_off = !is_enabled);
+        self.are_all_enabled = !self.is_off.contains(&true);
         self.screens = Arc::default();
         Ok(())
     }
@@ -91,6 +93,10 @@ impl RuleSet {
     #[inline]
     pub fn is_enabled(&self, id: RuleId) -> bool {
         !matches!(id, RuleId::Table(id) if self.is_off[usize::from(id)])
+    }
+
+    pub(crate) fn are_all_enabled(&self) -> bool {
+        self.are_all_enabled
     }
 
     pub(crate) fn match_table(&self) -> &MatchTable {

@@ -13,9 +13,8 @@ mod tracking;
 use std::cell::{OnceCell, RefCell};
 
 use gisel_mir::{
-    ApInt, Block, Constraint, DebugLoc, Dominators, Fact, Flags, Float, FloatId, Function, Inst,
-    IntId, MaskId, MemOperand, Opcode, Operand, Point, Reg, StackObject, StackSlot, Symbol, Traits,
-    Ty, Use,
+    ApInt, Block, Constraint, DebugLoc, Fact, Flags, Float, FloatId, Function, Inst, IntId, MaskId,
+    MemOperand, Opcode, Operand, Point, Reg, StackObject, StackSlot, Symbol, Traits, Ty, Use,
 };
 
 use crate::{Context, Stage, Target, Unanswerable};
@@ -34,7 +33,6 @@ pub struct View<'a> {
     pub(crate) function: &'a mut Function,
     pub(crate) context: Context<'a>,
     stage: Stage,
-    dominators: Option<Dominators>,
     pub(crate) logs_reads: bool,
     pub(crate) reads: RefCell<Vec<Fact>>,
     pub(crate) unanswered: OnceCell<Unanswerable>,
@@ -52,14 +50,9 @@ macro_rules! forward {
 }
 
 impl<'a> View<'a> {
-    pub(crate) fn new(
-        function: &'a mut Function,
-        context: Context<'a>,
-        stage: Stage,
-        dominators: Option<Dominators>,
-    ) -> Self {
+    pub(crate) fn new(function: &'a mut Function, context: Context<'a>, stage: Stage) -> Self {
         let (reads, unanswered) = Default::default();
-        Self { function, context, stage, dominators, logs_reads: false, reads, unanswered }
+        Self { function, context, stage, logs_reads: false, reads, unanswered }
     }
 
     /// Lets `look` see `function` as a pre-legalizer rule would, without running a pass.
@@ -68,8 +61,7 @@ impl<'a> View<'a> {
         context: Context<'a>,
         look: impl FnOnce(&Self) -> T,
     ) -> T {
-        let dominators = Dominators::new(function);
-        look(&Self::new(function, context, Stage::PreLegalizer, Some(dominators)))
+        look(&Self::new(function, context, Stage::PreLegalizer))
     }
 
     /// The function's attributes and module.
@@ -143,7 +135,7 @@ impl<'a> View<'a> {
 
     /// The opcode that writes `reg`; [`Opcode::Opaque`] also if nothing does.
     #[inline(always)]
-    fn written_by(&self, reg: Reg) -> Opcode {
+    pub(crate) fn written_by(&self, reg: Reg) -> Opcode {
         self.note_def(reg);
         self.function.def_opcode(reg)
     }
@@ -248,9 +240,9 @@ impl<'a> View<'a> {
     /// Whether `upper` is `lower`, or has always run when `lower` runs. The `-O0` pass has no
     /// dominator tree, and knows this only within a block.
     pub fn dominates(&self, upper: Inst, lower: Inst) -> bool {
-        match &self.dominators {
-            Some(dominators) => dominators.dominates(self.function, upper, lower),
-            None => self.block_of(upper) == self.block_of(lower) && !self.precedes(lower, upper),
+        match self.stage.has_analyses() {
+            true => self.function.dominators().dominates(self.function, upper, lower),
+            false => self.block_of(upper) == self.block_of(lower) && !self.precedes(lower, upper),
         }
     }
 

@@ -1,13 +1,13 @@
 //! Orders of blocks, and dominance.
 
+use std::sync::Arc;
+
 use crate::{Block, Function, Inst};
 
 impl Function {
-    /// The blocks that the entry reaches, each after its successors, which are taken as listed.
-    pub fn post_order(&self) -> Vec<Block> {
-        let mut order = Vec::with_capacity(self.blocks.len());
-        self.depth_first(|_, _| (), |block| order.push(block));
-        order
+    /// The dominator tree, which is kept until an edge changes.
+    pub fn dominators(&self) -> &Arc<Dominators> {
+        self.dominators.get_or_init(|| Arc::new(Dominators::new(self)))
     }
 
     /// Calls `enter` with each reachable block and its parent, and `leave` after its descendants.
@@ -36,6 +36,7 @@ impl Function {
 pub struct Dominators {
     /// Each block's subtree, as a range of preorder numbers; empty if the block is unreachable.
     subtrees: Vec<(u32, u32)>,
+    post_order: Vec<Block>,
 }
 
 impl Dominators {
@@ -48,7 +49,8 @@ impl Dominators {
             blocks.push(block);
             parents.push(numbers[parent.index()].unwrap_or(0));
         };
-        function.depth_first(enter, |_| ());
+        let mut post_order = Vec::with_capacity(function.blocks.len());
+        function.depth_first(enter, |block| post_order.push(block));
         let dominators = immediate_dominators(parents, |node| {
             function.predecessors(blocks[node]).iter().filter_map(|block| numbers[block.index()])
         });
@@ -66,7 +68,12 @@ impl Dominators {
             next_free[node] = start + 1;
             subtrees[block.index()] = (start, start + sizes[node]);
         }
-        Self { subtrees }
+        Self { subtrees, post_order }
+    }
+
+    /// The blocks that the entry reaches, each after its successors, which are taken as listed.
+    pub fn post_order(&self) -> &[Block] {
+        &self.post_order
     }
 
     /// Whether some path leads from the entry to `block`.

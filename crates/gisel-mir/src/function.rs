@@ -4,14 +4,17 @@
 //! keeps operands and use lists in step, and [`pools`] interns constants and text.
 
 mod heads;
+mod insts;
 mod journal;
 mod layout;
 mod pools;
 mod uses;
 
+use std::sync::{Arc, OnceLock};
+
 use smallvec::SmallVec;
 
-pub use heads::{Head, Origin};
+pub use heads::{Head, Kind};
 pub use journal::Fact;
 pub use layout::Point;
 pub use uses::Use;
@@ -19,23 +22,25 @@ pub use uses::Use;
 use crate::handles::Slot;
 use crate::text::{Header, implied_probability};
 use crate::{
-    Block, Constraint, DebugLoc, Flags, Inst, MemOperand, Opcode, OpcodeFilter, Operand, Reg,
-    StackSlot, Symbol, Traits, Ty,
+    Block, Constraint, DebugLoc, Dominators, Flags, Inst, MemOperand, Opcode, OpcodeFilter,
+    Operand, Reg, StackSlot, Symbol, Traits, Ty,
 };
 
 /// One function in SSA form, before instruction selection.
 ///
 /// It is read with [`Function::parse`] and written with [`Function::print`]. Its methods do what
 /// they are told and tell nobody; the combiner's `Rewriter` is what reports edits.
-#[derive(Clone, Default)]
+#[derive(Clone)]
 pub struct Function {
     pub(crate) header: Header,
     pub(crate) blocks: Vec<BlockData>,
     pub(crate) stack: Vec<StackObject>,
     pub(crate) insts: Vec<InstData>,
+    /// Parallel to `insts`.
+    pub(crate) remarks: Vec<Remarks>,
     pub(crate) regs: Vec<RegData>,
     operands: Vec<Operand>,
-    /// Parallel to `operands`.
+    /// One more than `operands`: see [`Slot::link`].
     links: Vec<uses::Link>,
     memory: Vec<MemOperand>,
     pools: pools::Pools,
@@ -43,8 +48,34 @@ pub struct Function {
     live_insts: usize,
     journal: Option<Vec<Fact>>,
     new_atom_groups: u64,
+    /// The verifier needs them first, and no rule changes the edges between blocks.
+    pub(crate) dominators: OnceLock<Arc<Dominators>>,
 }
 
+impl Default for Function {
+    fn default() -> Self {
+        let (header, blocks, stack, insts, remarks, operands, memory, pools) = Default::default();
+        Self {
+            header,
+            blocks,
+            stack,
+            insts,
+            remarks,
+            regs: vec![RegData::new(RegName::None, Ty::NONE)],
+            operands,
+            links: vec![uses::Link::none()],
+            memory,
+            pools,
+            virtual_regs: 0,
+            live_insts: 0,
+            journal: None,
+            new_atom_groups: 0,
+            dominators: OnceLock::new(),
+        }
+    }
+}
+
+/// What walks and edits read of an instruction, in one cache line.
 #[derive(Clone)]
 pub(crate) struct InstData {
     opcode: Opcode,
@@ -56,16 +87,10 @@ pub(crate) struct InstData {
     result_count: u32,
     first_memory: u32,
     memory_count: u16,
-    /// As in its [`Head`].
-    result: Reg,
-    inputs: [Reg; 2],
-    /// The index of its results' [`Origin`].
-    origin: u16,
-    pub debug_loc: Option<DebugLoc>,
-    /// The name of an opaque opcode.
-    pub spelling: Option<Symbol>,
-    /// What follows the operands, such as `pcsections !3`.
-    pub attachments: Option<Symbol>,
+    /// The index of its [`Kind`].
+    kind: u16,
+    /// The registers of its [`Head`], and a place that nothing reads.
+    head: [Reg; 4],
     /// `None` once erased.
     block: Option<Block>,
     previous: Option<Inst>,
@@ -74,6 +99,19 @@ pub(crate) struct InstData {
     sequence: u64,
 }
 
+/// The rest of an instruction, which is mostly for printing.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Remarks {
+    pub debug_loc: Option<DebugLoc>,
+    /// The name of an opaque opcode.
+    pub spelling: Option<Symbol>,
+    /// What follows the operands, such as `pcsections !3`.
+    pub attachments: Option<Symbol>,
+}
+
+const _: () = assert!(size_of::<InstData>() == 64 && size_of::<Remarks>() == 16);
+const _: () = assert!(size_of::<RegData>() <= 64 && size_of::<Operand>() == 16);
+
 #[derive(Clone)]
 pub(crate) struct RegData {
     ty: Ty,
@@ -81,8 +119,9 @@ pub(crate) struct RegData {
     def: Option<Inst>,
     /// Its opcode, or `Opaque`. Most attempts end here, without touching the instruction.
     def_opcode: Opcode,
-    /// The index of its [`Origin`].
-    origin: u16,
+    /// Likewise the index of its [`Kind`].
+    def_kind: u16,
+    is_physical: bool,
     /// The opcodes of all instructions that have ever read the register.
     users: OpcodeFilter,
     /// A register has a second definition only in the middle of a rewrite. The newest is first.
@@ -95,8 +134,30 @@ pub(crate) struct RegData {
     constraint: Constraint,
 }
 
+impl RegData {
+    #[inline]
+    fn new(name: RegName, ty: Ty) -> Self {
+        Self {
+            ty,
+            def: None,
+            def_opcode: Opcode::Opaque,
+            def_kind: Kind::Opcode(Opcode::Opaque).index() as u16,
+            is_physical: matches!(name, RegName::Physical(_)),
+            users: OpcodeFilter::default(),
+            first_def: None,
+            first_use: None,
+            last_use: None,
+            use_count: 0,
+            name,
+            constraint: Constraint::None,
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) enum RegName {
+    /// That of [`Reg::NONE`].
+    None,
     Numbered(u32),
     Named(Symbol),
     Physical(Symbol),
@@ -208,6 +269,7 @@ impl Function {
 
     /// Replaces the successors of `block` by equally likely ones. Branches and phis stay as they are.
     pub fn set_successors(&mut self, block: Block, successors: &[Block]) {
+        self.dominators.take();
         for old in std::mem::replace(&mut self.blocks[block.index()].successors, successors.into())
         {
             self.blocks[old.index()].predecessors.retain(|other| *other != block);
@@ -226,8 +288,7 @@ impl Function {
     /// The name of `inst`'s opcode, opaque or not.
     #[inline]
     pub fn opcode_name(&self, inst: Inst) -> &str {
-        let data = &self.insts[inst.index()];
-        data.spelling.map_or(data.opcode.name(), |name| self.text(name))
+        self.remarks[inst.index()].spelling.map_or(self.opcode(inst).name(), |name| self.text(name))
     }
 
     /// What `inst` may do beyond computing its results.
@@ -251,7 +312,7 @@ impl Function {
     /// The source location of `inst`.
     #[inline]
     pub fn debug_loc(&self, inst: Inst) -> Option<DebugLoc> {
-        self.insts[inst.index()].debug_loc
+        self.remarks[inst.index()].debug_loc
     }
 
     /// All operands of `inst`, results first.
@@ -290,7 +351,7 @@ impl Function {
     /// Whether `reg` is written with `%`, not `$`.
     #[inline]
     pub fn is_virtual(&self, reg: Reg) -> bool {
-        !matches!(self.regs[reg.index()].name, RegName::Physical(_))
+        !self.regs[reg.index()].is_physical
     }
 
     /// The name of a physical register, without `$`.
@@ -316,12 +377,14 @@ impl Function {
             .union(Traits::DEBUG)
             .union(Traits::PINNED);
         let data = &self.insts[inst.index()];
-        let is_read = |first: &Operand| first.reg().is_some_and(|reg| self.is_needed(reg));
-        let is_live = data.traits.intersects(ALWAYS_KEPT)
-            || (data.result_count > 0 && is_read(&self.operands[data.first_operand as usize]))
-            || self.writes_something_needed(inst)
-            || self.may_trap_or_synchronize(inst);
-        !is_live
+        let result = &self.regs[data.head[0].index()];
+        // Nearly all pass one of these, but the processor could not foresee which.
+        let is_plainly_live = u32::from((data.traits & ALWAYS_KEPT).bits())
+            | result.use_count
+            | u32::from(result.is_physical);
+        is_plainly_live == 0
+            && !self.writes_something_needed(inst)
+            && !self.may_trap_or_synchronize(inst)
     }
 
     #[inline(always)]
@@ -360,116 +423,9 @@ impl Function {
     #[inline]
     pub(crate) fn add_reg(&mut self, name: RegName, ty: Ty) -> Reg {
         // A register with a name uses up a number too.
-        let is_virtual = !matches!(name, RegName::Physical(_));
-        self.virtual_regs += u32::from(is_virtual);
-        let origin = if is_virtual { Origin::Opcode(Opcode::Opaque) } else { Origin::Physical };
-        self.regs.push(RegData {
-            ty,
-            def: None,
-            def_opcode: Opcode::Opaque,
-            origin: origin.index() as u16,
-            users: OpcodeFilter::default(),
-            first_def: None,
-            first_use: None,
-            last_use: None,
-            use_count: 0,
-            name,
-            constraint: Constraint::None,
-        });
+        self.virtual_regs += u32::from(!matches!(name, RegName::Physical(_)));
+        self.regs.push(RegData::new(name, ty));
         Reg::new(self.regs.len() - 1)
-    }
-
-    /// Makes an instruction at `point`.
-    pub fn insert(
-        &mut self,
-        point: Point,
-        opcode: Opcode,
-        results: &[Reg],
-        inputs: &[Operand],
-    ) -> Inst {
-        let inst = self.insert_bare(point, opcode, opcode.traits(), [results.len(), inputs.len()]);
-        results.iter().for_each(|result| self.append_slot(inst, Operand::def(*result)));
-        inputs.iter().for_each(|input| self.append_slot(inst, *input));
-        self.refresh_head(inst);
-        inst
-    }
-
-    /// Ends `block` with an instruction whose results are the leading explicit definitions.
-    #[inline]
-    pub(crate) fn append(
-        &mut self,
-        block: Block,
-        opcode: Opcode,
-        traits: Traits,
-        operands: &[Operand],
-    ) -> Inst {
-        let is_result = |op: &&_| matches!(op, Operand::Reg(r) if r.is_def() && !r.is_implicit());
-        let results = operands.iter().take_while(is_result).count();
-        let point = Point { block, before: None };
-        let inst = self.insert_bare(point, opcode, traits, [results, operands.len() - results]);
-        operands.iter().for_each(|operand| self.append_slot(inst, *operand));
-        self.refresh_head(inst);
-        inst
-    }
-
-    /// Makes an instruction whose operands are about to be appended to the pool.
-    #[inline(always)]
-    fn insert_bare(
-        &mut self,
-        point: Point,
-        opcode: Opcode,
-        traits: Traits,
-        [results, inputs]: [usize; 2],
-    ) -> Inst {
-        let inst = Inst::new(self.insts.len());
-        self.insts.push(InstData {
-            opcode,
-            traits,
-            flags: Flags::empty(),
-            first_operand: self.operands.len() as u32,
-            operand_count: (results + inputs) as u32,
-            result_count: results as u32,
-            first_memory: 0,
-            memory_count: 0,
-            result: Reg::new(0),
-            inputs: [Reg::new(0); 2],
-            origin: Origin::Opcode(opcode).index() as u16,
-            debug_loc: None,
-            spelling: None,
-            attachments: None,
-            block: None,
-            previous: None,
-            next: None,
-            sequence: 0,
-        });
-        self.live_insts += 1;
-        self.place(inst, point);
-        inst
-    }
-
-    /// Deletes `inst`. Its opcode and operands can still be read.
-    pub fn erase(&mut self, inst: Inst) {
-        self.unplace(inst);
-        self.slots(inst).for_each(|slot| self.unlink(slot));
-        self.live_insts -= 1;
-    }
-
-    /// Turns `inst` into another interpreted instruction, with the same operands.
-    pub fn set_opcode(&mut self, inst: Inst, opcode: Opcode) {
-        self.note(Fact::Inst(inst));
-        let data = &mut self.insts[inst.index()];
-        (data.opcode, data.traits, data.spelling) = (opcode, opcode.traits(), None);
-        let origin = Origin::Opcode(opcode).index() as u16;
-        for slot in self.slots(inst) {
-            let Operand::Reg(operand) = self.operands[slot.index()] else { continue };
-            let reg = &mut self.regs[operand.reg.index()];
-            if !operand.is_def() {
-                reg.users = reg.users.with(&[opcode]);
-            } else if reg.def == Some(inst) {
-                (reg.def_opcode, reg.origin) = (opcode, origin);
-            }
-        }
-        self.refresh_head(inst);
     }
 
     /// Replaces the flags of `inst`.
@@ -482,7 +438,7 @@ impl Function {
     /// Replaces the source location of `inst`.
     #[inline]
     pub fn set_debug_loc(&mut self, inst: Inst, location: Option<DebugLoc>) {
-        self.insts[inst.index()].debug_loc = location;
+        self.remarks[inst.index()].debug_loc = location;
     }
 
     /// Replaces the accesses of `inst`.
@@ -523,6 +479,7 @@ impl Function {
     /// Makes room for about `insts` instructions, so that reading and combining seldom reallocate.
     pub(crate) fn reserve(&mut self, insts: usize) {
         self.insts.reserve(insts);
+        self.remarks.reserve(insts);
         self.regs.reserve(insts);
         self.operands.reserve(insts * 3);
         self.links.reserve(insts * 3);

@@ -51,3 +51,16 @@ handles! {
     /// An operand's place in the operand pool.
     pub(crate) Slot;
 }
+
+impl Reg {
+    /// The first of every function, which no operand names. It has no type, definition or use.
+    pub(crate) const NONE: Self = Self(NonZeroU32::MIN);
+}
+
+impl Slot {
+    /// Where its link is. Link 0 is that of no slot, so that a list's ends need no branch.
+    #[inline(always)]
+    pub(crate) fn link(self) -> usize {
+        self.0.get() as usize
+    }
+}

@@ -50,6 +50,13 @@ impl OpcodeFilter {
         Self(opcodes.iter().fold(self.0, |bits, opcode| bits | 1 << (opcode.index() % 64)))
     }
 
+    /// The opcodes of either.
+    #[inline]
+    #[must_use]
+    pub fn union(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+
     /// False only if the two have no opcode in common.
     #[inline]
     pub fn may_intersect(self, other: Self) -> bool {

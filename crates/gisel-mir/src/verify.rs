@@ -7,7 +7,7 @@ mod ssa;
 
 use std::fmt;
 
-use crate::{Dominators, Function, Inst};
+use crate::{Function, Inst};
 
 /// Why a function is not valid.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -50,15 +50,15 @@ impl Function {
     /// As in LLVM, text without `tracksRegLiveness: true` may use a register where its definition
     /// does not reach. Only a function that was read so is excused.
     pub fn verify(&self) -> Result<(), VerifyError> {
-        let dominators = Dominators::new(self);
+        let dominators = self.dominators();
         let mut edges = ssa::Edges::new(self);
         for block in self.blocks() {
             edges.enter(self, block);
             for inst in self.insts_in(block) {
-                ssa::check_definitions(self, &dominators, inst)
+                ssa::check_definitions(self, dominators, inst)
                     .and_then(|()| signature::check(self, inst))
                     .and_then(|()| shapes::check(self, inst))
-                    .and_then(|()| edges.check(self, &dominators, inst))
+                    .and_then(|()| edges.check(self, dominators, inst))
                     .map_err(|message| VerifyError { inst, message })?;
             }
         }

@@ -1,11 +1,11 @@
 //! Finds the rules that can match an instruction, from one look at each of three registers.
 //!
 //! Each list of [`Needs`] is a bit. For each opcode and input, a row gives the bits that each
-//! [`Origin`] of that input leaves possible. A visit ands two entries together, and takes no branch.
+//! [`Kind`] of definition leaves possible. A visit ands two entries together, and takes no branch.
 
 use std::hint::select_unpredictable;
 
-use gisel_mir::{Function, Head, IntKinds, Opcode, OpcodeFilter, Origin};
+use gisel_mir::{Function, Head, IntKinds, Kind, Opcode, OpcodeFilter};
 
 use crate::declaration::Value;
 use crate::needs::{Need, Needs};
@@ -13,11 +13,16 @@ use crate::needs::{Need, Needs};
 /// Lists of needs, a bit each. The highest also stands for all that follow it.
 type Bits = u64;
 
+/// One list of needs, and its bit.
+type List<'a> = (&'a [Need<'a>], Bits);
+
 /// The tests of all opcodes. Those that it lets through may still fail.
 pub struct Dispatcher {
-    roots: Box<[Root; Opcode::ALL.len()]>,
-    /// Where in a row each origin has its entry. Those that no rule mentions share the first.
-    columns: Box<[u16; Origin::COUNT]>,
+    /// By kind.
+    roots: Box<[Root; Kind::LIMIT]>,
+    /// Where in a row each kind has its two entries: for an input with one use, and with others. Those
+    /// that no rule mentions share the first.
+    columns: Box<[u16; Kind::LIMIT]>,
     rows: Vec<Bits>,
     /// For each bit of each root, its candidate.
     owners: Vec<u32>,
@@ -48,28 +53,28 @@ impl Dispatcher {
     /// Compiles the needs of `candidates`, which are known by their index from then on. Those of one
     /// opcode must be adjacent.
     pub fn new(candidates: &[(Opcode, Needs<'_>)]) -> Self {
-        let origins = origins_that_matter(candidates);
+        let columns = columns(candidates);
         let mut dispatcher = Self {
             roots: Box::new([Root::default(); _]),
             columns: Box::new([0; _]),
             // An opcode without rules reads this row.
-            rows: vec![0; origins.len() + 1],
+            rows: vec![0; 2 * columns.len()],
             owners: Vec::new(),
             later: Vec::new(),
         };
-        for (origin, column) in origins.iter().zip(1..) {
-            dispatcher.columns[origin.index()] = column;
+        for (kind, column) in columns.iter().zip((0..).step_by(2)) {
+            kind.inspect(|kind| dispatcher.columns[kind.index()] = column);
         }
         for group in candidates.chunk_by(|first, second| first.0 == second.0) {
-            dispatcher.add_root(group, &origins);
+            dispatcher.add_root(group, &columns);
         }
         dispatcher
     }
 
-    fn add_root(&mut self, candidates: &[(Opcode, Needs<'_>)], origins: &[Origin]) {
-        let (opcode, first_owner) = (candidates[0].0, self.owners.len());
+    fn add_root(&mut self, candidates: &[(Opcode, Needs<'_>)], columns: &[Option<Kind>]) {
+        let (opcode, first_owner) = (candidates[0].0, self.owners.len() as u32);
         let bit = |place: usize| 1 << place.min(Bits::BITS as usize - 1);
-        let mut lists: Vec<(&[Need<'_>], Bits)> = Vec::new();
+        let mut lists: Vec<List<'_>> = Vec::new();
         for (index, (_, needs)) in candidates.iter().enumerate() {
             assert!(!needs.is_empty(), "a candidate has a list of needs");
             for list in needs {
@@ -79,39 +84,53 @@ impl Dispatcher {
             let is_last = index + 1 == candidates.len();
             self.later.push(if is_last { 0 } else { !(bit(lists.len()) - 1) });
         }
+        let bit_count = Bits::BITS.min(lists.len() as u32);
+        let blank = Root { first_owner, bit_count, ..Root::default() };
+        let root = self.compile(blank, &lists, columns);
+        self.roots[Kind::Opcode(opcode).index()] = root;
+        if opcode == Opcode::Constant {
+            constants().for_each(|kind| self.roots[kind.index()] = root);
+        } else if opcode == Opcode::Copy {
+            lists.retain(|(list, _)| !list.contains(&Need::Virtual));
+            self.roots[Kind::PhysicalCopy.index()] = self.compile(blank, &lists, columns);
+        }
+    }
 
-        let mut root = Root { first_owner: first_owner as u32, ..Root::default() };
-        root.bit_count = Bits::BITS.min(lists.len() as u32);
-        for (list, bit) in &lists {
+    fn compile(&mut self, mut root: Root, lists: &[List<'_>], columns: &[Option<Kind>]) -> Root {
+        for (list, bit) in lists {
             match list.iter().find(|need| matches!(need, Need::User(_))) {
                 Some(Need::User(users)) => root.users = root.users.with(users),
                 _ => root.without_users |= bit,
             }
         }
-        for (input, start) in root.rows.iter_mut().enumerate() {
+        for (input, start) in (0..).zip(&mut root.rows) {
             *start = self.rows.len() as u32;
-            self.rows.resize(self.rows.len() + origins.len() + 1, 0);
-            let row = &mut self.rows[*start as usize..];
-            for (list, bit) in &lists {
-                let need = list.iter().find(|need| concerns(need, opcode, input));
-                let columns = [None].into_iter().chain(origins.iter().map(Some));
-                for (entry, origin) in row.iter_mut().zip(columns) {
-                    if need.is_none_or(|need| may_meet(need, origin)) {
-                        *entry |= bit;
+            self.rows.resize(self.rows.len() + 2 * columns.len(), 0);
+            let (row, _) = self.rows[*start as usize..].as_chunks_mut::<2>();
+            for (list, bit) in lists {
+                let is_about_input = |need: &&Need<'_>| matches!(need, Need::Def(of, _) | Need::Const(of, _) if *of == input);
+                let need = list.iter().find(is_about_input);
+                let unless = |need| if list.contains(&need) { 0 } else { *bit };
+                let bits = [unless(Need::SharedUse(input)), unless(Need::OneUse(input))];
+                for (entry, kind) in row.iter_mut().zip(columns) {
+                    if need.is_none_or(|need| kind.is_some_and(|kind| may_meet(need, kind))) {
+                        *entry = [entry[0] | bits[0], entry[1] | bits[1]];
                     }
                 }
             }
         }
-        self.roots[opcode.index()] = root;
+        root
     }
 
     /// Those that may match the instruction of `head`.
     #[inline(always)]
     pub fn candidates(&self, function: &Function, head: Head) -> Candidates {
-        let root = &self.roots[head.opcode.index()];
+        let root = &self.roots[head.kind % Kind::LIMIT];
         let entry = |input: usize| {
-            let column = self.columns[function.origin_index(head.inputs[input])];
-            self.rows[root.rows[input] as usize + usize::from(column)]
+            let reg = head.inputs[input];
+            let column = usize::from(self.columns[function.def_kind(reg)]);
+            self.rows
+                [root.rows[input] as usize + column + usize::from(function.use_count(reg) != 1)]
         };
         let has_user = function.may_have_user(head.result, root.users);
         let by_users = select_unpredictable(has_user, Bits::MAX, root.without_users);
@@ -124,6 +143,12 @@ impl Dispatcher {
         let root = &self.roots[opcode.index()];
         let alive = !Bits::MAX.unbounded_shl(root.bit_count);
         Candidates { alive, first_owner: root.first_owner, next: 0 }
+    }
+
+    /// Brings back those of `opcode` that `candidates` have yet to come to, after an edit.
+    pub fn widen(&self, candidates: &mut Candidates, opcode: Opcode) {
+        let taken = candidates.next as usize - 1;
+        candidates.alive = self.all_candidates(opcode).alive & self.later[taken];
     }
 
     /// Takes the first of `candidates`.
@@ -149,7 +174,8 @@ impl Candidates {
     }
 }
 
-fn origins_that_matter(candidates: &[(Opcode, Needs<'_>)]) -> Vec<Origin> {
+/// The kind of each column. `None` stands for all that no rule mentions.
+fn columns(candidates: &[(Opcode, Needs<'_>)]) -> Vec<Option<Kind>> {
     use Opcode::{AssertAlign, AssertSext, AssertZext, Copy, Fconstant};
     let mut opcodes = vec![Copy, AssertZext, AssertSext, AssertAlign, Fconstant];
     opcodes.extend([Value::CASTS, Value::VECTORS].concat());
@@ -160,32 +186,26 @@ fn origins_that_matter(candidates: &[(Opcode, Needs<'_>)]) -> Vec<Origin> {
     }
     opcodes.sort_unstable();
     opcodes.dedup();
-    let constants = (0..=IntKinds::all().bits()).map(IntKinds::from_bits_retain);
-    let origins = opcodes.into_iter().map(Origin::Opcode).chain(constants.map(Origin::Constant));
-    origins.chain([Origin::Physical, Origin::CopyOfPhysical]).collect()
+    let kinds =
+        opcodes.into_iter().map(Kind::Opcode).chain(constants()).chain([Kind::PhysicalCopy]);
+    [None].into_iter().chain(kinds.map(Some)).collect()
 }
 
-fn concerns(need: &Need<'_>, root: Opcode, input: usize) -> bool {
-    match need {
-        Need::Def(of, _) | Need::Const(of, _) => usize::from(*of) == input,
-        // A copy's result stands in for its second input.
-        Need::Virtual => root == Opcode::Copy,
-        _ => false,
-    }
+fn constants() -> impl Iterator<Item = Kind> {
+    (0..=IntKinds::all().bits()).map(IntKinds::from_bits_retain).map(Kind::Constant)
 }
 
-/// `None` is an origin that no rule mentions.
-fn may_meet(need: &Need<'_>, origin: Option<&Origin>) -> bool {
-    match (need, origin) {
-        (Need::Virtual, _) => origin != Some(&Origin::Physical),
-        (_, Some(Origin::Opcode(opcode))) if *opcode == Opcode::Copy || opcode.is_hint() => true,
-        (Need::Def(_, wanted), Some(Origin::Opcode(opcode))) => wanted.contains(opcode),
-        (Need::Def(_, wanted), Some(Origin::Constant(_))) => wanted.contains(&Opcode::Constant),
-        (Need::Def(_, wanted), Some(Origin::CopyOfPhysical)) => wanted.contains(&Opcode::Copy),
-        (Need::Const(_, value), Some(Origin::Constant(kinds))) => value.includes(*kinds),
-        (Need::Const(_, value), Some(Origin::Opcode(Opcode::Fconstant))) => *value == Value::Float,
-        (Need::Const(..), Some(Origin::Opcode(opcode))) => {
-            Value::CASTS.contains(opcode) || Value::VECTORS.contains(opcode)
+/// Whether an input that an instruction of `kind` defines may meet `need`.
+fn may_meet(need: &Need<'_>, kind: Kind) -> bool {
+    match (need, kind) {
+        (_, Kind::Opcode(opcode)) if opcode == Opcode::Copy || opcode.is_hint() => true,
+        (Need::Def(_, wanted), Kind::Opcode(opcode)) => wanted.contains(&opcode),
+        (Need::Def(_, wanted), Kind::Constant(_)) => wanted.contains(&Opcode::Constant),
+        (Need::Def(_, wanted), Kind::PhysicalCopy) => wanted.contains(&Opcode::Copy),
+        (Need::Const(_, value), Kind::Constant(kinds)) => value.includes(kinds),
+        (Need::Const(_, value), Kind::Opcode(Opcode::Fconstant)) => *value == Value::Float,
+        (Need::Const(..), Kind::Opcode(opcode)) => {
+            Value::CASTS.contains(&opcode) || Value::VECTORS.contains(&opcode)
         }
         _ => false,
     }
@@ -230,8 +250,9 @@ body: |
             vec![vec![Need::Def(0, &[Opcode::Mul]), Need::Const(1, Value::Int)]],
             vec![vec![Need::User(&[Opcode::Zext])]],
             vec![vec![]],
+            vec![vec![Need::SharedUse(1)]],
         ];
-        assert_eq!(left(needs), [vec![1, 4], vec![0, 1, 2, 3, 4]]);
+        assert_eq!(left(needs), [vec![1, 4, 5], vec![0, 1, 2, 3, 4]]);
     }
 
     #[test]

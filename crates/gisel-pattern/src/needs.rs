@@ -2,7 +2,7 @@
 
 use gisel_mir::Opcode;
 
-use crate::declaration::{Clause, Condition, Edge, Guard, Name, Pattern, Shape, Value};
+use crate::declaration::{Clause, Condition, Edge, Guard, Input, Name, Pattern, Shape, Value};
 
 /// A rule can match only where all the needs of one of these lists are met.
 pub type Needs<'a> = Vec<Vec<Need<'a>>>;
@@ -37,8 +37,7 @@ pub enum Need<'a> {
 /// The needs of one `pattern` of `clause`, on `root`.
 pub(crate) fn of<'d>(root: Opcode, clause: &'d Clause, pattern: &'d Pattern) -> Vec<Need<'d>> {
     let mut needs = Vec::new();
-    let known = pattern.inputs.iter().zip((0..).map_while(|at| root.takes_register(at)));
-    for ((input, _), index) in known.filter(|(_, is_register)| *is_register).zip(0..) {
+    for (input, index) in registers(root, pattern) {
         match &input.shape {
             Shape::Any | Shape::Predicate(_) => {}
             Shape::Literal(literal) => needs.push(Need::Const(index, kind_of(*literal))),
@@ -52,37 +51,40 @@ pub(crate) fn of<'d>(root: Opcode, clause: &'d Clause, pattern: &'d Pattern) -> 
                         (opcodes, _) => Need::Def(index, opcodes),
                     },
                 );
-                needs.extend(
-                    (nested.has_one_use && *edge == Edge::Def).then_some(Need::OneUse(index)),
-                );
+                let has_one_use = nested.has_one_use && *edge == Edge::Def;
+                needs.extend(has_one_use.then_some(Need::OneUse(index)));
             }
         }
-        needs.extend(clause.guards.iter().filter_map(|guard| match guard.condition {
-            Condition::OneUse(name) if Some(name) == input.name => {
-                Some(if guard.holds { Need::OneUse(index) } else { Need::SharedUse(index) })
-            }
-            _ => None,
-        }));
     }
-    needs.extend(clause.guards.iter().filter_map(|guard| clause.need_of_root(root, guard)));
+    needs.extend(clause.guards.iter().filter_map(|guard| clause.need_of(root, guard)));
     needs
 }
 
+/// The inputs of `pattern` that are sure to be registers, each with its number among those.
+fn registers(root: Opcode, pattern: &Pattern) -> impl Iterator<Item = (&Input, u8)> {
+    let known = pattern.inputs.iter().zip((0..).map_while(move |at| root.takes_register(at)));
+    known.filter_map(|(input, is_register)| is_register.then_some(input)).zip(0..)
+}
+
 impl Clause {
-    /// What `guard` wants of the `root` itself, whichever pattern fits.
-    pub fn need_of_root<'d>(&self, root: Opcode, guard: &'d Guard) -> Option<Need<'d>> {
-        let is_copied = |name| match &self.patterns[..] {
-            [only] if root == Opcode::Copy => only.inputs.iter().any(|it| it.name == Some(name)),
-            _ => false,
+    /// The need that `guard` is on `root`, whichever pattern fits.
+    pub fn need_of<'d>(&self, root: Opcode, guard: &'d Guard) -> Option<Need<'d>> {
+        let input = |name: &Name| {
+            let mut patterns = self.patterns.iter().filter(|it| it.opcodes.contains(&root));
+            let only = patterns.next().filter(|_| patterns.next().is_none())?;
+            Some(registers(root, only).find(|(input, _)| input.name == Some(*name))?.1)
         };
-        match &guard.condition {
-            _ if !guard.holds => None,
-            Condition::Scalar(Name::ROOT) => Some(Need::Scalar),
-            Condition::Vector(Name::ROOT) => Some(Need::Vector),
-            Condition::CanReplace(Name::ROOT, name) if is_copied(*name) => Some(Need::Virtual),
-            Condition::UsedBy(opcodes) => Some(Need::User(opcodes)),
-            Condition::Follows(opcodes) => Some(Need::Previous(opcodes)),
-            Condition::Jumps => Some(Need::Jumps),
+        match (&guard.condition, guard.holds) {
+            (Condition::OneUse(name), true) => input(name).map(Need::OneUse),
+            (Condition::OneUse(name), false) => input(name).map(Need::SharedUse),
+            (Condition::Scalar(Name::ROOT), true) => Some(Need::Scalar),
+            (Condition::Vector(Name::ROOT), true) => Some(Need::Vector),
+            (Condition::CanReplace(Name::ROOT, name), true) if root == Opcode::Copy => {
+                input(name).map(|_| Need::Virtual)
+            }
+            (Condition::UsedBy(opcodes), true) => Some(Need::User(opcodes)),
+            (Condition::Follows(opcodes), true) => Some(Need::Previous(opcodes)),
+            (Condition::Jumps, true) => Some(Need::Jumps),
             _ => None,
         }
     }

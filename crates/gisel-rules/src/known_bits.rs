@@ -11,7 +11,7 @@ pub(crate) fn rules() -> Vec<Rule> {
         rule!(zext_trunc_fold:
             cpp Zext(narrow @ def Trunc(x)) if can_replace(root, x) => fn(narrow, x)),
         rule!(urem_pow2_to_mask: cpp Urem => fn),
-        rule!(icmp_to_true_false_known_bits: cpp Icmp => fn),
+        rule!(icmp_to_true_false_known_bits: cpp Icmp(_, x, y) => fn(root, x, y)),
         rule!(icmp_to_lhs_known_bits:
             cpp Icmp(Ne, x, def Constant(0)) | Icmp(Eq, x, def Constant(1)) => fn(root, x)),
         rule!(trunc_shift:
@@ -91,11 +91,9 @@ fn urem_pow2_to_mask(view: &View, urem: Inst) -> Option<Rewrite> {
 }
 
 /// `x < y` → true or false, if their known bits decide it; and so for every predicate
-fn icmp_to_true_false_known_bits(view: &View, icmp: Inst) -> Option<Rewrite> {
-    let [dst, x, y] = view.regs(icmp);
-    let of_y = view.known_bits(y);
-    require(!of_y.is_unknown())?;
-    let holds = view.known_bits(x).compare(view.predicate(icmp), &of_y)?;
+fn icmp_to_true_false_known_bits(view: &View, icmp: Inst, x: Reg, y: Reg) -> Option<Rewrite> {
+    let holds = view.known_compare(view.predicate(icmp), x, y)?;
+    let dst = view.dst(icmp);
     let truth = if view.ty(dst).is_vector() { -1 } else { 1 };
     replace_root(move |r| r.build_int(dst, if holds { truth } else { 0 }))
 }

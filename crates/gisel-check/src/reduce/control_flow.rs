@@ -14,7 +14,7 @@ pub(super) fn cut(function: &mut Function, run: &[Block], choice: Option<usize>)
             kept.into_iter().for_each(|target| branch(function, block, target));
         }
     }
-    let reachable: FxHashSet<_> = function.post_order().into_iter().collect();
+    let reachable: FxHashSet<_> = function.dominators().post_order().to_vec().into_iter().collect();
     for block in function.blocks().filter(|block| !reachable.contains(block)) {
         function.set_successors(block, &[]);
         while let Some(inst) = function.last_inst(block) {

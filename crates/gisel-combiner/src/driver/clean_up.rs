@@ -1,6 +1,6 @@
 //! Erasing dead instructions, and the step that follows a combine above level `basic`.
 
-use gisel_mir::Inst;
+use gisel_mir::{Inst, Use};
 
 use super::Driver;
 use crate::salvage::salvage_debug_values;
@@ -52,13 +52,26 @@ impl Driver<'_, '_> {
     #[inline(always)]
     fn requeue_users(&mut self, inst: Inst) {
         let Rewriter { view, observer, .. } = self.rewriter;
-        let users = view.results(inst).flat_map(|result| view.users(result));
-        if self.setting.screening < Screening::SkipWorklist {
-            let pushes = users.map(|user| observer.worklist.push(user)).count();
-            self.counters.clean_up_pushes += pushes as u64;
-        } else {
-            Vec::from_iter(users).into_iter().for_each(|user| self.requeue(user));
+        if self.setting.screening >= Screening::SkipWorklist {
+            return self.requeue_screened_users(inst);
         }
+        let (function, mut pushes) = (&*view.function, 0);
+        for result in view.results(inst) {
+            let mut last = None;
+            for Use { inst: user, .. } in function.uses(result) {
+                if !function.is_debug(user) && last.replace(user) != Some(user) {
+                    observer.worklist.push(user);
+                    pushes += 1;
+                }
+            }
+        }
+        self.counters.clean_up_pushes += pushes;
+    }
+
+    #[cold]
+    fn requeue_screened_users(&mut self, inst: Inst) {
+        let users = self.rewriter.results(inst).flat_map(|result| self.rewriter.users(result));
+        Vec::from_iter(users).into_iter().for_each(|user| self.requeue(user));
     }
 
     #[inline(always)]

@@ -1,15 +1,38 @@
 //! The start of a round: instructions are pushed bottom up, so that they are popped top down, and
 //! dead ones are swept.
 
-use std::iter::successors;
-
-use gisel_mir::{Block, Inst};
+use gisel_mir::{Block, Function, Inst};
 
 use super::Driver;
 use crate::{Level, Rewriter, Screening};
 
+/// Goes up through `blocks`, and pauses at a dead instruction if it `SWEEPS`.
+struct Walk<'a, const SWEEPS: bool> {
+    function: &'a Function,
+    blocks: &'a [Block],
+    /// Where it goes on, or else at the end of the next block.
+    next: Option<Inst>,
+}
+
+impl<const SWEEPS: bool> Iterator for Walk<'_, SWEEPS> {
+    type Item = Inst;
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Inst> {
+        loop {
+            if let Some(inst) = self.next {
+                if SWEEPS && self.function.is_trivially_dead(inst) {
+                    return None;
+                }
+                self.next = self.function.previous_inst(inst);
+                return Some(inst);
+            }
+            self.next = self.function.last_inst(*self.blocks.split_off_first()?);
+        }
+    }
+}
+
 impl Driver<'_, '_> {
-    #[inline(never)]
     pub(super) fn fill_worklist(&mut self, post_order: &[Block]) {
         let strategy = self.setting.strategy;
         let sweeps = strategy.sweeps && (self.round == 1 || strategy.level == Level::Basic);
@@ -17,41 +40,34 @@ impl Driver<'_, '_> {
         observer.worklist.reserve(self.rewriter.view.function.inst_capacity());
         observer.deferred.clear();
         observer.lost_uses.clear();
-        let mut walked = 0;
-        for block in post_order {
-            let mut next = self.rewriter.function.last_inst(*block);
-            while let Some(dead) = self.push_until_dead(next, sweeps, &mut walked) {
-                next = self.rewriter.function.previous_inst(dead);
-                self.sweep(dead);
-                walked += 1;
-            }
-        }
+        let walked =
+            if sweeps { self.walk::<true>(post_order) } else { self.walk::<false>(post_order) };
         self.counters.walked_blocks += post_order.len() as u64;
-        self.counters.walked += walked;
-        self.counters.sweep_tests += if sweeps { walked } else { 0 };
+        self.counters.walked += walked as u64;
+        self.counters.sweep_tests += if sweeps { walked as u64 } else { 0 };
     }
 
-    /// Pushes from `last` upwards. If it `sweeps`, it stops at a dead instruction, and returns that.
-    #[inline(always)]
-    fn push_until_dead(
-        &mut self,
-        last: Option<Inst>,
-        sweeps: bool,
-        walked: &mut u64,
-    ) -> Option<Inst> {
-        let Rewriter { view, observer, .. } = self.rewriter;
-        let (function, mut dead) = (&*view.function, None);
-        let live = successors(last, |inst| function.previous_inst(*inst)).take_while(|inst| {
-            dead = Some(*inst).filter(|inst| sweeps && function.is_trivially_dead(*inst));
-            dead.is_none()
-        });
-        if self.setting.screening < Screening::SkipWorklist {
-            *walked += observer.worklist.push_new(live) as u64;
-        } else {
-            let live = Vec::from_iter(live);
-            *walked += live.len() as u64;
-            live.into_iter().for_each(|inst| self.push(inst));
+    /// Returns how many instructions it has gone over.
+    #[inline(never)]
+    fn walk<const SWEEPS: bool>(&mut self, mut blocks: &[Block]) -> usize {
+        let (mut walked, mut next) = (0, None);
+        loop {
+            let Rewriter { view, observer, .. } = self.rewriter;
+            let mut walk = Walk::<SWEEPS> { function: view.function, blocks, next };
+            let mut to_screen = Vec::new();
+            if self.setting.screening < Screening::SkipWorklist {
+                walked += observer.worklist.push_new(&mut walk);
+            } else {
+                to_screen.extend(&mut walk);
+            }
+            let dead = walk.next;
+            blocks = &blocks[blocks.len() - walk.blocks.len()..];
+            walked += to_screen.len();
+            to_screen.into_iter().for_each(|inst| self.push(inst));
+            let Some(dead) = dead else { return walked };
+            next = self.rewriter.function.previous_inst(dead);
+            self.sweep(dead);
+            walked += 1;
         }
-        dead
     }
 }

@@ -5,6 +5,7 @@ use std::cell::Cell;
 use gisel_mir::Opcode;
 
 use crate::match_table::MatchTable;
+use crate::matcher::Reached;
 use crate::{Counters, Firing, RuleId};
 
 /// The counts of one round. All are zero between rounds.
@@ -19,6 +20,8 @@ pub(super) struct Tally {
 pub(super) struct Outcomes {
     /// Visits that came as far, but that a gate or screening kept from being an attempt.
     pub passed_over: u32,
+    /// Attempts that failed, by what they had [reached](Reached). The dispatcher's are left out.
+    pub stopped: [u32; 3],
     pub fired: u32,
 }
 
@@ -54,9 +57,14 @@ impl Tally {
             with_rules += u64::from(undecided);
             let outcomes = &mut self.outcomes[range.clone()];
             for (candidate, outcomes) in table.candidates[range.clone()].iter().zip(outcomes) {
-                let Outcomes { passed_over, fired } = std::mem::take(outcomes);
+                let Outcomes { passed_over, stopped, fired } = std::mem::take(outcomes);
                 if let RuleId::Table(id) = candidate.id {
                     counters.attempts[usize::from(id)] += u64::from(undecided - passed_over);
+                    let progress = &mut counters.progress[usize::from(id)];
+                    let past_pattern = u64::from(stopped[Reached::Action as usize] + fired);
+                    progress.past_pattern += past_pattern;
+                    progress.past_inputs +=
+                        past_pattern + u64::from(stopped[Reached::Pattern as usize]);
                 }
                 if fired > 0 {
                     add_firings(

@@ -1,29 +1,67 @@
 //! What a pattern has bound, and how a rule's function is given it.
 
-use gisel_mir::{ApInt, Float, Inst, Opcode, Reg};
+use gisel_mir::{ApInt, Float, Head, Inst, Opcode, Reg};
 use gisel_pattern::Name;
 
 use crate::{Rewrite, View};
 
-/// For each name or tested input: its register, and the instruction that matched there.
-#[derive(Default)]
-pub(crate) struct Bindings([(Option<Reg>, Option<Inst>); Name::LIMIT]);
+/// A place for an operand's register, and for the instruction that matched there.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) struct Slot(pub u8);
+
+impl Slot {
+    /// The root's own. The registers of its [`Head`] follow.
+    pub const ROOT: Self = Self(0);
+    /// An instruction takes two for its head, whether or not they are named.
+    const LIMIT: usize = 4 * Name::LIMIT;
+
+    #[inline(always)]
+    fn index(self) -> usize {
+        usize::from(self.0) % Self::LIMIT
+    }
+}
+
+/// What is in each slot.
+pub(crate) struct Bindings([(Option<Reg>, Option<Inst>); Slot::LIMIT]);
+
+impl Default for Bindings {
+    fn default() -> Self {
+        Self([(None, None); _])
+    }
+}
 
 impl Bindings {
+    /// Begins a visit.
     #[inline(always)]
-    pub(super) fn slot(&mut self, name: Name) -> &mut (Option<Reg>, Option<Inst>) {
-        &mut self.0[usize::from(name.0) % Name::LIMIT]
+    pub fn start(&mut self, root: Inst, head: Head) {
+        self.0[Slot::ROOT.index()] = (Some(head.result), Some(root));
+        self.set_inputs(Slot(1), head);
     }
 
     #[inline(always)]
-    pub(super) fn reg(&self, name: Name) -> Reg {
-        self.0[usize::from(name.0) % Name::LIMIT].0.expect("the name is bound to a register")
+    pub(super) fn set_inputs(&mut self, first: Slot, head: Head) {
+        self.set_reg(first, head.inputs[0]);
+        self.set_reg(Slot(first.0.wrapping_add(1)), head.inputs[1]);
     }
 
     #[inline(always)]
-    pub(super) fn inst(&self, name: Name) -> Inst {
-        let inst = self.0[usize::from(name.0) % Name::LIMIT].1;
-        inst.expect("the name is bound to an instruction, as in `name @ Add`")
+    pub(super) fn set_reg(&mut self, slot: Slot, reg: Reg) {
+        self.0[slot.index()].0 = Some(reg);
+    }
+
+    #[inline(always)]
+    pub(super) fn set_inst(&mut self, slot: Slot, inst: Inst) {
+        self.0[slot.index()].1 = Some(inst);
+    }
+
+    #[inline(always)]
+    pub(super) fn reg(&self, slot: Slot) -> Reg {
+        self.0[slot.index()].0.expect("the name is bound to a register")
+    }
+
+    #[inline(always)]
+    pub(super) fn inst(&self, slot: Slot) -> Inst {
+        self.0[slot.index()].1.expect("the name is bound to an instruction")
     }
 }
 
@@ -32,7 +70,8 @@ pub type Body = fn(&View<'_>, Arguments<'_>) -> Option<Rewrite>;
 
 /// The names that a clause gives its function.
 pub struct Arguments<'a> {
-    pub(super) names: std::slice::Iter<'a, Name>,
+    /// Each with whether the pattern has an instruction there.
+    pub(super) slots: std::slice::Iter<'a, (Slot, bool)>,
     pub(super) bindings: &'a Bindings,
 }
 
@@ -40,8 +79,12 @@ impl Arguments<'_> {
     /// The next of them.
     #[inline(always)]
     pub fn take<'v, T: Argument<'v>>(&mut self, view: &'v View<'_>) -> T {
-        let name = *self.names.next().expect("the clause has another argument");
-        T::of(view, || self.bindings.reg(name), || self.bindings.inst(name))
+        let (slot, has_inst) = *self.slots.next().expect("the clause has another argument");
+        let inst = || {
+            assert!(has_inst, "the name has no opcode in the pattern, so it can only be a `Reg`");
+            self.bindings.inst(slot)
+        };
+        T::of(view, || self.bindings.reg(slot), inst)
     }
 }
 

@@ -81,7 +81,7 @@ impl<'e, 'a> Editor<'e, 'a> {
         self.write(|function, inst| function.move_to(inst, point));
     }
 
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, write: impl FnOnce(&mut Function, Inst)) {
         write(self.rewriter.view.function, self.inst);
     }

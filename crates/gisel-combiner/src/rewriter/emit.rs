@@ -64,9 +64,11 @@ impl Rewriter<'_> {
             _ => &Vec::from_iter(dsts.iter().map(result)),
         };
         let inst = function.insert(self.point, opcode, results, inputs);
-        function.set_flags(inst, flags);
+        if !flags.is_empty() {
+            function.set_flags(inst, flags);
+        }
         // A constant has no place in the source.
-        if !matches!(opcode, Opcode::Constant | Opcode::Fconstant) {
+        if self.debug_loc.is_some() && !matches!(opcode, Opcode::Constant | Opcode::Fconstant) {
             function.set_debug_loc(inst, self.debug_loc);
         }
         self.observer.changed(function, inst);

@@ -163,8 +163,16 @@ impl View<'_> {
     }
 
     /// False only if none of the ways above would see such a `value` in `reg`.
-    #[inline]
+    #[inline(always)]
     pub fn may_be_constant(&self, reg: Reg, value: Value) -> bool {
+        match self.int(reg) {
+            Some(int) => value == Value::Int || value.includes(int.kinds()),
+            None => self.may_hide_constant(reg, value),
+        }
+    }
+
+    #[inline(never)]
+    fn may_hide_constant(&self, reg: Reg, value: Value) -> bool {
         let mut behind = self.source_reg(reg);
         match self.written_by(behind) {
             Opcode::Constant => self.int(behind).is_some_and(|int| value.includes(int.kinds())),

@@ -9,7 +9,7 @@ mod ranges;
 mod sign_bits;
 mod words;
 
-use gisel_mir::{ApInt, Inst, Opcode, Operand, Reg};
+use gisel_mir::{ApInt, Inst, Opcode, Operand, Predicate, Reg};
 
 use self::lanes::Lanes;
 use self::words::fits_a_word;
@@ -20,13 +20,23 @@ impl View<'_> {
     /// no bits.
     #[inline]
     pub fn known_bits(&self, reg: Reg) -> KnownBits {
-        let ty = self.ty(reg);
-        // A policy must hear of the same reads whichever way is taken.
-        if fits_a_word(ty) && !self.logs_reads {
-            self.word_of(reg, self.depth_limit()).widen(ty.bits())
-        } else {
-            self.bits_of(reg, &Lanes::all(ty), self.depth_limit())
+        self.bits_of(reg, &Lanes::all(self.ty(reg)), self.depth_limit())
+    }
+
+    /// The result of an integer compare, if known bits decide it. As in LLVM, they never do where
+    /// nothing is known of `y`.
+    pub fn known_compare(&self, predicate: Predicate, x: Reg, y: Reg) -> Option<bool> {
+        if self.takes_words(y) {
+            return self.compare_words(predicate, [x, y], self.depth_limit());
         }
+        let of_y = Some(self.known_bits(y)).filter(|known| !known.is_unknown())?;
+        self.known_bits(x).compare(predicate, &of_y)
+    }
+
+    /// Whether the short cut serves for `reg`. It logs no reads.
+    #[inline]
+    fn takes_words(&self, reg: Reg) -> bool {
+        fits_a_word(self.ty(reg)) && !self.logs_reads
     }
 
     /// How many bits at the top of `reg`, or of each lane, are certain to equal the highest.

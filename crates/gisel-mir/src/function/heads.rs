@@ -2,46 +2,46 @@
 
 use crate::{Function, Inst, IntKinds, Opcode, OpcodeFilter, Operand, Reg};
 
-/// An instruction's opcode and first registers.
-///
-/// For an input that it lacks, its result stands in; and for a result, any register.
+/// An instruction's opcode and first registers. One that it lacks is a register that nothing names.
 #[derive(Clone, Copy, Debug)]
 #[non_exhaustive]
 pub struct Head {
     /// What it does.
     pub opcode: Opcode,
+    /// The [index](Kind::index) of its kind.
+    pub kind: usize,
     /// Its first result.
     pub result: Reg,
     /// The first two registers that it reads.
     pub inputs: [Reg; 2],
 }
 
-/// Where a register's value comes from.
+/// An instruction's opcode, told apart further where that rules out many combines.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Origin {
-    /// An instruction that is none of those below; [`Opcode::Opaque`] also if there is none.
+pub enum Kind {
+    /// None of those below.
     Opcode(Opcode),
     /// A `G_CONSTANT`.
     Constant(IntKinds),
-    /// A copy of a physical register.
-    CopyOfPhysical,
-    /// The register is physical itself.
-    Physical,
+    /// A copy to or from a physical register.
+    PhysicalCopy,
 }
 
-impl Origin {
-    /// One more than the highest [`Self::index`].
-    pub const COUNT: usize = Self::Physical.index() + 1;
+/// Where in a head an operand has its register: 0 for the result, then the inputs, or [`NO_PLACE`].
+pub(super) type Place = u8;
+pub(super) const NO_PLACE: Place = 3;
+
+impl Kind {
+    /// A power of two above every [`Self::index`].
+    pub const LIMIT: usize = (Self::PhysicalCopy.index() + 1).next_power_of_two();
 
     /// A small number, for tables.
     #[inline]
     pub const fn index(self) -> usize {
-        const PAST_CONSTANTS: usize = Opcode::ALL.len() + IntKinds::all().bits() as usize + 1;
         match self {
             Self::Opcode(opcode) => opcode as usize,
             Self::Constant(kinds) => Opcode::ALL.len() + kinds.bits() as usize,
-            Self::CopyOfPhysical => PAST_CONSTANTS,
-            Self::Physical => PAST_CONSTANTS + 1,
+            Self::PhysicalCopy => Opcode::ALL.len() + IntKinds::all().bits() as usize + 1,
         }
     }
 }
@@ -51,39 +51,76 @@ impl Function {
     #[inline(always)]
     pub fn head(&self, inst: Inst) -> Head {
         let data = &self.insts[inst.index()];
-        Head { opcode: data.opcode, result: data.result, inputs: data.inputs }
+        let [result, first, second, _] = data.head;
+        let kind = usize::from(data.kind) % Kind::LIMIT;
+        Head { opcode: data.opcode, kind, result, inputs: [first, second] }
     }
 
-    /// The [index](Origin::index) of the origin of one of a [`Head`]'s registers.
+    /// The [index](Kind::index) of the kind of [`Self::def`]; that of [`Opcode::Opaque`] for none.
     #[inline(always)]
-    pub fn origin_index(&self, reg: Reg) -> usize {
-        self.regs.get(reg.index()).map_or(0, |data| data.origin.into())
+    pub fn def_kind(&self, reg: Reg) -> usize {
+        usize::from(self.regs[reg.index()].def_kind) % Kind::LIMIT
     }
 
-    /// Whether an instruction that passes `filter` reads one of a [`Head`]'s registers, or once did.
+    /// Whether an instruction that passes `filter` reads `reg`, or once did.
     #[inline(always)]
     pub fn may_have_user(&self, reg: Reg, filter: OpcodeFilter) -> bool {
-        self.regs.get(reg.index()).is_some_and(|data| data.users.may_intersect(filter))
+        self.regs[reg.index()].users.may_intersect(filter)
     }
 
-    /// Brings the head of `inst` and the origin of its result up to date with its operands.
-    #[inline]
-    pub(super) fn refresh_head(&mut self, inst: Inst) {
-        let (results, inputs) = self.operands(inst).split_at(self.result_count(inst));
-        let result = results.first().and_then(|result| result.reg()).unwrap_or(Reg::new(0));
-        let mut regs = inputs.iter().filter_map(|input| input.reg());
-        let read = [regs.next().unwrap_or(result), regs.next().unwrap_or(result)];
-        let origin = match (self.opcode(inst), inputs) {
-            (Opcode::Constant, [Operand::Int(id), ..]) => Origin::Constant(self.int(*id).kinds()),
-            (Opcode::Copy, [Operand::Reg(_), ..]) if !self.is_virtual(read[0]) => {
-                Origin::CopyOfPhysical
+    #[inline(always)]
+    pub(super) fn kind_of(&self, opcode: Opcode, operands: &[Operand]) -> u16 {
+        let kind = match (opcode, operands) {
+            (Opcode::Constant, [_, Operand::Int(id), ..]) => Kind::Constant(self.int(*id).kinds()),
+            (Opcode::Copy, [Operand::Reg(to), Operand::Reg(from), ..])
+                if !self.is_virtual(to.reg) || !self.is_virtual(from.reg) =>
+            {
+                Kind::PhysicalCopy
             }
-            (opcode, _) => Origin::Opcode(opcode),
+            _ => Kind::Opcode(opcode),
         };
-        let data = &mut self.insts[inst.index()];
-        (data.result, data.inputs, data.origin) = (result, read, origin.index() as u16);
-        if let Some(reg) = self.regs.get_mut(result.index()).filter(|reg| reg.def == Some(inst)) {
-            reg.origin = data.origin;
+        kind.index() as u16
+    }
+
+    /// Makes the head of `inst` anew, and tells the registers that it names of its opcode and kind.
+    pub(super) fn refresh_head(&mut self, inst: Inst) {
+        let kind = self.kind_of(self.opcode(inst), self.operands(inst));
+        let (slots, data) = (self.slots(inst), &mut self.insts[inst.index()]);
+        (data.kind, data.head) = (kind, [Reg::NONE; 4]);
+        let mut places = Places::new(data.result_count as usize);
+        for (index, slot) in slots.enumerate() {
+            let Operand::Reg(operand) = self.operands[slot.index()] else { continue };
+            let place = places.of_register(index);
+            (self.links[slot.link()].place, data.head[usize::from(place)]) = (place, operand.reg);
+            let reg = &mut self.regs[operand.reg.index()];
+            if !operand.is_def() {
+                reg.users = reg.users.with(&[data.opcode]);
+            } else if reg.def == Some(inst) {
+                (reg.def_opcode, reg.def_kind) = (data.opcode, kind);
+            }
         }
+    }
+}
+
+/// Hands out the places of one instruction's registers, from left to right.
+pub(super) struct Places {
+    result_count: usize,
+    last_input: Place,
+}
+
+impl Places {
+    #[inline(always)]
+    pub fn new(result_count: usize) -> Self {
+        Self { result_count, last_input: 0 }
+    }
+
+    /// The place of the register that is operand `index`.
+    #[inline(always)]
+    pub fn of_register(&mut self, index: usize) -> Place {
+        if index < self.result_count {
+            return if index == 0 { 0 } else { NO_PLACE };
+        }
+        self.last_input = NO_PLACE.min(self.last_input + 1);
+        self.last_input
     }
 }

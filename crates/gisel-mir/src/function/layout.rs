@@ -90,13 +90,17 @@ impl Function {
     /// Moves `inst` to `point`. Use lists do not change.
     pub fn move_to(&mut self, inst: Inst, point: Point) {
         if point.before != Some(inst) {
-            self.unplace(inst);
-            self.place(inst, point);
+            self.unplace::<true>(inst);
+            self.place::<true>(inst, point);
         }
     }
 
     #[inline(always)]
-    pub(super) fn place(&mut self, inst: Inst, Point { block, before: next }: Point) {
+    pub(super) fn place<const LOGS: bool>(
+        &mut self,
+        inst: Inst,
+        Point { block, before: next }: Point,
+    ) {
         let previous = self.backward_link(block, next).replace(inst);
         *self.forward_link(block, previous) = Some(inst);
         let low = previous.map_or(0, |previous| self.sequence(previous));
@@ -107,13 +111,17 @@ impl Function {
         if gap == 0 {
             self.respace(inst, low);
         }
-        self.note_place(inst, block);
+        if LOGS {
+            self.note_place(inst, block);
+        }
     }
 
     #[inline(always)]
-    pub(super) fn unplace(&mut self, inst: Inst) {
+    pub(super) fn unplace<const LOGS: bool>(&mut self, inst: Inst) {
         let block = self.block_of(inst);
-        self.note_place(inst, block);
+        if LOGS {
+            self.note_place(inst, block);
+        }
         let data = &mut self.insts[inst.index()];
         data.block = None;
         let (previous, next) = (data.previous, data.next);

@@ -3,17 +3,48 @@
 //! The order of a use list decides the order of the combiner's work, so it is LLVM's: an operand
 //! joins at the end when it is made or pointed at the register.
 
+use std::hint::select_unpredictable;
 use std::iter::successors;
+use std::mem::take;
 
+use super::heads::{NO_PLACE, Place};
 use crate::handles::Slot;
-use crate::{Fact, Function, Inst, Opcode, Operand, Origin, Reg, RegOperand, Traits};
+use crate::{Fact, Function, Inst, Kind, Opcode, Operand, Reg, RegOperand, Traits};
 
 /// An operand's neighbours among its register's uses, or among its definitions.
 #[derive(Clone, Copy)]
 pub(super) struct Link {
     inst: Inst,
-    previous: Option<Slot>,
-    next: Option<Slot>,
+    pub previous: Option<Slot>,
+    pub next: Option<Slot>,
+    pub place: Place,
+}
+
+impl Link {
+    /// That of an operand of `inst` that is in no list.
+    #[inline(always)]
+    pub fn of(inst: Inst) -> Self {
+        Self { inst, previous: None, next: None, place: NO_PLACE }
+    }
+
+    /// That of no slot, which is only ever written.
+    pub fn none() -> Self {
+        Self::of(Inst::new(0))
+    }
+}
+
+/// What a register is told of an instruction that names it.
+#[derive(Clone, Copy)]
+pub(super) struct Owner {
+    pub inst: Inst,
+    pub opcode: Opcode,
+    pub kind: u16,
+    pub is_debug: bool,
+}
+
+#[inline(always)]
+fn link_of(slot: Option<Slot>) -> usize {
+    slot.map_or(0, Slot::link)
 }
 
 /// An operand that reads a register.
@@ -40,7 +71,7 @@ impl Function {
 
     #[inline]
     pub(crate) fn has_one_def(&self, reg: Reg) -> bool {
-        self.regs[reg.index()].first_def.is_some_and(|def| self.links[def.index()].next.is_none())
+        self.regs[reg.index()].first_def.is_some_and(|def| self.links[def.link()].next.is_none())
     }
 
     /// How many operands read a virtual register, outside debug instructions.
@@ -52,9 +83,9 @@ impl Function {
     /// The operands that read a virtual register, debug ones included.
     #[inline]
     pub fn uses(&self, reg: Reg) -> impl Iterator<Item = Use> + Clone {
-        let slots = successors(self.regs[reg.index()].first_use, |s| self.links[s.index()].next);
+        let slots = successors(self.regs[reg.index()].first_use, |s| self.links[s.link()].next);
         slots.map(|slot| {
-            let inst = self.links[slot.index()].inst;
+            let inst = self.links[slot.link()].inst;
             Use { inst, index: slot.index() - self.insts[inst.index()].first_operand as usize }
         })
     }
@@ -63,9 +94,9 @@ impl Function {
     #[inline]
     pub fn users(&self, reg: Reg) -> impl Iterator<Item = Inst> + Clone {
         let mut last = None;
-        let slots = successors(self.regs[reg.index()].first_use, |s| self.links[s.index()].next);
+        let slots = successors(self.regs[reg.index()].first_use, |s| self.links[s.link()].next);
         slots
-            .map(|slot| self.links[slot.index()].inst)
+            .map(|slot| self.links[slot.link()].inst)
             .filter(move |inst| last.replace(*inst) != Some(*inst))
     }
 
@@ -74,7 +105,7 @@ impl Function {
     pub fn only_user(&self, reg: Reg) -> Option<Inst> {
         let (mut only, mut next) = (None, self.regs[reg.index()].first_use);
         while let Some(slot) = next {
-            let link = &self.links[slot.index()];
+            let link = &self.links[slot.link()];
             if !self.is_debug(link.inst) && *only.get_or_insert(link.inst) != link.inst {
                 return None;
             }
@@ -87,6 +118,20 @@ impl Function {
     #[inline]
     pub fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand) {
         let slot = self.slot(inst, index);
+        match (self.operands[slot.index()], operand) {
+            (
+                Operand::Block(_) | Operand::Predicate(_),
+                Operand::Block(_) | Operand::Predicate(_),
+            ) => {
+                self.note(Fact::Inst(inst));
+                self.operands[slot.index()] = operand;
+            }
+            _ => self.replace_operand(slot, operand),
+        }
+    }
+
+    #[inline(never)]
+    fn replace_operand(&mut self, slot: Slot, operand: Operand) {
         self.unlink(slot);
         self.fill(slot, operand);
     }
@@ -101,16 +146,15 @@ impl Function {
     pub fn push_operand(&mut self, inst: Inst, operand: Operand) {
         // The operands must stay adjacent, so they move to the end of the pool.
         let new_start = self.operands.len();
-        for old in self.slots(inst) {
-            self.operands.push(Operand::Imm(0));
-            self.links.push(self.links[old.index()]);
-            self.relocate(old, Slot::new(self.operands.len() - 1));
+        self.operands.resize(new_start + self.operands(inst).len() + 1, Operand::Imm(0));
+        self.links.resize(self.operands.len() + 1, Link::of(inst));
+        for (old, new) in self.slots(inst).zip(new_start..) {
+            self.relocate(old, Slot::new(new));
         }
         let data = &mut self.insts[inst.index()];
         data.first_operand = new_start as u32;
         data.operand_count += 1;
-        self.append_slot(inst, operand);
-        self.refresh_head(inst);
+        self.fill(Slot::new(self.operands.len() - 1), operand);
     }
 
     /// Removes operand `index` of `inst`.
@@ -128,11 +172,40 @@ impl Function {
     /// Points every operand that names `old` at `new`, its definition too.
     #[inline]
     pub fn replace_reg(&mut self, old: Reg, new: Reg) {
-        while old != new
-            && let Some(slot) =
-                self.regs[old.index()].first_def.or(self.regs[old.index()].first_use)
-        {
-            self.repoint(slot, new);
+        if old == new {
+            return;
+        }
+        while let Some(def) = self.regs[old.index()].first_def {
+            self.repoint(def, new);
+        }
+        if self.journal.is_none() && self.is_virtual(new) {
+            self.move_uses(old, new);
+        }
+        while let Some(used) = self.regs[old.index()].first_use {
+            self.repoint(used, new);
+        }
+    }
+
+    /// Puts the whole list of `old` at the end of that of `new`.
+    #[inline(always)]
+    fn move_uses(&mut self, old: Reg, new: Reg) {
+        let from = &mut self.regs[old.index()];
+        let Some(first) = from.first_use.take() else { return };
+        let (last, count, users) = (from.last_use.take(), take(&mut from.use_count), from.users);
+        let to = &mut self.regs[new.index()];
+        (to.use_count, to.users) = (to.use_count + count, to.users.union(users));
+        let previous = std::mem::replace(&mut to.last_use, last);
+        to.first_use = to.first_use.or(Some(first));
+        self.links[link_of(previous)].next = Some(first);
+        self.links[first.link()].previous = previous;
+        let mut next = Some(first);
+        while let Some(slot) = next {
+            let link = self.links[slot.link()];
+            if let Operand::Reg(operand) = &mut self.operands[slot.index()] {
+                operand.reg = new;
+            }
+            self.insts[link.inst.index()].head[usize::from(link.place) % 4] = new;
+            next = link.next;
         }
     }
 
@@ -165,63 +238,100 @@ impl Function {
         (first..first + data.operand_count as usize).map(Slot::new)
     }
 
-    #[inline(always)]
-    pub(super) fn append_slot(&mut self, inst: Inst, operand: Operand) {
-        let slot = Slot::new(self.operands.len());
-        let link = self.join_list(slot, inst, operand);
-        self.operands.push(operand);
-        self.links.push(link);
-    }
-
-    #[inline(always)]
-    pub(super) fn unlink(&mut self, slot: Slot) {
-        let (Link { inst, previous, next }, operand) =
-            (self.links[slot.index()], self.operands[slot.index()]);
-        self.note_operand(inst, operand);
-        let Some(operand) = self.listed(operand) else { return };
-        self.set_neighbours(operand, [previous, next], next, previous);
-        if !operand.is_def() && !self.is_debug(inst) {
-            self.regs[operand.reg.index()].use_count -= 1;
+    /// Takes the operand at `slot` out of its list, if it is in one.
+    fn unlink(&mut self, slot: Slot) {
+        let (inst, operand) = (self.links[slot.link()].inst, self.operands[slot.index()]);
+        self.note_operand::<true>(inst, operand);
+        if let Operand::Reg(operand) = operand {
+            self.leave_list(slot, operand, self.is_debug(inst));
         }
     }
 
     /// Puts `operand` in the place of one that has left its list.
-    #[inline(always)]
     fn fill(&mut self, slot: Slot, operand: Operand) {
-        let inst = self.links[slot.index()].inst;
-        self.operands[slot.index()] = operand;
-        self.links[slot.index()] = self.join_list(slot, inst, operand);
-        self.refresh_head(inst);
+        let mut link = Link::of(self.links[slot.link()].inst);
+        self.note_operand::<true>(link.inst, operand);
+        if let Operand::Reg(operand) = operand {
+            (link.previous, link.next) = self.join_list(slot, self.owner(link.inst), operand);
+        }
+        (self.operands[slot.index()], self.links[slot.link()]) = (operand, link);
+        self.refresh_head(link.inst);
     }
 
-    /// Makes the list of `operand` lead to `slot`, and returns the link that belongs there.
-    #[inline(always)]
-    fn join_list(&mut self, slot: Slot, inst: Inst, operand: Operand) -> Link {
-        self.note_operand(inst, operand);
-        let mut link = Link { inst, previous: None, next: None };
-        let Some(operand) = self.listed(operand) else { return link };
-        let (reg, data) = (&mut self.regs[operand.reg.index()], &self.insts[inst.index()]);
-        if operand.is_def() {
-            (reg.def, reg.def_opcode, reg.origin) = (Some(inst), data.opcode, data.origin);
-            link.next = reg.first_def.replace(slot);
-            if let Some(older) = link.next {
-                self.links[older.index()].previous = Some(slot);
-            }
-        } else {
-            reg.use_count += u32::from(!data.traits.contains(Traits::DEBUG));
-            reg.users = reg.users.with(&[data.opcode]);
-            link.previous = reg.last_use.replace(slot);
-            match link.previous {
-                Some(previous) => self.links[previous.index()].next = Some(slot),
-                None => reg.first_use = Some(slot),
-            }
+    fn repoint(&mut self, slot: Slot, reg: Reg) {
+        let Operand::Reg(old) = self.operands[slot.index()] else {
+            panic!("the operand is not a register");
+        };
+        let new = RegOperand { reg, ..old };
+        if old.reg == reg {
+            return;
         }
-        link
+        // Between virtual registers, the instruction's kind stays.
+        if self.journal.is_some() || !self.is_virtual(old.reg) || !self.is_virtual(reg) {
+            return self.replace_operand(slot, Operand::Reg(new));
+        }
+        let Link { inst, place, .. } = self.links[slot.link()];
+        let owner = self.owner(inst);
+        self.insts[inst.index()].head[usize::from(place) % 4] = reg;
+        self.operands[slot.index()] = Operand::Reg(new);
+        self.leave_list(slot, old, owner.is_debug);
+        let (previous, next) = self.join_list(slot, owner, new);
+        self.links[slot.link()] = Link { inst, previous, next, place };
+    }
+
+    #[inline(always)]
+    fn owner(&self, inst: Inst) -> Owner {
+        let data = &self.insts[inst.index()];
+        Owner {
+            inst,
+            opcode: data.opcode,
+            kind: data.kind,
+            is_debug: data.traits.contains(Traits::DEBUG),
+        }
+    }
+
+    /// Makes the list of `operand` lead to `slot`, and returns the neighbours that it has there.
+    #[inline(always)]
+    pub(super) fn join_list(
+        &mut self,
+        slot: Slot,
+        owner: Owner,
+        operand: RegOperand,
+    ) -> (Option<Slot>, Option<Slot>) {
+        let reg = &mut self.regs[operand.reg.index()];
+        if reg.is_physical {
+            return (None, None);
+        }
+        if operand.is_def() {
+            (reg.def, reg.def_opcode, reg.def_kind) = (Some(owner.inst), owner.opcode, owner.kind);
+            let older = reg.first_def.replace(slot);
+            self.links[link_of(older)].previous = Some(slot);
+            return (None, older);
+        }
+        reg.use_count += u32::from(!owner.is_debug);
+        reg.users = reg.users.with(&[owner.opcode]);
+        let previous = reg.last_use.replace(slot);
+        reg.first_use = select_unpredictable(previous.is_none(), Some(slot), reg.first_use);
+        self.links[link_of(previous)].next = Some(slot);
+        (previous, None)
+    }
+
+    #[inline(always)]
+    pub(super) fn leave_list(&mut self, slot: Slot, operand: RegOperand, is_debug: bool) {
+        let reg = &mut self.regs[operand.reg.index()];
+        if !reg.is_physical {
+            reg.use_count -= u32::from(!operand.is_def() & !is_debug);
+            let Link { previous, next, .. } = self.links[slot.link()];
+            self.set_neighbours(operand, [previous, next], next, previous);
+        }
     }
 
     /// Notes that `operand` of `inst` is about to join or leave its list.
     #[inline(always)]
-    fn note_operand(&mut self, inst: Inst, operand: Operand) {
+    pub(super) fn note_operand<const LOGS: bool>(&mut self, inst: Inst, operand: Operand) {
+        if !LOGS {
+            return;
+        }
         self.note_with(move |function, journal| {
             journal.push(Fact::Inst(inst));
             match function.listed(operand) {
@@ -244,43 +354,28 @@ impl Function {
         follower: Option<Slot>,
         leader: Option<Slot>,
     ) {
+        self.links[link_of(previous)].next = follower;
+        self.links[link_of(next)].previous = leader;
         let reg = &mut self.regs[operand.reg.index()];
-        match previous {
-            Some(previous) => self.links[previous.index()].next = follower,
-            None if operand.is_def() => {
-                reg.first_def = follower;
-                reg.def = follower.map(|def| self.links[def.index()].inst);
-                let data = reg.def.map(|def| &self.insts[def.index()]);
-                let none = (Opcode::Opaque, Origin::Opcode(Opcode::Opaque).index() as u16);
-                (reg.def_opcode, reg.origin) = data.map_or(none, |data| (data.opcode, data.origin));
-            }
-            None => reg.first_use = follower,
-        }
-        match next {
-            Some(next) => self.links[next.index()].previous = leader,
-            None if operand.is_def() => {}
-            None => reg.last_use = leader,
+        if !operand.is_def() {
+            reg.first_use = select_unpredictable(previous.is_none(), follower, reg.first_use);
+            reg.last_use = select_unpredictable(next.is_none(), leader, reg.last_use);
+        } else if previous.is_none() {
+            reg.first_def = follower;
+            reg.def = follower.map(|def| self.links[def.link()].inst);
+            let data = reg.def.map(|def| &self.insts[def.index()]);
+            let none = (Opcode::Opaque, Kind::Opcode(Opcode::Opaque).index() as u16);
+            (reg.def_opcode, reg.def_kind) = data.map_or(none, |data| (data.opcode, data.kind));
         }
     }
 
     /// Moves an operand within the pool. It keeps its place in its list.
     fn relocate(&mut self, from: Slot, to: Slot) {
         self.operands[to.index()] = self.operands[from.index()];
-        self.links[to.index()] = self.links[from.index()];
+        self.links[to.link()] = self.links[from.link()];
         if let Some(operand) = self.listed(self.operands[to.index()]) {
-            let Link { previous, next, .. } = self.links[to.index()];
+            let Link { previous, next, .. } = self.links[to.link()];
             self.set_neighbours(operand, [previous, next], Some(to), Some(to));
-        }
-    }
-
-    #[inline]
-    fn repoint(&mut self, slot: Slot, reg: Reg) {
-        let Operand::Reg(operand) = self.operands[slot.index()] else {
-            panic!("the operand is not a register");
-        };
-        if operand.reg != reg {
-            self.unlink(slot);
-            self.fill(slot, Operand::Reg(RegOperand { reg, ..operand }));
         }
     }
 

@@ -8,7 +8,16 @@ use crate::{KnownBits, View};
 impl View<'_> {
     /// The known bits of `lanes` of `reg`, going by `depth` levels of definitions. With none left,
     /// even a constant is unknown.
+    #[inline]
     pub(super) fn bits_of(&self, reg: Reg, lanes: &Lanes, depth: u32) -> KnownBits {
+        match self.takes_words(reg) && lanes.is_of_a_scalar() {
+            true => self.word_of(reg, depth).widen(self.ty(reg).bits()),
+            false => self.bits_in_general(reg, lanes, depth),
+        }
+    }
+
+    /// The same, for any type.
+    pub(super) fn bits_in_general(&self, reg: Reg, lanes: &Lanes, depth: u32) -> KnownBits {
         let ty = self.ty(reg);
         let known = || {
             let depth = depth.checked_sub(1).filter(|_| ty.is_valid())?;

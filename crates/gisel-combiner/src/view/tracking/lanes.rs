@@ -27,6 +27,11 @@ impl Lanes {
         self.0.is_one()
     }
 
+    #[inline]
+    pub(super) fn is_of_a_scalar(&self) -> bool {
+        self.0.bits() == 1
+    }
+
     pub(super) fn contains(&self, index: usize) -> bool {
         self.0.bit(index as u32)
     }

@@ -3,6 +3,7 @@
 use gisel_ir::InputError;
 
 use super::{Parser, Result};
+use crate::function::Remarks;
 use crate::{Block, DebugLoc, Flags, Opcode, Operand, RegFlags, Traits, opcode};
 
 /// What may follow the operands, and is kept as written.
@@ -55,9 +56,8 @@ impl Parser<'_> {
         let spelling = (opcode == Opcode::Opaque).then(|| self.function.intern(name));
         let attachments = attachments.strip_prefix(", ").map(|list| self.function.intern(list));
         let inst = self.function.append(block, opcode, traits, &self.operands);
-        let data = &mut self.function.insts[inst.index()];
-        (data.flags, data.debug_loc) = (flags, debug_loc);
-        (data.spelling, data.attachments) = (spelling, attachments);
+        self.function.insts[inst.index()].flags = flags;
+        self.function.remarks[inst.index()] = Remarks { debug_loc, spelling, attachments };
         if self.cursor.looks_at("::") {
             self.cursor.advance(2);
             self.mem_operands(inst)?;

@@ -80,7 +80,7 @@ impl<'a> Parser<'a> {
             Some((label, rest.strip_prefix(b" }")?))
         };
         while let Some((label, after)) = line(rest)
-            && label as usize == self.function.reg_capacity()
+            && Reg::NONE.index() + 1 + label as usize == self.function.reg_capacity()
         {
             self.numbered_reg(label);
             rest = after;

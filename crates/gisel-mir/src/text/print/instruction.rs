@@ -23,7 +23,7 @@ impl Printer<'_> {
             separate(self);
             self.operand(*operand, false, !signature.repeats_type(index));
         }
-        if let Some(attachments) = function.insts[inst.index()].attachments {
+        if let Some(attachments) = function.remarks[inst.index()].attachments {
             separate(self);
             self.symbol(attachments);
         }
@@ -79,6 +79,7 @@ impl Printer<'_> {
     #[inline(always)]
     fn reg_name(&mut self, operand: RegOperand) {
         match self.function.regs[operand.reg.index()].name {
+            RegName::None => unreachable!("no operand names it"),
             RegName::Numbered(number) => (self.text("%"), self.index(number)),
             RegName::Named(name) => (self.text("%"), self.symbol(name)),
             RegName::Physical(name) => (self.text("$"), self.symbol(name)),
