@@ -10,8 +10,8 @@ mod tally;
 
 use std::fmt::{self, Write};
 
-use gisel_mir::{Fact, Inst, Opcode};
-use gisel_pattern::Candidates;
+use gisel_mir::{Fact, Heads, Inst, Opcode};
+use gisel_pattern::{Candidates, Dispatcher};
 
 use self::tally::Tally;
 use crate::budget::Budget;
@@ -19,6 +19,7 @@ use crate::match_table::MatchTable;
 use crate::matcher::{Bindings, Reached};
 use crate::screen::{Bits, Screens};
 use crate::snapshot::Snapshot;
+use crate::worklist::Worklist;
 use crate::{
     Cause, Counters, Firing, Level, Progress, Requeue, Rewriter, RuleSet, Screening, Strategy,
     Unsettled,
@@ -141,14 +142,13 @@ impl<'a, 'f> Driver<'a, 'f> {
             return self.next_watched_root();
         }
         let Rewriter { view, observer, .. } = self.rewriter;
-        let (function, dispatcher) = (&*view.function, &self.setting.table.dispatcher);
-        let visits = &mut *self.tally.visits;
-        observer.worklist.pop_until(|inst| {
-            let head = function.head(inst);
-            visits[head.opcode.index()] += 1;
-            let candidates = dispatcher.candidates(function, head);
-            (!candidates.is_empty()).then_some((inst, candidates))
-        })
+        let dispatcher = &self.setting.table.dispatcher;
+        count_until_candidates(
+            &mut observer.worklist,
+            view.function.heads(),
+            dispatcher,
+            &mut self.tally.visits,
+        )
     }
 
     #[inline(never)]
@@ -168,11 +168,11 @@ impl<'a, 'f> Driver<'a, 'f> {
         // What the dispatcher reads is not logged, and screening has a say about each candidate.
         Some(match self.rewriter.logs_reads || self.setting.screens.is_some() {
             true => (root, dispatcher.all_candidates(head.opcode)),
-            false => (root, dispatcher.candidates(function, head)),
+            false => (root, dispatcher.candidates(function.heads(), head)),
         })
     }
 
-    #[inline(always)]
+    #[inline(never)]
     fn visit(&mut self, root: Inst, mut candidates: Candidates) -> Option<Firing> {
         let (table, head) = (self.setting.table, self.rewriter.function.head(root));
         self.bindings.start(root, head);
@@ -247,4 +247,20 @@ impl<'a, 'f> Driver<'a, 'f> {
             Unsettled { cycle: cycle.into_iter().map(named).collect(), question: None }
         })
     }
+}
+
+/// Counts visits until one has a candidate. Most of a function goes no further than this loop.
+#[inline(never)]
+fn count_until_candidates(
+    worklist: &mut Worklist<Inst>,
+    heads: Heads<'_>,
+    dispatcher: &Dispatcher,
+    visits: &mut [u32; Opcode::ALL.len()],
+) -> Option<(Inst, Candidates)> {
+    worklist.pop_until(|inst| {
+        let head = heads.of(inst);
+        visits[head.opcode.index()] += 1;
+        let candidates = dispatcher.candidates(heads, head);
+        (!candidates.is_empty()).then_some((inst, candidates))
+    })
 }

@@ -174,7 +174,7 @@ impl Match<'_> {
     }
 
     /// Edits the function, and returns whether that counts as a combine.
-    #[inline]
+    #[inline(never)]
     pub fn apply(self, rewriter: &mut Rewriter<'_>, root: Inst, bindings: &Bindings) -> bool {
         rewriter.at_root(root, |rewriter| match self {
             Self::Declared(replacement) => {

@@ -44,7 +44,7 @@ impl<T: Numbered> Worklist<T> {
     }
 
     /// Pushes `items`, and returns their count. None may be a member, and there must be room for all.
-    #[inline(always)]
+    #[inline(never)]
     pub fn push_new(&mut self, items: impl Iterator<Item = T>) -> usize {
         let (stack, heights, mut top) = (&mut self.stack[..], &mut self.heights[..], self.top);
         for item in items {

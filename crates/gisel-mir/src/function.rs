@@ -14,7 +14,7 @@ use std::sync::{Arc, OnceLock};
 
 use smallvec::SmallVec;
 
-pub use heads::{Head, Kind};
+pub use heads::{Head, Heads, Kind};
 pub use journal::Fact;
 pub use layout::Point;
 pub use uses::Use;
@@ -370,31 +370,14 @@ impl Function {
     /// Whether `inst` can be deleted: nothing reads its results, and it has no effect.
     #[inline(always)]
     pub fn is_trivially_dead(&self, inst: Inst) -> bool {
-        const ALWAYS_KEPT: Traits = Traits::TERMINATOR
-            .union(Traits::CALL)
-            .union(Traits::STORES)
-            .union(Traits::SIDE_EFFECTS)
-            .union(Traits::DEBUG)
-            .union(Traits::PINNED);
-        let data = &self.insts[inst.index()];
-        let result = &self.regs[data.head[0].index()];
-        // Nearly all pass one of these, but the processor could not foresee which.
-        let is_plainly_live = u32::from((data.traits & ALWAYS_KEPT).bits())
-            | result.use_count
-            | u32::from(result.is_physical);
-        is_plainly_live == 0
-            && !self.writes_something_needed(inst)
-            && !self.may_trap_or_synchronize(inst)
+        self.heads().may_be_dead(inst) && !self.has_a_hidden_use(inst)
     }
 
-    #[inline(always)]
-    fn is_needed(&self, result: Reg) -> bool {
-        self.use_count(result) > 0 || !self.is_virtual(result)
-    }
-
-    fn writes_something_needed(&self, inst: Inst) -> bool {
-        let is_needed = |reg| self.is_needed(reg);
+    #[inline(never)]
+    fn has_a_hidden_use(&self, inst: Inst) -> bool {
+        let is_needed = |reg| self.use_count(reg) > 0 || !self.is_virtual(reg);
         self.operands(inst).iter().any(|operand| operand.written_reg().is_some_and(is_needed))
+            || self.may_trap_or_synchronize(inst)
     }
 
     fn may_trap_or_synchronize(&self, inst: Inst) -> bool {

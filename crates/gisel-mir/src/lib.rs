@@ -37,7 +37,7 @@ mod verify;
 pub use constraint::Constraint;
 pub use control_flow::Dominators;
 pub use flags::{Flags, MemFlags, RegFlags};
-pub use function::{Fact, Function, Head, Kind, Point, StackObject, Use};
+pub use function::{Fact, Function, Head, Heads, Kind, Point, StackObject, Use};
 pub use handles::{Block, FloatId, Inst, IntId, MaskId, Reg, StackSlot, Symbol};
 pub use memory::{AtomicOrdering, MemOperand, Pointee, align_at};
 pub use number::{ApInt, Float, FloatFormat, IntKinds};

@@ -4,41 +4,44 @@
 //! [`Kind`] of definition leaves possible. A visit ands two entries together, and takes no branch.
 
 use std::hint::select_unpredictable;
+use std::sync::Arc;
 
-use gisel_mir::{Function, Head, IntKinds, Kind, Opcode, OpcodeFilter};
+use gisel_mir::{Head, Heads, IntKinds, Kind, Opcode, OpcodeFilter};
 
 use crate::declaration::Value;
 use crate::needs::{Need, Needs};
 
 /// Lists of needs, a bit each. The highest also stands for all that follow it.
-type Bits = u64;
+type Bits = u32;
 
 /// One list of needs, and its bit.
 type List<'a> = (&'a [Need<'a>], Bits);
+
+/// By the kind of an input's definition. Those that rule nothing out are shared.
+type Row = Arc<[Bits; Kind::LIMIT]>;
 
 /// The tests of all opcodes. Those that it lets through may still fail.
 pub struct Dispatcher {
     /// By kind.
     roots: Box<[Root; Kind::LIMIT]>,
-    /// Where in a row each kind has its two entries: for an input with one use, and with others. Those
-    /// that no rule mentions share the first.
-    columns: Box<[u16; Kind::LIMIT]>,
-    rows: Vec<Bits>,
     /// For each bit of each root, its candidate.
     owners: Vec<u32>,
     /// For each candidate, the bits of those that follow it.
     later: Vec<Bits>,
 }
 
-#[derive(Clone, Copy, Default)]
+#[derive(Clone)]
+#[repr(align(64))]
 struct Root {
-    /// Where the row of each input starts.
-    rows: [u32; 2],
-    /// The users that some rule needs, and the bits that are left without any of them.
+    rows: [Row; 2],
+    /// The users that some rule needs.
     users: OpcodeFilter,
-    without_users: Bits,
+    /// The bits that are left with one of those users, and without.
+    by_users: [Bits; 2],
+    /// Those that are left if an input has a single use.
+    if_one_use: [Bits; 2],
     first_owner: u32,
-    bit_count: u32,
+    all: Bits,
 }
 
 /// Candidates that are yet to be tried on one instruction.
@@ -53,25 +56,25 @@ impl Dispatcher {
     /// Compiles the needs of `candidates`, which are known by their index from then on. Those of one
     /// opcode must be adjacent.
     pub fn new(candidates: &[(Opcode, Needs<'_>)]) -> Self {
-        let columns = columns(candidates);
-        let mut dispatcher = Self {
-            roots: Box::new([Root::default(); _]),
-            columns: Box::new([0; _]),
-            // An opcode without rules reads this row.
-            rows: vec![0; 2 * columns.len()],
-            owners: Vec::new(),
-            later: Vec::new(),
+        let (users, rows) = (OpcodeFilter::default(), Arc::new([Bits::MAX; _]));
+        let rows = [rows.clone(), rows];
+        let none = Root {
+            rows,
+            users,
+            by_users: [0; 2],
+            if_one_use: [Bits::MAX; 2],
+            first_owner: 0,
+            all: 0,
         };
-        for (kind, column) in columns.iter().zip((0..).step_by(2)) {
-            kind.inspect(|kind| dispatcher.columns[kind.index()] = column);
-        }
+        let roots = vec![none; Kind::LIMIT].try_into().ok().expect("it has that length");
+        let mut dispatcher = Self { roots, owners: Vec::new(), later: Vec::new() };
         for group in candidates.chunk_by(|first, second| first.0 == second.0) {
-            dispatcher.add_root(group, &columns);
+            dispatcher.add_root(group);
         }
         dispatcher
     }
 
-    fn add_root(&mut self, candidates: &[(Opcode, Needs<'_>)], columns: &[Option<Kind>]) {
+    fn add_root(&mut self, candidates: &[(Opcode, Needs<'_>)]) {
         let (opcode, first_owner) = (candidates[0].0, self.owners.len() as u32);
         let bit = |place: usize| 1 << place.min(Bits::BITS as usize - 1);
         let mut lists: Vec<List<'_>> = Vec::new();
@@ -84,65 +87,41 @@ impl Dispatcher {
             let is_last = index + 1 == candidates.len();
             self.later.push(if is_last { 0 } else { !(bit(lists.len()) - 1) });
         }
-        let bit_count = Bits::BITS.min(lists.len() as u32);
-        let blank = Root { first_owner, bit_count, ..Root::default() };
-        let root = self.compile(blank, &lists, columns);
-        self.roots[Kind::Opcode(opcode).index()] = root;
+        let own = Kind::Opcode(opcode).index();
+        let blank =
+            Root { first_owner, all: bits_without(&lists, |_| false), ..self.roots[own].clone() };
+        self.roots[own] = blank.clone().with_needs(&lists);
         if opcode == Opcode::Constant {
-            constants().for_each(|kind| self.roots[kind.index()] = root);
+            constants().for_each(|kind| self.roots[kind.index()] = self.roots[own].clone());
         } else if opcode == Opcode::Copy {
             lists.retain(|(list, _)| !list.contains(&Need::Virtual));
-            self.roots[Kind::PhysicalCopy.index()] = self.compile(blank, &lists, columns);
+            self.roots[Kind::PhysicalCopy.index()] = blank.with_needs(&lists);
         }
-    }
-
-    fn compile(&mut self, mut root: Root, lists: &[List<'_>], columns: &[Option<Kind>]) -> Root {
-        for (list, bit) in lists {
-            match list.iter().find(|need| matches!(need, Need::User(_))) {
-                Some(Need::User(users)) => root.users = root.users.with(users),
-                _ => root.without_users |= bit,
-            }
-        }
-        for (input, start) in (0..).zip(&mut root.rows) {
-            *start = self.rows.len() as u32;
-            self.rows.resize(self.rows.len() + 2 * columns.len(), 0);
-            let (row, _) = self.rows[*start as usize..].as_chunks_mut::<2>();
-            for (list, bit) in lists {
-                let is_about_input = |need: &&Need<'_>| matches!(need, Need::Def(of, _) | Need::Const(of, _) if *of == input);
-                let need = list.iter().find(is_about_input);
-                let unless = |need| if list.contains(&need) { 0 } else { *bit };
-                let bits = [unless(Need::SharedUse(input)), unless(Need::OneUse(input))];
-                for (entry, kind) in row.iter_mut().zip(columns) {
-                    if need.is_none_or(|need| kind.is_some_and(|kind| may_meet(need, kind))) {
-                        *entry = [entry[0] | bits[0], entry[1] | bits[1]];
-                    }
-                }
-            }
-        }
-        root
     }
 
     /// Those that may match the instruction of `head`.
     #[inline(always)]
-    pub fn candidates(&self, function: &Function, head: Head) -> Candidates {
+    pub fn candidates(&self, heads: Heads<'_>, head: Head) -> Candidates {
         let root = &self.roots[head.kind % Kind::LIMIT];
-        let entry = |input: usize| {
+        let by_input = |input: usize| {
             let reg = head.inputs[input];
-            let column = usize::from(self.columns[function.def_kind(reg)]);
-            self.rows
-                [root.rows[input] as usize + column + usize::from(function.use_count(reg) != 1)]
+            let by_uses =
+                select_unpredictable(heads.has_one_use(reg), root.if_one_use[input], Bits::MAX);
+            root.rows[input][heads.def_kind(reg)] & by_uses
         };
-        let has_user = function.may_have_user(head.result, root.users);
-        let by_users = select_unpredictable(has_user, Bits::MAX, root.without_users);
-        Candidates { alive: entry(0) & entry(1) & by_users, first_owner: root.first_owner, next: 0 }
+        let by_users = root.by_users[usize::from(!heads.may_have_user(head.result, root.users))];
+        Candidates {
+            alive: by_input(0) & by_input(1) & by_users,
+            first_owner: root.first_owner,
+            next: 0,
+        }
     }
 
     /// All those of `opcode`.
     #[inline]
     pub fn all_candidates(&self, opcode: Opcode) -> Candidates {
-        let root = &self.roots[opcode.index()];
-        let alive = !Bits::MAX.unbounded_shl(root.bit_count);
-        Candidates { alive, first_owner: root.first_owner, next: 0 }
+        let root = &self.roots[Kind::Opcode(opcode).index()];
+        Candidates { alive: root.all, first_owner: root.first_owner, next: 0 }
     }
 
     /// Brings back those of `opcode` that `candidates` have yet to come to, after an edit.
@@ -174,46 +153,70 @@ impl Candidates {
     }
 }
 
-/// The kind of each column. `None` stands for all that no rule mentions.
-fn columns(candidates: &[(Opcode, Needs<'_>)]) -> Vec<Option<Kind>> {
-    use Opcode::{AssertAlign, AssertSext, AssertZext, Copy, Fconstant};
-    let mut opcodes = vec![Copy, AssertZext, AssertSext, AssertAlign, Fconstant];
-    opcodes.extend([Value::CASTS, Value::VECTORS].concat());
-    for need in candidates.iter().flat_map(|(_, needs)| needs.iter().flatten()) {
-        if let Need::Def(0 | 1, wanted) = need {
-            opcodes.extend_from_slice(wanted);
+impl Root {
+    fn with_needs(mut self, lists: &[List<'_>]) -> Self {
+        for need in lists.iter().flat_map(|(list, _)| *list) {
+            if let Need::User(users) = need {
+                self.users = self.users.with(users);
+            }
         }
+        let all = bits_without(lists, |_| false);
+        self.by_users = [all, bits_without(lists, |need| matches!(need, Need::User(_)))];
+        for (input, index) in [0, 1].into_iter().zip(0..) {
+            self.if_one_use[index] = bits_without(lists, |need| *need == Need::SharedUse(input));
+            let is_about_input = |need: &Need<'_>| matches!(need, Need::Def(of, _) | Need::Const(of, _) if *of == input);
+            let free = bits_without(lists, is_about_input);
+            if lists.iter().any(|(list, _)| list.iter().any(is_about_input)) {
+                let mut row = [free; _];
+                for (list, bit) in lists {
+                    let kinds =
+                        list.iter().find(|need| is_about_input(need)).map(kinds_that_may_meet);
+                    kinds.into_iter().flatten().for_each(|kind| row[kind.index()] |= bit);
+                }
+                self.rows[index] = Arc::new(row);
+            }
+        }
+        self
     }
-    opcodes.sort_unstable();
-    opcodes.dedup();
-    let kinds =
-        opcodes.into_iter().map(Kind::Opcode).chain(constants()).chain([Kind::PhysicalCopy]);
-    [None].into_iter().chain(kinds.map(Some)).collect()
+}
+
+/// The bits of the `lists` that have no such need.
+fn bits_without(lists: &[List<'_>], is_such: impl Fn(&Need<'_>) -> bool) -> Bits {
+    let free = lists.iter().filter(|(list, _)| !list.iter().any(&is_such));
+    free.fold(0, |bits, (_, bit)| bits | bit)
 }
 
 fn constants() -> impl Iterator<Item = Kind> {
     (0..=IntKinds::all().bits()).map(IntKinds::from_bits_retain).map(Kind::Constant)
 }
 
-/// Whether an input that an instruction of `kind` defines may meet `need`.
-fn may_meet(need: &Need<'_>, kind: Kind) -> bool {
-    match (need, kind) {
-        (_, Kind::Opcode(opcode)) if opcode == Opcode::Copy || opcode.is_hint() => true,
-        (Need::Def(_, wanted), Kind::Opcode(opcode)) => wanted.contains(&opcode),
-        (Need::Def(_, wanted), Kind::Constant(_)) => wanted.contains(&Opcode::Constant),
-        (Need::Def(_, wanted), Kind::PhysicalCopy) => wanted.contains(&Opcode::Copy),
-        (Need::Const(_, value), Kind::Constant(kinds)) => value.includes(kinds),
-        (Need::Const(_, value), Kind::Opcode(Opcode::Fconstant)) => *value == Value::Float,
-        (Need::Const(..), Kind::Opcode(opcode)) => {
-            Value::CASTS.contains(&opcode) || Value::VECTORS.contains(&opcode)
+/// The definitions that an input with this `need` may have.
+fn kinds_that_may_meet(need: &Need<'_>) -> Vec<Kind> {
+    use Opcode::{AssertAlign, AssertSext, AssertZext, Constant, Copy, Fconstant};
+    // Anything can lie behind these.
+    let mut opcodes = vec![Copy, AssertZext, AssertSext, AssertAlign];
+    let mut kinds = Vec::new();
+    match *need {
+        Need::Const(_, value) => {
+            opcodes.extend([Value::CASTS, Value::VECTORS].concat());
+            opcodes.extend((value == Value::Float).then_some(Fconstant));
+            kinds.extend(
+                constants().filter(|it| matches!(it, Kind::Constant(it) if value.includes(*it))),
+            );
         }
-        _ => false,
+        Need::Def(_, wanted) => {
+            opcodes.extend(wanted);
+            kinds.extend(constants().filter(|_| wanted.contains(&Constant)));
+            kinds.extend(wanted.contains(&Copy).then_some(Kind::PhysicalCopy));
+        }
+        _ => unreachable!("it is about an input's definition"),
     }
+    kinds.into_iter().chain(opcodes.into_iter().map(Kind::Opcode)).collect()
 }
 
 #[cfg(test)]
 mod tests {
-    use gisel_mir::ParseOptions;
+    use gisel_mir::{Function, ParseOptions};
 
     use super::*;
 
@@ -236,7 +239,7 @@ body: |
             Dispatcher::new(&Vec::from_iter(needs.into_iter().map(|it| (Opcode::Mul, it))));
         let products = function.insts().filter(|inst| function.opcode(*inst) == Opcode::Mul);
         let left = |inst| {
-            let mut candidates = dispatcher.candidates(&function, function.head(inst));
+            let mut candidates = dispatcher.candidates(function.heads(), function.head(inst));
             std::iter::from_fn(|| dispatcher.next(&mut candidates)).collect()
         };
         products.map(left).collect()
@@ -257,8 +260,8 @@ body: |
 
     #[test]
     fn candidates_beyond_the_last_bit_are_not_lost() {
-        let mut needs = vec![vec![vec![Need::Def(0, &[Opcode::Sub])]]; 70];
-        needs[68] = vec![vec![Need::Def(0, &[Opcode::Mul])]];
-        assert_eq!(left(needs), [vec![], Vec::from_iter(63..70)]);
+        let mut needs = vec![vec![vec![Need::Def(0, &[Opcode::Sub])]]; 40];
+        needs[38] = vec![vec![Need::Def(0, &[Opcode::Mul])]];
+        assert_eq!(left(needs), [vec![], Vec::from_iter(31..40)]);
     }
 }

@@ -1,14 +1,15 @@
 //! The start of a round: instructions are pushed bottom up, so that they are popped top down, and
 //! dead ones are swept.
 
-use gisel_mir::{Block, Function, Inst};
+use gisel_mir::{Block, Function, Heads, Inst};
 
 use super::Driver;
 use crate::{Level, Rewriter, Screening};
 
-/// Goes up through `blocks`, and pauses at a dead instruction if it `SWEEPS`.
+/// Goes up through `blocks`, and pauses at an instruction that may be dead if it `SWEEPS`.
 struct Walk<'a, const SWEEPS: bool> {
     function: &'a Function,
+    heads: Heads<'a>,
     blocks: &'a [Block],
     /// Where it goes on, or else at the end of the next block.
     next: Option<Inst>,
@@ -21,10 +22,10 @@ impl<const SWEEPS: bool> Iterator for Walk<'_, SWEEPS> {
     fn next(&mut self) -> Option<Inst> {
         loop {
             if let Some(inst) = self.next {
-                if SWEEPS && self.function.is_trivially_dead(inst) {
+                if SWEEPS && self.heads.may_be_dead(inst) {
                     return None;
                 }
-                self.next = self.function.previous_inst(inst);
+                self.next = self.heads.previous_inst(inst);
                 return Some(inst);
             }
             self.next = self.function.last_inst(*self.blocks.split_off_first()?);
@@ -53,20 +54,28 @@ impl Driver<'_, '_> {
         let (mut walked, mut next) = (0, None);
         loop {
             let Rewriter { view, observer, .. } = self.rewriter;
-            let mut walk = Walk::<SWEEPS> { function: view.function, blocks, next };
+            let mut walk = Walk::<SWEEPS> {
+                function: view.function,
+                heads: view.function.heads(),
+                blocks,
+                next,
+            };
             let mut to_screen = Vec::new();
             if self.setting.screening < Screening::SkipWorklist {
                 walked += observer.worklist.push_new(&mut walk);
             } else {
                 to_screen.extend(&mut walk);
             }
-            let dead = walk.next;
+            let suspect = walk.next;
             blocks = &blocks[blocks.len() - walk.blocks.len()..];
             walked += to_screen.len();
             to_screen.into_iter().for_each(|inst| self.push(inst));
-            let Some(dead) = dead else { return walked };
-            next = self.rewriter.function.previous_inst(dead);
-            self.sweep(dead);
+            let Some(suspect) = suspect else { return walked };
+            next = self.rewriter.function.previous_inst(suspect);
+            match self.rewriter.function.is_trivially_dead(suspect) {
+                true => self.sweep(suspect),
+                false => self.push(suspect),
+            }
             walked += 1;
         }
     }

@@ -1,6 +1,7 @@
 //! What is kept at hand of each instruction and register, so that most visits read no operand.
 
-use crate::{Function, Inst, IntKinds, Opcode, OpcodeFilter, Operand, Reg};
+use super::{InstData, RegData};
+use crate::{Function, Inst, IntKinds, Opcode, OpcodeFilter, Operand, Reg, Traits};
 
 /// An instruction's opcode and first registers. One that it lacks is a register that nothing names.
 #[derive(Clone, Copy, Debug)]
@@ -46,26 +47,75 @@ impl Kind {
     }
 }
 
-impl Function {
+/// The tables that a walk over many instructions reads. It fits in the processor's registers.
+#[derive(Clone, Copy)]
+pub struct Heads<'f> {
+    insts: &'f [InstData],
+    regs: &'f [RegData],
+}
+
+impl Heads<'_> {
     /// The opcode and first registers of `inst`.
     #[inline(always)]
-    pub fn head(&self, inst: Inst) -> Head {
+    pub fn of(self, inst: Inst) -> Head {
         let data = &self.insts[inst.index()];
         let [result, first, second, _] = data.head;
         let kind = usize::from(data.kind) % Kind::LIMIT;
         Head { opcode: data.opcode, kind, result, inputs: [first, second] }
     }
 
-    /// The [index](Kind::index) of the kind of [`Self::def`]; that of [`Opcode::Opaque`] for none.
+    /// The [index](Kind::index) of the kind that defines `reg`; that of [`Opcode::Opaque`] for none.
     #[inline(always)]
-    pub fn def_kind(&self, reg: Reg) -> usize {
+    pub fn def_kind(self, reg: Reg) -> usize {
         usize::from(self.regs[reg.index()].def_kind) % Kind::LIMIT
+    }
+
+    /// Whether exactly one operand reads `reg`, outside debug instructions.
+    #[inline(always)]
+    pub fn has_one_use(self, reg: Reg) -> bool {
+        self.regs[reg.index()].use_count == 1
     }
 
     /// Whether an instruction that passes `filter` reads `reg`, or once did.
     #[inline(always)]
-    pub fn may_have_user(&self, reg: Reg, filter: OpcodeFilter) -> bool {
+    pub fn may_have_user(self, reg: Reg, filter: OpcodeFilter) -> bool {
         self.regs[reg.index()].users.may_intersect(filter)
+    }
+
+    /// The instruction before `inst` in its block.
+    #[inline(always)]
+    pub fn previous_inst(self, inst: Inst) -> Option<Inst> {
+        self.insts[inst.index()].previous
+    }
+
+    /// False only if `inst` is not [trivially dead](Function::is_trivially_dead). It seldom errs.
+    #[inline(always)]
+    pub fn may_be_dead(self, inst: Inst) -> bool {
+        const ALWAYS_KEPT: Traits = Traits::TERMINATOR
+            .union(Traits::CALL)
+            .union(Traits::STORES)
+            .union(Traits::SIDE_EFFECTS)
+            .union(Traits::DEBUG)
+            .union(Traits::PINNED);
+        let data = &self.insts[inst.index()];
+        let result = &self.regs[data.head[0].index()];
+        // The processor could not foresee which of these it is.
+        let kept = u32::from((data.traits & ALWAYS_KEPT).bits());
+        kept | result.use_count | u32::from(result.is_physical) == 0
+    }
+}
+
+impl Function {
+    /// Its tables, for a walk.
+    #[inline(always)]
+    pub fn heads(&self) -> Heads<'_> {
+        Heads { insts: &self.insts, regs: &self.regs }
+    }
+
+    /// The opcode and first registers of `inst`.
+    #[inline(always)]
+    pub fn head(&self, inst: Inst) -> Head {
+        self.heads().of(inst)
     }
 
     #[inline(always)]
