@@ -199,7 +199,7 @@ impl<'a, 'f> Driver<'a, 'f> {
                 break;
             }
             // It may have edited the root before it gave up.
-            self.tally.outcomes[index].stopped[Reached::Action as usize] += 1;
+            self.tally.outcomes[index].stopped[Reached::Apply as usize] += 1;
             self.bindings.start(root, self.rewriter.function.head(root));
             table.dispatcher.widen(&mut candidates, head.opcode);
         }

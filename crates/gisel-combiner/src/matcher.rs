@@ -8,7 +8,7 @@ mod result;
 use std::sync::Arc;
 
 use gisel_mir::Inst;
-use gisel_pattern::{Action, Attempt, Built, Clause, Declaration, Language};
+use gisel_pattern::{Apply, Attempt, Built, Clause, Declaration, Language};
 
 pub(crate) use self::bindings::Bindings;
 use self::bindings::Slot;
@@ -54,12 +54,12 @@ pub(crate) enum Reached {
     /// The rest of the pattern, and the guards.
     Pattern,
     /// The result or the function.
-    Action,
+    Apply,
 }
 
 impl Matcher {
     pub fn of_function(function: Function) -> Self {
-        Self(vec![Step { work: Work::Function(function), part: Reached::Action, otherwise: 1 }])
+        Self(vec![Step { work: Work::Function(function), part: Reached::Apply, otherwise: 1 }])
     }
 
     /// The matcher of one `attempt` of `declaration`, whose clauses have `bodies`.
@@ -93,7 +93,7 @@ impl Matcher {
                 let fitting = Vec::from_iter(fitting.chain(far.map(|it| (it, Reached::Pattern))));
                 let rest = late.into_iter().map(|it| (it, Reached::Pattern));
                 let rest =
-                    Vec::from_iter(rest.chain(action.into_iter().map(|it| (it, Reached::Action))));
+                    Vec::from_iter(rest.chain(action.into_iter().map(|it| (it, Reached::Apply))));
                 let otherwise = steps.len() + fitting.len() + rest.len();
                 committed.extend(otherwise - rest.len()..otherwise);
                 steps.extend(fitting.into_iter().chain(rest).map(|(work, part)| Step {
@@ -143,13 +143,13 @@ fn action(
     pattern: &CompiledPattern,
     fixes: &[Fix],
 ) -> Vec<Work> {
-    match &clause.action {
-        Action::Call(names) => {
+    match &clause.apply {
+        Apply::Call(names) => {
             let slots = names.iter().map(|name| pattern.slot(*name));
             let slots = slots.map(|slot| (slot, pattern.insts.contains(&slot))).collect();
             vec![Work::Call(body.expect("a call has its body"), slots)]
         }
-        Action::Replace(language, value) => {
+        Apply::Replace(language, value) => {
             let check = match (language, value) {
                 (Language::TableGen, Built::Name(new)) => {
                     Some(Check::CanReplace(Slot::ROOT, pattern.slot(*new)))

@@ -4,7 +4,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use gisel_mir::{Inst, Opcode};
-use gisel_pattern::{Action, Declaration, Need};
+use gisel_pattern::{Apply, Declaration, Need};
 
 use crate::matcher::{Body, Function};
 use crate::{Fix, Rewrite, View};
@@ -59,7 +59,7 @@ impl Rule {
     /// # Panics
     /// Unless there is one of `bodies` for each clause that calls a function.
     pub fn declared(name: &'static str, declaration: Declaration, bodies: &[Body]) -> Self {
-        let calls = || declaration.clauses.iter().map(|it| matches!(it.action, Action::Call(_)));
+        let calls = || declaration.clauses.iter().map(|it| matches!(it.apply, Apply::Call(_)));
         assert_eq!(calls().filter(|calls| *calls).count(), bodies.len(), "functions of `{name}`");
         let mut bodies = bodies.iter().copied();
         let bodies = calls().map(|calls| calls.then(|| bodies.next()).flatten()).collect();
@@ -132,6 +132,19 @@ impl Rule {
     /// The name that flags, counters and tests know it by.
     pub fn name(&self) -> &'static str {
         self.name
+    }
+
+    /// The same rule and functions, after `edit` has changed its patterns, guards or results.
+    ///
+    /// # Panics
+    /// If that changes how many clauses call a function.
+    #[must_use]
+    pub fn edited(self, edit: impl FnOnce(&mut Declaration)) -> Self {
+        let Some(declared) = &self.declared else { return self };
+        let mut declaration = declared.declaration.clone();
+        edit(&mut declaration);
+        let bodies = Vec::from_iter(declared.bodies.iter().flatten().copied());
+        Self { declared: Self::declared(self.name, declaration, &bodies).declared, ..self }
     }
 
     /// Its patterns, guards and results, if it has any.

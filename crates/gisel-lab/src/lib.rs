@@ -43,6 +43,13 @@ pub mod check {
 pub mod combiner {
     pub use gisel_combiner::*;
     pub use gisel_rules::helpers;
+
+    /// The parts of a [`Declaration`], to make or change one at run time.
+    pub mod pattern {
+        pub use gisel_pattern::{
+            Apply, Built, Clause, Condition, Edge, Guard, Input, Language, Name, Pattern, Shape,
+        };
+    }
 }
 
 /// The prices of a combiner's work.

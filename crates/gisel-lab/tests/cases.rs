@@ -11,9 +11,9 @@ use std::process::{Command, ExitCode};
 
 use anyhow::{Context, Result, ensure};
 use gisel_aarch64::PASSES;
+use gisel_lab::combiner::pattern::Condition;
 use gisel_lab::combiner::{Pass, Rule, RuleId};
 use gisel_llvm::{Counts, RecordedFunction, Recording, Report, agreement, run_line_flags};
-use gisel_pattern::Condition;
 use libtest_mimic::{Arguments, Trial};
 use walkdir::WalkDir;
 

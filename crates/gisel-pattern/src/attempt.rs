@@ -29,7 +29,7 @@ impl Declaration {
         for (index, clause) in self.clauses.iter().enumerate() {
             for pattern in &clause.patterns {
                 for &root in &pattern.opcodes {
-                    let priority = Priority::new(self.language, root, pattern, &clause.action);
+                    let priority = Priority::new(self.language, root, pattern, &clause.apply);
                     let is_shared = |other: &&mut Attempt<'_>| {
                         other.root == root && other.priority == priority && priority.is_bare()
                     };

@@ -20,7 +20,7 @@ pub enum Language {
     Cpp,
 }
 
-/// `patterns if guards => action`
+/// `patterns if guards => result`
 #[derive(Clone, Debug, PartialEq)]
 pub struct Clause {
     /// As with `mi_match`, the first that fits is the only one that the guards are asked about.
@@ -28,7 +28,7 @@ pub struct Clause {
     /// All must hold.
     pub guards: Vec<Guard>,
     /// What happens then.
-    pub action: Action,
+    pub apply: Apply,
     /// The spelling of each [`Name`].
     pub names: Vec<String>,
 }
@@ -203,7 +203,7 @@ impl Hook {
 
 /// What a clause does.
 #[derive(Clone, Debug, PartialEq)]
-pub enum Action {
+pub enum Apply {
     /// The root's users get this value, and the root is erased.
     ///
     /// TableGen builds its constants first, never folds or reuses an instruction, hands each the
@@ -214,7 +214,7 @@ pub enum Action {
     Call(Vec<Name>),
 }
 
-/// A value that an [`Action`] makes.
+/// A value that a clause makes.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Built {
     /// A register that the pattern bound.

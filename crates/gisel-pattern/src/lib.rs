@@ -23,7 +23,7 @@ mod syntax;
 
 pub use attempt::Attempt;
 pub use declaration::{
-    Action, Built, Clause, Condition, Declaration, Edge, Guard, Hook, Input, Language, Name,
+    Apply, Built, Clause, Condition, Declaration, Edge, Guard, Hook, Input, Language, Name,
     Pattern, Shape, Value,
 };
 pub use dispatcher::{Candidates, Dispatcher};

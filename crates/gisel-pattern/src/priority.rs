@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 
 use gisel_mir::Opcode;
 
-use crate::declaration::{Action, Built, Edge, Language, Name, Pattern, Shape};
+use crate::declaration::{Apply, Built, Edge, Language, Name, Pattern, Shape};
 
 /// The lesser of two is tried first, and of equal ones the rule with the lower id.
 ///
@@ -33,17 +33,12 @@ enum Test {
 }
 
 impl Priority {
-    pub(crate) fn new(
-        language: Language,
-        root: Opcode,
-        pattern: &Pattern,
-        action: &Action,
-    ) -> Self {
+    pub(crate) fn new(language: Language, root: Opcode, pattern: &Pattern, apply: &Apply) -> Self {
         if language == Language::Cpp {
             return Self { operand_count: 0, lacks_result_test: true, inputs: Vec::new() };
         }
         let mut names = Names::default();
-        if let Action::Replace(Language::TableGen, Built::Inst(_, inputs, _)) = action {
+        if let Apply::Replace(Language::TableGen, Built::Inst(_, inputs, _)) = apply {
             names.note_types(inputs);
         }
         Self {

@@ -9,7 +9,7 @@ use gisel_mir::{Flags, Opcode};
 
 use self::tokens::{Parsed, Tokens, Variant};
 use crate::declaration::{
-    Action, Built, Clause, Condition, Declaration, Edge, Guard, Hook, Input, Language, Name,
+    Apply, Built, Clause, Condition, Declaration, Edge, Guard, Hook, Input, Language, Name,
     Pattern, Shape,
 };
 
@@ -57,8 +57,8 @@ impl Parser<'_> {
         let guards =
             if self.tokens.eat("if") { self.separated("&&", Self::guard)? } else { Vec::new() };
         self.tokens.expect("=>")?;
-        let action = self.action()?;
-        Ok(Clause { patterns, guards, action, names: std::mem::take(&mut self.names) })
+        let apply = self.apply()?;
+        Ok(Clause { patterns, guards, apply, names: std::mem::take(&mut self.names) })
     }
 
     /// One pattern as it is written, which braces make into several.
@@ -190,15 +190,15 @@ impl Parser<'_> {
         Ok(Guard { condition, holds })
     }
 
-    fn action(&mut self) -> Parsed<Action> {
+    fn apply(&mut self) -> Parsed<Apply> {
         if !self.tokens.eat("fn") {
-            return Ok(Action::Replace(self.language(), self.built()?));
+            return Ok(Apply::Replace(self.language(), self.built()?));
         }
         // Which function it names is the macro's business.
         if self.tokens.peek().starts_with(|c: char| c.is_ascii_alphabetic()) {
             self.tokens.word("a function", Some)?;
         }
-        Ok(Action::Call(match self.tokens.eat("(") {
+        Ok(Apply::Call(match self.tokens.eat("(") {
             true => self.enclosed(",", ")", Self::name)?,
             false => vec![Name::ROOT],
         }))

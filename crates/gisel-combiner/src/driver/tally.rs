@@ -61,7 +61,7 @@ impl Tally {
                 if let RuleId::Table(id) = candidate.id {
                     counters.attempts[usize::from(id)] += u64::from(undecided - passed_over);
                     let progress = &mut counters.progress[usize::from(id)];
-                    let past_pattern = u64::from(stopped[Reached::Action as usize] + fired);
+                    let past_pattern = u64::from(stopped[Reached::Apply as usize] + fired);
                     progress.past_pattern += past_pattern;
                     progress.past_inputs +=
                         past_pattern + u64::from(stopped[Reached::Pattern as usize]);

@@ -3,10 +3,10 @@
 use std::cell::Cell;
 
 use gisel_check::Prover;
-use gisel_combiner::{Context, Pass, Stage};
+use gisel_combiner::{Context, Pass, RuleId, Stage};
 use gisel_experiment::{MirFile, TargetOptions};
 use gisel_mir::Function;
-use gisel_synth::functions::{FunctionStream, Profile};
+use gisel_synth::functions::{FunctionStream, Idioms, Profile};
 use proptest::prelude::*;
 
 use super::{Counterexample, for_all};
@@ -31,6 +31,7 @@ pub fn refinement(pass: &Pass) -> Result<(), Counterexample> {
     let mut stream = FunctionStream::new(if optimizes { Profile::O2 } else { Profile::O0 }, 0);
     (stream.size, stream.idiom_percent) = (Some(30), 60);
     stream.legalized = pass.stage == Stage::PostLegalizer;
+    stream.idioms = idioms_for(pass, stream.idioms);
     let options = TargetOptions::default().optimizing(optimizes);
     let prover = Prover::with_solver();
     let has_fired = Cell::new(false);
@@ -61,4 +62,15 @@ pub fn refinement(pass: &Pass) -> Result<(), Counterexample> {
     }
     let unreached = "no synthetic function fires a rule: run `check` on a file in which one does";
     has_fired.get().then_some(()).ok_or_else(|| Counterexample(unreached.into()))
+}
+
+/// The `usual` idioms and, as often as all those together, some that reach the rules that are on.
+fn idioms_for(pass: &Pass, usual: Idioms) -> Idioms {
+    let on = pass
+        .rules
+        .iter()
+        .filter(|(id, _)| matches!(id, RuleId::Table(_)) && pass.rules.is_enabled(*id));
+    let reaching = Idioms::reaching(on.map(|(_, rule)| rule));
+    let repeats = usual.len().div_ceil(reaching.len().max(1));
+    std::iter::repeat_n(reaching, repeats).chain([usual]).collect()
 }

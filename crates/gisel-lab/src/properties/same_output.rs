@@ -1,6 +1,6 @@
 //! That an idea changes the work and not the code.
 
-use gisel_combiner::{Counters, Pass, Stage};
+use gisel_combiner::{Pass, Stage};
 use gisel_experiment::{MirFile, Setup, TargetOptions};
 use gisel_mir::PrintOptions;
 use gisel_synth::functions::{FunctionStream, Profile};
@@ -54,9 +54,7 @@ fn output(pass: &Pass, module: &str) -> String {
     let file = MirFile::read(module, &options).expect("synthetic MIR is valid");
     let entry = &file.functions()[0];
     let mut function = file.parse(entry).expect("synthetic MIR is valid");
-    // A run that counts nothing relies on the needs, and so could not put them to the test.
-    let counters = Some(&mut Counters::default());
-    if let Err(cycle) = file.with_context(entry, |it| pass.run(&mut function, it, counters)) {
+    if let Err(cycle) = file.with_context(entry, |it| pass.run(&mut function, it, None)) {
         return format!("it does not settle: {cycle}\n");
     }
     let mut text = String::new();

@@ -5,6 +5,7 @@ mod cache_properties;
 mod check_command;
 mod combine_command;
 mod common;
+mod declared_rules;
 mod desk;
 mod experiments;
 mod fixed_point;

@@ -1,4 +1,4 @@
-//! The lab's own short cuts change no output.
+//! The lab's own short cuts change no output and no count.
 
 use gisel_lab::combiner::{Counters, Pass, Requeue, Stage, Step};
 use gisel_lab::mir::PrintOptions;
@@ -16,21 +16,24 @@ impl Requeue for Reader {
     fn edited(&mut self, _: &mut Step<'_, '_>) {}
 }
 
-/// Each function of `module` after `pass`, or the loop that stopped it.
+/// Each function of `module` after `pass` with its counts, or the loop that stopped it.
 fn outputs(pass: &Pass, module: &str, goes_the_long_way: bool) -> Vec<String> {
     let mut options = TargetOptions::default();
     options.optimizes = pass.stage != Stage::Unoptimized;
     let file = MirFile::read(module, &options).unwrap();
     let output = |entry| {
         let mut function = file.parse(entry).unwrap();
+        let mut counters = Counters::default();
         let outcome = file.with_context(entry, |context| match goes_the_long_way {
             true => {
-                let counters = Some(&mut Counters::default());
-                pass.run_watched(&mut function, context, counters, &mut [&mut Reader])
+                pass.run_watched(&mut function, context, Some(&mut counters), &mut [&mut Reader])
             }
-            false => pass.run(&mut function, context, None),
+            false => pass.run(&mut function, context, Some(&mut counters)),
         });
-        let mut text = outcome.err().map(|cycle| cycle.to_string()).unwrap_or_default();
+        if let Err(cycle) = outcome {
+            return format!("# {cycle}\n");
+        }
+        let mut text = format!("# {counters:?}\n");
         function.print(&mut text, PrintOptions::default());
         text
     };

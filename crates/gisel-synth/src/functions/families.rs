@@ -1,5 +1,9 @@
-//! The idiom files: those built in, and those that a user loads.
+//! Sets of idioms: the built-in files, those that a user loads, and those that follow from rules.
 
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
+
+use gisel_combiner::Rule;
 use gisel_ir::InputError;
 use rand::SeedableRng;
 use rand_pcg::Pcg64Mcg;
@@ -7,6 +11,7 @@ use rand_pcg::Pcg64Mcg;
 use super::builder::Builder;
 use super::expand::{Expander, Vocabulary};
 use super::profile::Profile;
+use super::reaching;
 use super::syntax::{self, Family, built_in};
 
 macro_rules! families {
@@ -35,6 +40,9 @@ const BUILT_IN: &[(&str, &str)] = families![
     "vectors",
 ];
 
+/// The family that follows from the patterns of the built-in rules.
+const PATTERNS: &str = "patterns";
+
 /// How often a loaded idiom is tried before it is refused as one that never fits.
 const TRIALS: u64 = 300;
 
@@ -55,12 +63,40 @@ pub struct Idioms(pub(super) Vec<Family>);
 impl Idioms {
     /// The names of the built-in families.
     pub fn families() -> impl Iterator<Item = &'static str> {
-        BUILT_IN.iter().map(|(name, _)| *name)
+        BUILT_IN.iter().map(|(name, _)| *name).chain([PATTERNS])
     }
 
     /// Every built-in idiom.
     pub fn all() -> Idioms {
-        Idioms(BUILT_IN.iter().map(|(name, text)| built_in(name, text)).collect())
+        static ALL: LazyLock<Idioms> =
+            LazyLock::new(|| Idioms::families().filter_map(Idioms::named).collect());
+        ALL.clone()
+    }
+
+    /// An idiom for each of `rules` whose patterns say something of its inputs, under its name.
+    pub fn reaching<'r>(rules: impl IntoIterator<Item = &'r Rule>) -> Idioms {
+        let idiom = |rule: &Rule| Some((rule.name(), reaching::idiom(rule.declaration()?)?));
+        let named = |(name, body): (&str, String)| {
+            let mut family = built_in(name, &format!("idiom: {body}"));
+            family.idioms[0].name = name.to_owned();
+            family
+        };
+        Idioms(
+            BTreeMap::from_iter(rules.into_iter().filter_map(idiom))
+                .into_iter()
+                .map(named)
+                .collect(),
+        )
+    }
+
+    /// How many there are.
+    pub fn len(&self) -> usize {
+        self.0.iter().map(|family| family.idioms.len()).sum()
+    }
+
+    /// Whether there is none.
+    pub fn is_empty(&self) -> bool {
+        self.len() == 0
     }
 
     /// The built-in family `name` or, if there is none, the built-in idioms of that name.
@@ -68,9 +104,15 @@ impl Idioms {
         if let Some((name, text)) = BUILT_IN.iter().find(|(family, _)| *family == name) {
             return Some(Idioms(vec![built_in(name, text)]));
         }
+        if name == PATTERNS {
+            let passes = gisel_aarch64::PASSES.map(|pass| pass.build());
+            return Some(Idioms::reaching(
+                passes.iter().flat_map(|it| it.rules.iter()).map(|it| it.1),
+            ));
+        }
         let mut all = Idioms::all();
         all.0.iter_mut().for_each(|family| family.idioms.retain(|idiom| idiom.name == name));
-        all.0.iter().any(|family| !family.idioms.is_empty()).then_some(all)
+        (!all.is_empty()).then_some(all)
     }
 
     /// Reads an idiom file, and makes sure that each of its idioms can be expanded.

@@ -8,6 +8,7 @@ mod expand;
 mod families;
 mod module;
 mod profile;
+mod reaching;
 mod syntax;
 mod ty;
 

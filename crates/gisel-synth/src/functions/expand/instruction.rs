@@ -266,6 +266,11 @@ fn operand_text(opcode: &str, operands: &Operands) -> Expanded<String> {
         ("BUILD_VECTOR", _) if operands.registers.iter().any(is_wide) => {
             return Err("its operands are vectors".to_owned());
         }
+        ("BUILD_VECTOR_TRUNC", _)
+            if operands.main.lanes as usize != texts.len() || operands.main.bits >= 64 =>
+        {
+            return Err(format!("its operands do not make {}", operands.main));
+        }
         ("CONCAT_VECTORS", _) if !operands.registers.iter().all(is_wide) => {
             return Err("its operands are scalars".to_owned());
         }

@@ -15,6 +15,7 @@ use std::mem;
 use rand::Rng;
 use rand::seq::IndexedRandom;
 
+pub(super) use self::signature::has_own_signature;
 use super::builder::{Builder, Reg};
 use super::syntax::{Definition, Expr, Family, Idiom};
 use super::ty::Ty;

@@ -72,6 +72,17 @@ const INDEX: Slot = Slot::Fixed(Ty::S64);
 
 /// The signature of `G_{opcode}`. An opcode that is not listed has one type throughout.
 pub(super) fn signature(opcode: &str) -> Signature {
+    let is_float = opcode.starts_with('F') && opcode != "FREEZE";
+    let main = if is_float { Main::Float } else { Main::Any };
+    listed(opcode).unwrap_or(Signature { main, operands: &[Slot::Same], results: Results::Main })
+}
+
+/// Whether `G_{opcode}` is listed.
+pub(in crate::functions) fn has_own_signature(opcode: &str) -> bool {
+    listed(opcode).is_some()
+}
+
+fn listed(opcode: &str) -> Option<Signature> {
     use Slot::*;
     let (main, operands, results): (_, &[Slot], _) = match opcode {
         "SHL" | "LSHR" | "ASHR" | "ROTL" | "ROTR" => (Main::Any, &[Same, Amount], Results::Main),
@@ -114,11 +125,10 @@ pub(super) fn signature(opcode: &str) -> Signature {
         "SITOFP" | "UITOFP" => (Main::Float, &[Integer], Results::Main),
         _ if opcode.starts_with("FPTO") => (Main::Any, &[Float], Results::Main),
         "FPOWI" => (Main::Float, &[Same, Fixed(Ty::S32)], Results::Main),
-        "FREEZE" | "FSHL" | "FSHR" => (Main::Any, &[Same], Results::Main),
-        _ if opcode.starts_with('F') => (Main::Float, &[Same], Results::Main),
-        _ => (Main::Any, &[Same], Results::Main),
+        "COPY" | "FSHL" | "FSHR" => (Main::Any, &[Same], Results::Main),
+        _ => return None,
     };
-    Signature { main, operands, results }
+    Some(Signature { main, operands, results })
 }
 
 /// The flags that `G_{opcode}` may carry.
