@@ -68,7 +68,9 @@ impl CompiledPattern {
             registers = registers.filter(|_| is_always(true) || is_always(false));
             registers = registers.map(|count: u8| count + u8::from(is_always(true)));
             let operand = Input(slot, index);
-            let checks = &mut self.checks[usize::from(depth > 0)];
+            // A constant's value is part of what it is.
+            let is_near = depth == 0 || (depth == 1 && opcodes == [Opcode::Constant]);
+            let checks = &mut self.checks[usize::from(!is_near)];
             match input.shape {
                 Shape::Any if input.name.is_none() => {}
                 Shape::Predicate(predicate) => checks.push(Check::Predicate(operand, predicate)),

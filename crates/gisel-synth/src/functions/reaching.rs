@@ -86,7 +86,11 @@ fn operand(input: &Input, all: &[&Input]) -> Option<String> {
         Shape::Constant(Value::Float) => "fedge".to_owned(),
         Shape::Constant(_) => "(edge | amount)".to_owned(),
         Shape::Predicate(predicate) => format!("\"{}\"", predicate.keyword()),
-        Shape::Inst(_, nested) => instruction(nested, all)?,
+        Shape::Inst(_, nested) => choice(nested.opcodes.iter().filter_map(|opcode| {
+            let text = with_opcode(*opcode, nested, all)?;
+            let has_two = *opcode == Opcode::UnmergeValues || opcode.result_count() == 2;
+            Some(if has_two { format!("(first, second = {text}; first)") } else { text })
+        }))?,
     };
     Some(name.map_or_else(|| shape.clone(), |name| format!("({name} = {shape}; {name})")))
 }

@@ -261,6 +261,8 @@ fn operand_text(opcode: &str, operands: &Operands) -> Expanded<String> {
         Value::Verbatim(text) => Some(text.clone()),
         _ => None,
     });
+    let is_past_both =
+        |lane: &Value| matches!(lane, Value::Int(it) if *it >= (2 * operands.main.lanes).into());
     let is_wide = |reg: &Reg| reg.ty.is_vector();
     match (opcode, &operands.bare[..]) {
         ("BUILD_VECTOR", _) if operands.registers.iter().any(is_wide) => {
@@ -270,6 +272,12 @@ fn operand_text(opcode: &str, operands: &Operands) -> Expanded<String> {
             if operands.main.lanes as usize != texts.len() || operands.main.bits >= 64 =>
         {
             return Err(format!("its operands do not make {}", operands.main));
+        }
+        ("SHUFFLE_VECTOR", lanes) if lanes.iter().any(is_past_both) => {
+            return Err(format!("two of {} have no such lane", operands.main));
+        }
+        ("VSCALE", [Value::Int(factor)]) if factor.trailing_zeros() >= operands.main.bits => {
+            return Err(format!("{factor} is 0 in {}", operands.main));
         }
         ("CONCAT_VECTORS", _) if !operands.registers.iter().all(is_wide) => {
             return Err("its operands are scalars".to_owned());
