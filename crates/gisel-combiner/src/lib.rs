@@ -57,7 +57,7 @@ pub use gisel_pattern::{Declaration, Hook, Need, Value};
 pub use known_bits::KnownBits;
 pub use matcher::{Argument, Arguments, Body};
 pub use pass::Pass;
-pub use requeue::{Cause, MakeRequeue, Probe, Requeue, Step};
+pub use requeue::{Cause, DryRun, MakeRequeue, Requeue, Step};
 pub use rewrite::{Rewrite, erase_root, replace_root, replace_with, require, rewrite};
 pub use rewriter::{Dst, Editor, Rewriter};
 pub use rule::{Rule, RuleId};

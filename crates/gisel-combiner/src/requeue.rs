@@ -69,7 +69,7 @@ pub enum Cause {
 /// What a visit would find.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
-pub struct Probe {
+pub struct DryRun {
     /// The first rule that matches.
     pub rule: Option<RuleId>,
     /// All that was read, in order.
@@ -140,7 +140,7 @@ impl<'s, 'f> Step<'s, 'f> {
     /// Tries the rules on `root`, and applies none. This is in no counter, so it is for watchers.
     ///
     /// The reads are known only to a policy that [wants them](Requeue::wants_reads).
-    pub fn probe(&self, root: Inst) -> Probe {
+    pub fn probe(&self, root: Inst) -> DryRun {
         let view = self.view;
         view.reads.replace(vec![Fact::Inst(root)]);
         let (mut last_rule_start, mut bindings) = (1, Bindings::default());
@@ -152,7 +152,7 @@ impl<'s, 'f> Step<'s, 'f> {
                 && candidate.gate.is_none_or(|gate| gate.admits(view, root))
                 && attempt().is_ok_and(|found| found.is_combine())
         });
-        Probe { rule: found.map(|found| found.id), reads: view.reads.take(), last_rule_start }
+        DryRun { rule: found.map(|found| found.id), reads: view.reads.take(), last_rule_start }
     }
 
     /// Ends the driver's work on this function.

@@ -85,7 +85,11 @@ impl RuleSet {
         let flags = self.is_off.iter_mut().enumerate();
         flags.filter(|(id, _)| ids.contains(id)).for_each(|(_, is_off)| *is_off = !is_enabled);
         self.are_all_enabled = !self.is_off.contains(&true);
-        self.screens = Arc::default();
+        if let Some(earlier) = std::mem::take(&mut self.screens).get() {
+            let switched = (0..).zip(self.table.iter()).filter(|(id, _)| ids.contains(id));
+            let changed = Vec::from_iter(switched.flat_map(|(_, rule)| rule.roots()));
+            self.screens.get_or_init(|| self.compile_screens().sharing_with(earlier, &changed));
+        }
         Ok(())
     }
 
@@ -104,9 +108,13 @@ impl RuleSet {
     }
 
     pub(crate) fn screens(&self) -> &Screens {
+        self.screens.get_or_init(|| self.compile_screens())
+    }
+
+    fn compile_screens(&self) -> Screens {
         let needs =
             |root| Vec::from_iter(self.match_table().of(root).iter().map(|it| self.needs(it)));
-        self.screens.get_or_init(|| Screens::new(needs))
+        Screens::new(needs)
     }
 
     /// What screening takes `candidate` to need, if that is known.

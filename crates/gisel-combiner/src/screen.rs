@@ -6,11 +6,13 @@
 
 mod question;
 
+use std::sync::Arc;
+
 use gisel_mir::{Inst, Opcode};
 use gisel_pattern::{Need, Needs};
+use question::{Answer, Question};
 
 use crate::View;
-use question::{Answer, Question};
 
 /// Lists of needs, a bit each.
 pub(crate) type Bits = u64;
@@ -33,7 +35,7 @@ pub enum Screening {
 
 /// The tests of all opcodes.
 pub(crate) struct Screens {
-    by_opcode: Vec<Screen>,
+    by_opcode: Vec<Arc<Screen>>,
     /// Whether the needs of every rule that is on are known, so that an instruction can be held back.
     holds_back: bool,
 }
@@ -43,8 +45,18 @@ impl Screens {
     pub fn new<'r>(needs: impl Fn(Opcode) -> Vec<Option<Needs<'r>>>) -> Self {
         let needs = Vec::from_iter(Opcode::ALL.iter().map(|root| needs(*root)));
         let holds_back = needs.iter().flatten().all(Option::is_some);
-        let screen = |(root, needs): (&Opcode, _)| Screen::new(*root, needs, holds_back);
+        let screen = |(root, needs): (&Opcode, _)| Screen::new(*root, needs, holds_back).into();
         Self { by_opcode: Opcode::ALL.iter().zip(needs).map(screen).collect(), holds_back }
+    }
+
+    /// Keeps one copy of what equals `earlier`'s. `rules` has a set for each rule that it turns off.
+    pub fn sharing_with(mut self, earlier: &Self, changed: &[Opcode]) -> Self {
+        let kept = Opcode::ALL.iter().filter(|root| !changed.contains(root));
+        for index in kept.map(|root| root.index()).filter(|_| self.holds_back == earlier.holds_back)
+        {
+            self.by_opcode[index] = earlier.by_opcode[index].clone();
+        }
+        self
     }
 
     pub fn of(&self, root: Opcode) -> &Screen {

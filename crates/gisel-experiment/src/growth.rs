@@ -2,9 +2,9 @@
 
 use std::cmp::Reverse;
 
+use diffy::Line;
 use gisel_files::Result;
 use serde::Serialize;
-use similar::TextDiff;
 
 use crate::comparison::{Comparison, outcomes};
 use crate::outcome::live_text;
@@ -101,28 +101,36 @@ impl Growth {
 /// Lines are paired without regard to the numbers of registers, which one more rewrite shifts for
 /// all that follow. An unchanged line is shown as it is in the new code.
 fn diff(old: &str, new: &str) -> String {
+    let [old_shapes, new_shapes] = [old, new].map(shape);
     let [old, new] = [old, new].map(|text| text.lines().collect::<Vec<_>>());
-    let [old_shapes, new_shapes] =
-        [&old, &new].map(|lines| lines.iter().map(|line| shape(line)).collect::<Vec<_>>());
-    let [old_shapes, new_shapes] =
-        [&old_shapes, &new_shapes].map(|it| it.iter().map(String::as_str).collect::<Vec<_>>());
-    let diff = TextDiff::from_slices(&old_shapes, &new_shapes);
     let mut text = String::new();
-    for hunk in diff.unified_diff().iter_hunks() {
-        text += &format!("{}\n", hunk.header());
-        for change in hunk.iter_changes() {
-            let line =
-                change.new_index().map(|at| new[at]).or(change.old_index().map(|at| old[at]));
-            text += &format!("{}{}\n", change.tag(), line.unwrap_or_default());
+    for hunk in diffy::create_patch(&old_shapes, &new_shapes).hunks() {
+        text += &format!("@@ -{} +{} @@\n", hunk.old_range(), hunk.new_range());
+        // Lines are numbered from 1.
+        let [mut old, mut new] = [(&old, hunk.old_range()), (&new, hunk.new_range())]
+            .map(|(lines, range)| lines[range.start().saturating_sub(1)..].iter());
+        for change in hunk.lines() {
+            let (tag, line) = match change {
+                Line::Context(_) => (' ', old.next().and(new.next())),
+                Line::Delete(_) => ('-', old.next()),
+                Line::Insert(_) => ('+', new.next()),
+            };
+            text += &format!("{tag}{}\n", line.unwrap_or(&""));
         }
     }
     text
 }
 
-/// `line` without the number of any register.
-fn shape(line: &str) -> String {
-    line.split('%')
+/// `code` without the number of any register.
+fn shape(code: &str) -> String {
+    code.split('%')
         .map(|part| part.trim_start_matches(|it: char| it.is_ascii_digit()))
         .collect::<Vec<_>>()
         .join("%")
+}
+
+#[test]
+fn a_diff_passes_over_registers_that_were_only_renumbered() {
+    let (old, new) = ("%1 = A\n%2 = B %1\n%3 = C %2\n", "%1 = A\n%7 = X %1\n%8 = C %7\n");
+    assert_eq!(diff(old, new), "@@ -1,3 +1,3 @@\n %1 = A\n-%2 = B %1\n+%7 = X %1\n %8 = C %7\n");
 }

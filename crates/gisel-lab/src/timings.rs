@@ -14,7 +14,7 @@ const TIMES_TO_SEE_A_TICK: usize = 8;
 #[derive(Default)]
 pub struct Timings {
     /// By name.
-    pub programs: BTreeMap<String, Program>,
+    pub programs: BTreeMap<String, Repeats>,
     /// Whether each old time was taken together with the new one at its place.
     pub is_paired: bool,
     /// What was left out.
@@ -23,14 +23,14 @@ pub struct Timings {
 
 /// The times of one program.
 #[derive(Default)]
-pub struct Program {
+pub struct Repeats {
     /// The times.
     pub samples: Samples,
     /// The finest place to which any is written, as a power of ten.
     place: Option<i32>,
 }
 
-impl Program {
+impl Repeats {
     /// Adds a time above zero, which was `written` so.
     fn push(&mut self, is_new: bool, time: f64, written: &str) {
         if is_new { &mut self.samples.new } else { &mut self.samples.old }.push(time);
@@ -55,7 +55,7 @@ impl Timings {
         let tick = self.tick();
         let estimate = |names: &Vec<&str>| {
             let twins = names.iter().map(|name| &self.programs[*name]);
-            let rounded = |it: &Program| it.samples.rounding(it.step().max(tick));
+            let rounded = |it: &Repeats| it.samples.rounding(it.step().max(tick));
             let rounding = twins.clone().map(rounded).sum::<f64>() / names.len() as f64;
             let estimate = if self.is_paired {
                 let old = twins.clone().flat_map(|it| &it.samples.old).copied().collect();
@@ -71,8 +71,8 @@ impl Timings {
 
     /// The step of the clock, such as 0.004, or 0 if the times do not show it.
     fn tick(&self) -> f64 {
-        let unit = self.programs.values().map(Program::step).fold(f64::INFINITY, f64::min);
-        let counts = self.programs.values().flat_map(Program::times).map(|it| (it / unit).round());
+        let unit = self.programs.values().map(Repeats::step).fold(f64::INFINITY, f64::min);
+        let counts = self.programs.values().flat_map(Repeats::times).map(|it| (it / unit).round());
         let counts: Option<BTreeSet<u64>> =
             counts.map(|count| (count < 1e15).then_some(count as u64)).collect();
         let counts = counts.filter(|counts| counts.len() >= TIMES_TO_SEE_A_TICK);

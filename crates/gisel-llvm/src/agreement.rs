@@ -2,8 +2,8 @@
 
 use std::fmt::{self, Write};
 
+use diffy::DiffOptions;
 use rustc_hash::FxHashMap;
-use similar::TextDiff;
 
 use crate::functions;
 
@@ -82,9 +82,10 @@ impl fmt::Display for Difference {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let name = &self.function;
         let Some(actual) = &self.actual else { return writeln!(f, "{name} is missing") };
-        let diff = TextDiff::from_lines(&self.expected, actual);
-        let (old, new) = (format!("{name} (expected)"), format!("{name} (actual)"));
-        write!(f, "{}", diff.unified_diff().context_radius(3).header(&old, &new))
+        let mut diff = DiffOptions::new();
+        diff.set_original_filename(format!("{name} (expected)"));
+        diff.set_modified_filename(format!("{name} (actual)"));
+        write!(f, "{}", diff.create_patch(&self.expected, actual))
     }
 }
 

@@ -1,6 +1,6 @@
 //! Compiles a real build for AArch64, and keeps what the lab needs of it.
 //!
-//! [`Program::read_all`] reads what a user names, a [`Plan`] asks Clang's driver what each command
+//! [`Project::read_all`] reads what a user names, a [`Plan`] asks Clang's driver what each command
 //! means, and an [`Importer`] makes the files of each [`Unit`]. The manifest is not known here.
 
 mod command;
@@ -8,6 +8,7 @@ mod database;
 mod depfile;
 mod driver;
 mod inputs;
+mod paths;
 mod plan;
 mod store;
 mod unit;
@@ -19,7 +20,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 use serde::{Deserialize, Serialize};
 
-pub use self::inputs::Program;
+pub use self::inputs::Project;
 use self::plan::Origin;
 pub use self::plan::{Plan, Unit};
 use crate::cache::Cache;

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use gisel_files::{Error, Result};
 use gisel_llvm::Pass;
-use gisel_llvm::import::{Imported, Importer, LeftOut, Options, Plan, Program, Recorded, Unit};
+use gisel_llvm::import::{Imported, Importer, LeftOut, Options, Plan, Project, Recorded, Unit};
 use gisel_report::progress;
 use rayon::prelude::*;
 
@@ -45,7 +45,7 @@ pub struct ImportedRow {
 /// Imports `programs` into the corpus at `directory`, all under `name` if there is one.
 pub fn import(
     directory: &Path,
-    mut programs: Vec<Program>,
+    mut programs: Vec<Project>,
     name: Option<&str>,
     options: &Options,
 ) -> Result<Import> {
@@ -100,7 +100,7 @@ fn create(directory: &Path) -> Result<fs::File> {
 
 /// Names each program so that it replaces no other. It is the same as one in the corpus if the two
 /// share a source.
-fn keep_apart(programs: &mut [Program], manifest: &Manifest) {
+fn keep_apart(programs: &mut [Project], manifest: &Manifest) {
     let mut taken = BTreeSet::new();
     for program in programs {
         let is_own = |known: &&super::ProgramEntry| {

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use gisel_combiner::{
-    Cause, Context, Firing, Pass, Probe, Requeue, RuleId, RuleSet, Step, Unsettled,
+    Cause, Context, DryRun, Firing, Pass, Requeue, RuleId, RuleSet, Step, Unsettled,
 };
 use gisel_mir::{Fact, Function, Inst};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -190,10 +190,10 @@ impl<'a> Explainer<'a> {
 fn first_change(
     function: &Function,
     root: Inst,
-    probe: &Probe,
+    probe: &DryRun,
     changes: &FxHashSet<Fact>,
 ) -> Option<(Fact, Reason)> {
-    let Probe { reads, last_rule_start, .. } = probe;
+    let DryRun { reads, last_rule_start, .. } = probe;
     let mut order = [0].into_iter().chain(*last_rule_start..reads.len()).chain(1..*last_rule_start);
     let position = order.find(|position| changes.contains(&reads[*position]))?;
     let is_operand = |reg| function.operands(root).iter().any(|it| it.reg() == Some(reg));

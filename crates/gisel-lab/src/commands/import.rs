@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use gisel_experiment::corpus;
 use gisel_files::{Error, Result, output};
-use gisel_llvm::import::{Options, Program};
+use gisel_llvm::import::{Options, Project};
 
 #[derive(clap::Args)]
 #[command(after_help = "\
@@ -58,7 +58,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         trace: !args.no_trace,
         instructions: args.instructions,
     };
-    let programs = Program::read_all(&args.inputs)?;
+    let programs = Project::read_all(&args.inputs)?;
     let import = corpus::import(&args.output, programs, args.name.as_deref(), &options)?;
     if args.json {
         output::write_json(Path::new("-"), &summary::json(&import))?;

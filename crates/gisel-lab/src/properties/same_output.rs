@@ -1,11 +1,11 @@
 //! That an idea changes the work and not the code.
 
+use diffy::DiffOptions;
 use gisel_combiner::{Pass, Stage};
 use gisel_experiment::{MirFile, Setup, TargetOptions};
 use gisel_mir::PrintOptions;
 use gisel_synth::functions::{FunctionStream, Profile};
 use proptest::prelude::*;
-use similar::TextDiff;
 
 use super::{Counterexample, for_all};
 use crate::registry::Registry;
@@ -33,8 +33,9 @@ pub fn same_output(registry: &Registry, old: &str, new: &str) -> Result<(), Coun
         if before == after {
             return Ok(());
         }
-        let diff = TextDiff::from_lines(&before, &after);
-        let (pass, diff) = (stage.key(), diff.unified_diff().header(old, new).to_string());
+        let mut diff = DiffOptions::new();
+        diff.set_original_filename(old.to_owned()).set_modified_filename(new.to_owned());
+        let (pass, diff) = (stage.key(), diff.create_patch(&before, &after));
         Err(format!("the outputs of `{pass}` differ:\n{diff}\nfor this input:\n{input}"))
     })
 }

@@ -6,6 +6,8 @@ use anyhow::{Context, Result, bail, ensure};
 use gisel_files::{Source, stored};
 use serde::Deserialize;
 
+use super::paths::absolute;
+
 pub(super) const FILE_NAME: &str = "compile_commands.json";
 
 /// More than any build has, so that files which name each other are soon refused.
@@ -23,7 +25,7 @@ pub(super) struct Entry {
 /// The entries of the database at `path`, each with an absolute directory.
 pub(super) fn read(path: &Path) -> Result<Vec<Entry>> {
     let mut entries: Vec<Entry> = stored::parse(&Source::read(path)?, "a compilation database")?;
-    let path = super::inputs::absolute(path);
+    let path = absolute(path);
     for entry in &mut entries {
         entry.directory = path.with_file_name("").join(&entry.directory);
     }

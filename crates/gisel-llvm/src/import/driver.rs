@@ -7,7 +7,8 @@ use anyhow::{Result, bail};
 
 use super::Unfit;
 use super::command::{Arguments, is_aarch64};
-use super::inputs::{Entry, absolute};
+use super::inputs::Entry;
+use super::paths::absolute;
 use crate::compile::CLANG_TARGET;
 use crate::{Failure, Limits, Scratch, Tool, output};
 

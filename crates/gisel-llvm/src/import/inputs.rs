@@ -6,6 +6,7 @@ use anyhow::{Context, Result, bail, ensure};
 use walkdir::WalkDir;
 
 use super::database;
+use super::paths::absolute;
 use crate::cache::hash;
 
 /// Directories whose name says nothing about the program.
@@ -18,7 +19,7 @@ const EXTENSIONS: &[&str] = &[
 
 /// Files that make one row of a table at each level.
 #[derive(Clone, Debug)]
-pub struct Program {
+pub struct Project {
     /// The name of its rows.
     pub name: String,
     pub(super) entries: Vec<Entry>,
@@ -39,7 +40,7 @@ pub(super) struct Entry {
     pub words: Result<Vec<String>, String>,
 }
 
-impl Program {
+impl Project {
     /// Each database among `inputs` is a program, each directory too, and all loose files together
     /// are another.
     pub fn read_all(inputs: &[PathBuf]) -> Result<Vec<Self>> {
@@ -129,13 +130,6 @@ pub(super) fn is_source(file: &Path) -> bool {
 
 pub(super) fn is_ir(file: &Path) -> bool {
     file.extension().is_some_and(|extension| extension == "ll")
-}
-
-/// `path` from the root, without `..` if its directory exists.
-pub(super) fn absolute(path: &Path) -> PathBuf {
-    let path = std::path::absolute(path).unwrap_or_else(|_| path.into());
-    let resolved = || Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?));
-    resolved().unwrap_or(path)
 }
 
 fn files_in(directory: &Path) -> Result<Vec<PathBuf>> {

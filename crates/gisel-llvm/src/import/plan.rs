@@ -11,7 +11,7 @@ use rayon::prelude::*;
 use super::command::is_aarch64;
 use super::driver::{self, Invocation};
 use super::inputs::{Entry, is_ir, is_source};
-use super::{Options, Program, Unfit, reason};
+use super::{Options, Project, Unfit, reason};
 use crate::Scratch;
 
 /// Starting the compiler and reading common headers cost about as much as this much source.
@@ -51,7 +51,7 @@ pub(super) enum Origin {
 
 impl Plan {
     /// Asks Clang's driver about each command of `programs`.
-    pub fn new(programs: &[Program], options: &Options) -> Result<Self> {
+    pub fn new(programs: &[Project], options: &Options) -> Result<Self> {
         let scratch = Scratch::new()?;
         let levels = options.levels.iter().copied().map(Some);
         let levels: Vec<_> = levels.chain(options.levels.is_empty().then_some(None)).collect();
@@ -61,7 +61,7 @@ impl Plan {
                 wanted.extend(levels.iter().map(|level| (program, entry, *level)));
             }
         }
-        let resolve = |&(_, entry, level): &(&Program, &Entry, Option<u8>)| {
+        let resolve = |&(_, entry, level): &(&Project, &Entry, Option<u8>)| {
             let mut added = options.clang_flags.clone();
             added.extend(level.map(|level| format!("-O{level}")));
             let words = [entry.words.as_deref().unwrap_or_default(), &added].concat();

@@ -1,6 +1,6 @@
 //! Searches through long text, many bytes at a time.
 
-use wide::u8x16;
+use wide::{CmpEq, i8x16};
 
 const RUN: usize = 32;
 
@@ -10,7 +10,7 @@ const RUN: usize = 32;
 pub(super) fn find_pairs(
     bytes: &[u8],
     start: usize,
-    is_wanted: impl Fn(u8x16, u8x16) -> u8x16,
+    is_wanted: impl Fn(i8x16, i8x16) -> i8x16,
 ) -> impl Iterator<Item = usize> {
     let (mut next_run, mut hits) = (start, 0u32);
     std::iter::from_fn(move || {
@@ -30,21 +30,21 @@ pub(super) fn find_pairs(
 
 /// In which lanes `bytes` holds `byte`.
 #[inline(always)]
-pub(super) fn is(bytes: u8x16, byte: u8) -> u8x16 {
-    bytes.simd_eq(u8x16::splat(byte))
+pub(super) fn is(bytes: i8x16, byte: u8) -> i8x16 {
+    bytes.cmp_eq(i8x16::splat(byte as i8))
 }
 
 /// A bit for each place of a run.
 #[inline(always)]
-fn test_run(run: &[u8; RUN + 1], is_wanted: impl Fn(u8x16, u8x16) -> u8x16) -> u32 {
-    let lanes = |at: usize| u8x16::from_array(*run[at..].first_chunk().expect("the run is longer"));
-    let half = |at| is_wanted(lanes(at), lanes(at + 1)).to_bitmask();
+fn test_run(run: &[u8; RUN + 1], is_wanted: impl Fn(i8x16, i8x16) -> i8x16) -> u32 {
+    let lanes = |at: usize| i8x16::new(std::array::from_fn(|lane| run[at + lane] as i8));
+    let half = |at| is_wanted(lanes(at), lanes(at + 1)).move_mask() as u32;
     half(0) | half(16) << 16
 }
 
 #[cold]
 #[inline(never)]
-fn test_end(end: &[u8], is_wanted: impl Fn(u8x16, u8x16) -> u8x16) -> u32 {
+fn test_end(end: &[u8], is_wanted: impl Fn(i8x16, i8x16) -> i8x16) -> u32 {
     let mut run = [0; _];
     run[..end.len()].copy_from_slice(end);
     test_run(&run, is_wanted)

@@ -11,7 +11,6 @@ use gisel_lab::experiment::{Selection, Setup};
 use gisel_llvm::compile::CLANG_TARGET;
 use gisel_llvm::{Limits, Pass, Tool, resumable};
 use rayon::prelude::*;
-use similar::TextDiff;
 
 use crate::cache::{Cache, convert, file_hash};
 use crate::corpus;
@@ -73,8 +72,8 @@ fn check(
         .and_then(|objects| link(&objects, &scratch.path().join("lua")))
         .and_then(|()| interpret(&scratch.path().join("lua")))
         .context(title.to_owned())?;
-    let diff = TextDiff::from_lines(&expected, &actual);
-    ensure!(actual == expected, "{title} prints something else:\n{}", diff.unified_diff());
+    let diff = diffy::create_patch(&expected, &actual);
+    ensure!(actual == expected, "{title} prints something else:\n{diff}");
     Ok(format!("{title} prints the same {} lines as Clang's build.", expected.lines().count()))
 }
 

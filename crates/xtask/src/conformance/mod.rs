@@ -14,7 +14,7 @@ use rayon::prelude::*;
 
 use self::score::Score;
 use crate::cache::{Cache, hash};
-use crate::corpus::program::Program;
+use crate::corpus::program::Library;
 use crate::corpus::suite::{SUITES, Suite};
 use crate::job::Job;
 use crate::reference::{Input, Reference};
@@ -138,7 +138,7 @@ fn strategies(suite: &str, pass: Pass) -> impl Iterator<Item = Strategy> {
 }
 
 /// Lua where it is compiled anyway, to be run, and the smallest program elsewhere.
-fn is_quick(suite: &Suite, program: &Program) -> bool {
+fn is_quick(suite: &Suite, program: &Library) -> bool {
     match suite.name {
         "o0" | "o2" => program.name == "lua",
         _ => matches!(program.name, "zlib" | "neon"),

@@ -13,7 +13,7 @@ use gisel_experiment::corpus::{self, SourceFile};
 use gisel_llvm::{Pass, import};
 use rayon::prelude::*;
 
-use self::program::Program;
+use self::program::Library;
 use self::suite::{SUITES, Suite};
 use crate::cache::Cache;
 use crate::reference::{Input, Reference};
@@ -89,7 +89,7 @@ pub fn run(args: Args) -> Result<()> {
 }
 
 /// The named programs of the named suites. No names means all, except validation.
-pub fn select(suites: &[String], programs: &[String]) -> Vec<(&'static Suite, &'static Program)> {
+pub fn select(suites: &[String], programs: &[String]) -> Vec<(&'static Suite, &'static Library)> {
     let names = |list: &[String], name: &str| list.iter().any(|listed| listed == name);
     SUITES
         .iter()
@@ -100,12 +100,12 @@ pub fn select(suites: &[String], programs: &[String]) -> Vec<(&'static Suite, &'
 }
 
 /// The corpus in the cache that holds `program` alone.
-pub fn directory(cache: &Cache, suite: &Suite, program: &Program) -> PathBuf {
+pub fn directory(cache: &Cache, suite: &Suite, program: &Library) -> PathBuf {
     cache.root().join(suite.name).join(program.name)
 }
 
 /// Each file of `program` as `pass` receives it, from a corpus in the cache.
-pub fn inputs(cache: &Cache, suite: &Suite, program: &Program, pass: Pass) -> Result<Vec<Input>> {
+pub fn inputs(cache: &Cache, suite: &Suite, program: &Library, pass: Pass) -> Result<Vec<Input>> {
     static IMPORTED: Mutex<BTreeMap<PathBuf, Vec<SourceFile>>> = Mutex::new(BTreeMap::new());
     let directory = directory(cache, suite, program);
     let known = IMPORTED.lock().expect("no thread panics with it").get(&directory).cloned();
@@ -123,12 +123,12 @@ pub fn inputs(cache: &Cache, suite: &Suite, program: &Program, pass: Pass) -> Re
 pub fn import(
     directory: &Path,
     suite: &Suite,
-    program: &Program,
+    program: &Library,
     mut options: import::Options,
 ) -> Result<Vec<SourceFile>> {
     let sources = program.sources()?;
     let flags = [suite.clang_flags, program.flags].concat();
-    let programs = vec![import::Program::of_files(&sources.directory, &sources.files, &flags)];
+    let programs = vec![import::Project::of_files(&sources.directory, &sources.files, &flags)];
     options.llc_flags.extend(suite.triple.map(|triple| format!("-mtriple={triple}")));
     let name = format!("{}{}", program.name, suite.variant());
     let mut imported = corpus::import(directory, programs, Some(&name), &options)?;

@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 use crate::{cache, workspace};
 
 /// A C or C++ program.
-pub struct Program {
+pub struct Library {
     pub name: &'static str,
     origin: Origin,
     /// The directory, within the origin, where the compiler runs.
@@ -32,7 +32,7 @@ enum Origin {
     Own,
 }
 
-const PLAIN: Program = Program {
+const PLAIN: Library = Library {
     name: "",
     origin: Origin::Own,
     directory: "",
@@ -41,7 +41,7 @@ const PLAIN: Program = Program {
     flags: &[],
 };
 
-pub const LUA: Program = Program {
+pub const LUA: Library = Library {
     name: "lua",
     origin: Origin::Crate("lua-src"),
     directory: "lua-5.4.9",
@@ -49,7 +49,7 @@ pub const LUA: Program = Program {
     ..PLAIN
 };
 
-pub const ZLIB: Program = Program {
+pub const ZLIB: Library = Library {
     name: "zlib",
     origin: Origin::Crate("libz-sys"),
     directory: "src/zlib",
@@ -57,10 +57,10 @@ pub const ZLIB: Program = Program {
     ..PLAIN
 };
 
-pub const MESHOPT: Program =
-    Program { name: "meshopt", origin: Origin::Crate("meshopt"), directory: "vendor/src", ..PLAIN };
+pub const MESHOPT: Library =
+    Library { name: "meshopt", origin: Origin::Crate("meshopt"), directory: "vendor/src", ..PLAIN };
 
-pub const SQLITE: Program = Program {
+pub const SQLITE: Library = Library {
     name: "sqlite",
     origin: Origin::Crate("libsqlite3-sys"),
     directory: "sqlite3",
@@ -68,9 +68,9 @@ pub const SQLITE: Program = Program {
     ..PLAIN
 };
 
-pub const NEON: Program = Program { name: "neon", directory: "neon", ..PLAIN };
+pub const NEON: Library = Library { name: "neon", directory: "neon", ..PLAIN };
 
-pub const ZSTD: Program = Program {
+pub const ZSTD: Library = Library {
     name: "zstd",
     origin: Origin::Crate("zstd-sys"),
     directory: "zstd/lib",
@@ -79,7 +79,7 @@ pub const ZSTD: Program = Program {
 };
 
 #[rustfmt::skip]
-pub const LUAU: Program = Program {
+pub const LUAU: Library = Library {
     name: "luau",
     origin: Origin::Crate("luau0-src"),
     directory: "luau",
@@ -95,7 +95,7 @@ pub const LUAU: Program = Program {
     ..PLAIN
 };
 
-pub const GOOGLETEST: Program = Program {
+pub const GOOGLETEST: Library = Library {
     name: "googletest",
     origin: Origin::Debian("googletest"),
     sources: &["googletest/src", "googletest/samples", "googlemock/src"],
@@ -113,7 +113,7 @@ pub struct Sources {
     pub hash: String,
 }
 
-impl Program {
+impl Library {
     pub fn sources(&self) -> Result<Sources> {
         let directory = self.origin.locate()?.join(self.directory);
         let wanted: Vec<_> = self.sources.iter().map(|source| directory.join(source)).collect();

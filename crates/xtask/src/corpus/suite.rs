@@ -2,21 +2,21 @@
 
 use gisel_llvm::Pass;
 
-use super::program::{GOOGLETEST, LUA, LUAU, MESHOPT, NEON, Program, SQLITE, ZLIB, ZSTD};
+use super::program::{GOOGLETEST, LUA, LUAU, Library, MESHOPT, NEON, SQLITE, ZLIB, ZSTD};
 
 pub struct Suite {
     pub name: &'static str,
-    pub programs: &'static [Program],
+    pub programs: &'static [Library],
     /// The optimization level first.
     pub clang_flags: &'static [&'static str],
     /// Retargets the IR, since Debian has headers for Linux only.
     pub triple: Option<&'static str>,
 }
 
-const CORPUS: &[Program] = &[LUA, ZLIB, MESHOPT, SQLITE];
-const SMALL: &[Program] = &[LUA, ZLIB];
+const CORPUS: &[Library] = &[LUA, ZLIB, MESHOPT, SQLITE];
+const SMALL: &[Library] = &[LUA, ZLIB];
 /// Kept out of design and fitting.
-const VALIDATION: &[Program] = &[ZSTD, LUAU, GOOGLETEST];
+const VALIDATION: &[Library] = &[ZSTD, LUAU, GOOGLETEST];
 const DARWIN: Option<&str> = Some("arm64-apple-macosx14.0.0");
 
 pub const O0: Suite = Suite::new("o0", CORPUS, &["-O0"]);
@@ -39,7 +39,7 @@ pub const SUITES: &[Suite] = &[
 impl Suite {
     const fn new(
         name: &'static str,
-        programs: &'static [Program],
+        programs: &'static [Library],
         clang_flags: &'static [&'static str],
     ) -> Suite {
         Suite { name, programs, clang_flags, triple: None }

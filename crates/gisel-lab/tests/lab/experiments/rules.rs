@@ -79,3 +79,13 @@ fn the_page_plots_cost_against_benefit() {
     assert_says(&page, "Cost against benefit");
     assert_says(&page, "mul_to_shl </text>");
 }
+
+/// The ledger turns a rule off in a pass that has run, and `compare` in a new one.
+#[test]
+fn lean_loses_the_same_without_a_rule_either_way() {
+    let (desk, stream) = (Desk::with(&[]), "synth:o0,functions=8");
+    let rule = &desk.json(&format!("rules {stream} --config lean --sort firings"))["rows"][0];
+    let json = desk.json(&format!("compare {stream} --old lean --new lean,disable={}", rule["id"]));
+    let visits = |side: &str| json["rows"][0][side]["visits"].as_i64().unwrap();
+    assert_eq!(rule["without"]["visits"], visits("new") - visits("old"));
+}
