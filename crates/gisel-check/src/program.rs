@@ -16,6 +16,8 @@ pub struct Program {
     defs: Vec<Option<Inst>>,
     pub(crate) blocks: Vec<BlockInfo>,
     pub(crate) is_little_endian: bool,
+    /// How many stack objects there are.
+    pub(crate) frame_objects: usize,
 }
 
 #[derive(Clone)]
@@ -35,7 +37,8 @@ impl Program {
     /// Copies a valid `function`. Its `module` has the ranges of its loads.
     pub fn new(function: &Function, module: &Module<'_>, is_little_endian: bool) -> Self {
         let blocks = function.blocks().map(|id| BlockInfo { id, first: None }).collect();
-        let mut program = Self { places: Vec::new(), defs: Vec::new(), blocks, is_little_endian };
+        let (places, defs, frame_objects) = (Vec::new(), Vec::new(), function.stack_object_count());
+        let mut program = Self { places, defs, blocks, is_little_endian, frame_objects };
         for id in function.insts() {
             let inst = Rc::new(Instruction::new(function, module, id));
             program.set(id, Some(Place::new(function, inst)));
@@ -80,6 +83,7 @@ impl Program {
 
     /// Takes over the order of instructions, where `facts` say that it has changed.
     pub(crate) fn relink(&mut self, function: &Function, facts: &[Fact]) {
+        self.frame_objects = function.stack_object_count();
         for fact in facts {
             match *fact {
                 Fact::Block(block) => self.blocks[block.index()].first = function.first_inst(block),

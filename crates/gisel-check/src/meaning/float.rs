@@ -89,7 +89,8 @@ pub(super) fn execute(step: &mut Step<'_>) -> Option<Results> {
                 lane.inputs.iter().map(|input| breaks_flags(flags, &input.bits)),
             ));
         }
-        if !matches!(opcode, Fcmp | IsFpclass) && !soft_float::gives_integer(opcode) {
+        let gives_truth = matches!(opcode, Fcmp | Fcmeq | Fcmge | Fcmgt | IsFpclass);
+        if !gives_truth && !soft_float::gives_integer(opcode) {
             lane.poison_if(breaks_flags(flags, &result));
             // No sign of a zero input shows in its magnitude.
             if flags.contains(Flags::NSZ) && opcode != Fabs {
@@ -109,6 +110,9 @@ fn bitwise(lane: &mut LaneStep<'_>) -> Option<Bits> {
         (Fcopysign, _) => a.with_sign(&b.bits.sign()),
         (IsFpclass, _) => lane.boolean(&a.is_in(lane.inst.number()), 0),
         (Fcmp, Some(Detail::Predicate(predicate))) => lane.boolean(&compare(*predicate, a, b), 0),
+        (Fcmeq, _) => lane.boolean(&compare(Predicate::FOeq, a, b), 0),
+        (Fcmge, _) => lane.boolean(&compare(Predicate::FOge, a, b), 0),
+        (Fcmgt, _) => lane.boolean(&compare(Predicate::FOgt, a, b), 0),
         _ => return None,
     })
 }

@@ -78,6 +78,19 @@ fn rearrange(step: &mut Step<'_>) -> Option<Value> {
         Uzp2 => gather(&|index| 2 * index + 1)?,
         Trn1 => gather(&|index| index / 2 * 2 + index % 2 * count)?,
         Trn2 => gather(&|index| index / 2 * 2 + 1 + index % 2 * count)?,
+        Rev16 | Rev32 | Rev64 => {
+            let block = [16, 32, 64][step.inst.opcode.index() - Rev16.index()] / width as usize;
+            gather(&|index| index ^ block.saturating_sub(1))?
+        }
+        Duplane8 | Duplane16 | Duplane32 | Duplane64 => {
+            let lane = first.get(inputs[1].to_int()?.at_most(u32::MAX) as usize)?;
+            std::iter::repeat_n(lane.clone(), count).collect()
+        }
+        Ext => {
+            let bits = inputs.get(2)?.to_int()?.at_most(u32::MAX / 8) as usize * 8;
+            let skipped = bits.is_multiple_of(width as usize).then_some(bits / width as usize)?;
+            (skipped < count).then(|| gather(&|index| skipped + index))??
+        }
         _ => return None,
     })
 }

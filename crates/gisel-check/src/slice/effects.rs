@@ -1,5 +1,7 @@
 //! What one version of a window does: its accesses and its events.
 
+use std::ops::Range;
+
 use gisel_mir::Block;
 use rustc_hash::FxHashSet;
 
@@ -81,18 +83,24 @@ impl Effects {
         }
         let values = events.flat_map(|(old, new)| old.1.iter().zip(&new.1));
         let mut faults: Vec<_> = values.map(|(old, new)| old.forbids(new)).collect();
+        let scratch = unknowns.scratch.clone();
+        let is_shared = |byte: &Bits| {
+            let has =
+                |it: &Range<u64>| (byte - Bits::new(64, it.start)).is_below(it.end - it.start);
+            !Bits::any(scratch.iter().map(has))
+        };
         for (period, (before, after)) in self.periods.iter().zip(&new.periods).enumerate() {
             let allowed = self.periods[..=period].iter().flat_map(|period| &period.accesses);
             for byte in after.accesses.iter().flat_map(|(start, size)| bytes(start, *size)) {
                 let covers = |(start, size): &(Bits, u32)| (&byte - start).is_below((*size).into());
-                faults.push(!Bits::any(allowed.clone().map(covers)));
+                faults.push(is_shared(&byte) & !Bits::any(allowed.clone().map(covers)));
             }
             let stores = before.stores.iter().chain(&after.stores);
             let mut seen = FxHashSet::default();
             let stored = stores.flat_map(|(start, data)| bytes(start, data.width() / 8));
             faults.extend(stored.filter(|byte| seen.insert(byte.digest())).map(|byte| {
                 let [old, new] = [self, new].map(|it| it.byte_after(period, &byte, unknowns));
-                old.differs(&new)
+                is_shared(&byte) & old.differs(&new)
             }));
         }
         Bits::any(faults)

@@ -42,8 +42,15 @@ impl World for Site<'_> {
     }
 
     fn stack_address(&mut self, slot: StackSlot, width: u32) -> Bits {
-        let align = self.slice.edit.function.stack_object(slot).align.max(1);
-        self.constant(&format!("{slot:?}"), width) & !Bits::new(width, align - 1)
+        let object = self.slice.edit.function.stack_object(slot);
+        if slot.index() < self.slice.edit.before.frame_objects {
+            let align = object.align.max(1);
+            return self.constant(&format!("{slot:?}"), width) & !Bits::new(width, align - 1);
+        }
+        // Nothing else knows of an object that the rewrite has added, so any free place will do.
+        let address = (slot.index() as u64 + 1) << 32;
+        self.unknowns.scratch.push(address..address.saturating_add(object.size));
+        Bits::new(width, address)
     }
 
     fn symbol_address(&mut self, name: &str, width: u32) -> Bits {

@@ -1,5 +1,7 @@
 //! The variables of a slice's formula: its free inputs, and the choices of each version.
 
+use std::ops::Range;
+
 use gisel_mir::{Block, Inst, Reg, Ty};
 use rustc_hash::FxHashMap;
 
@@ -56,12 +58,14 @@ pub(super) struct Unknowns {
     pub has_excuses: bool,
     /// The registers that both versions take from outside, as they are now.
     pub free: Vec<(Reg, Value)>,
+    /// The addresses of the stack objects that only the new version has.
+    pub scratch: Vec<Range<u64>>,
 }
 
 impl Unknowns {
     pub fn new(excuses: Excuses) -> Self {
-        let (ids, uncopied, free) = Default::default();
-        Self { excuses, ids, uncopied, has_excuses: false, free }
+        let (ids, uncopied, free, scratch) = Default::default();
+        Self { excuses, ids, uncopied, has_excuses: false, free, scratch }
     }
 
     pub fn id(&mut self, key: Key, width: u32) -> u32 {

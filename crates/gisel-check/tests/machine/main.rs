@@ -1,5 +1,7 @@
 //! The interpreter against `llc-22` and `qemu-aarch64`, on synthetic functions.
 
+mod lowered;
+
 use std::fs;
 use std::path::Path;
 use std::process::Command;
@@ -97,23 +99,25 @@ fn interpret(
     })
 }
 
-fn cases(image: &[u8]) -> impl Iterator<Item = Case> {
+fn synthetic_documents() -> impl Iterator<Item = String> {
     let mut stream = FunctionStream::new(Profile::O2, 7);
     (stream.size, stream.idiom_percent, stream.debug_percent) = (Some(25), 50, 0);
-    (0..).filter_map(move |number| {
+    (0..).map(move |number| {
         let text = stream.module(number..number + 1);
-        let document = &text[Documents::split(&text).unwrap().functions[0].clone()];
-        let function = Function::parse(document, &ParseOptions::default()).unwrap();
-        let program =
-            Program::new(&function, &Module::parse("", &mut Context::new()).unwrap(), true);
-        let run = |stack| interpret(&function, &program, image, number, stack);
-        // The real stack lies elsewhere, so the result must not depend on where.
-        let case = run(0x4000_0000).filter(|case| {
-            run(0x7654_3210_0000).is_some_and(|other| other.expected == case.expected)
-        })?;
-        let document = document.trim_start_matches("---").trim_end().trim_end_matches("...");
-        Some(Case { document: format!("---\n{document}\n...\n"), ..case })
+        text[Documents::split(&text).unwrap().functions[0].clone()].to_owned()
     })
+}
+
+fn case(document: &str, image: &[u8], seed: u64) -> Option<Case> {
+    let function = Function::parse(document, &ParseOptions::default()).unwrap();
+    let program = Program::new(&function, &Module::parse("", &mut Context::new()).unwrap(), true);
+    let run = |stack| interpret(&function, &program, image, seed, stack);
+    // The real stack lies elsewhere, so the result must not depend on where.
+    let case = run(0x4000_0000).filter(|case| {
+        run(0x7654_3210_0000).is_some_and(|other| other.expected == case.expected)
+    })?;
+    let document = document.trim_start_matches("---").trim_end().trim_end_matches("...");
+    Some(Case { document: format!("---\n{document}\n...\n"), ..case })
 }
 
 fn run(directory: &Path, command: &str) -> Result<String, String> {
@@ -129,7 +133,7 @@ fn run(directory: &Path, command: &str) -> Result<String, String> {
 }
 
 /// Compiles `cases` with no combiner, and drops those that GlobalISel gives up on.
-fn compile(directory: &Path, cases: &mut Vec<Case>) {
+fn compile(directory: &Path, cases: &mut Vec<Case>, features: &str) {
     loop {
         let globals = GLOBALS
             .map(|name| format!("  @{name} = external dso_local global [256 x i64]\n"))
@@ -142,8 +146,10 @@ fn compile(directory: &Path, cases: &mut Vec<Case>) {
         let text =
             format!("--- |\n{globals}  declare void @callee(...)\n{functions}...\n{documents}");
         fs::write(directory.join("cases.mir"), text).unwrap();
-        let llc = "llc-22 -mtriple=aarch64-linux-gnu -O0 -global-isel -global-isel-abort=1 -start-before=legalizer -filetype=obj cases.mir";
-        let Err(error) = run(directory, llc) else { return };
+        let llc = format!(
+            "llc-22 -mtriple=aarch64-linux-gnu -mattr={features} -O0 -global-isel -global-isel-abort=1 -start-before=legalizer -filetype=obj cases.mir"
+        );
+        let Err(error) = run(directory, &llc) else { return };
         let count = cases.len();
         cases.retain(|case| {
             !error.contains(&format!("'@{}'", case.name))
@@ -195,43 +201,62 @@ fn execute(directory: &Path, cases: &[Case], image: &[u8]) -> String {
     run(directory, "qemu-aarch64 a.out").unwrap()
 }
 
-#[test]
-#[ignore = "needs llc-22, clang-22 and qemu-aarch64"]
-fn the_interpreter_agrees_with_compiled_code() {
-    let directory = tempfile::tempdir().unwrap();
-    let directory = directory.path();
-    fs::write(directory.join("harness.c"), include_str!("harness.c")).unwrap();
-    run(directory, "clang-22 --target=aarch64-linux-gnu -O1 -c harness.c").unwrap();
-    // Half of the words point back into the arena.
+/// The arena at the start. Half of its words point back into it.
+fn image() -> Vec<u8> {
     let mut rng = Pcg64Mcg::seed_from_u64(0);
     let mut word =
         || if rng.random() { rng.random() } else { ARENA + 16 * rng.random_range(16..128) };
-    let image: Vec<u8> = (0..ARENA_BYTES / 8).flat_map(|_| word().to_le_bytes()).collect();
-    let (mut all, mut compared, mut wrong) = (cases(&image), 0, 0);
+    (0..ARENA_BYTES / 8).flat_map(|_| word().to_le_bytes()).collect()
+}
+
+fn directory_with_harness() -> tempfile::TempDir {
+    let directory = tempfile::tempdir().unwrap();
+    fs::write(directory.path().join("harness.c"), include_str!("harness.c")).unwrap();
+    run(directory.path(), "clang-22 --target=aarch64-linux-gnu -O1 -c harness.c").unwrap();
+    directory
+}
+
+/// Runs `batch`, less the cases that do not compile, and shows and counts those that disagree.
+fn disagreements(directory: &Path, batch: &mut Vec<Case>, image: &[u8], features: &str) -> usize {
+    compile(directory, batch, features);
+    let output = execute(directory, batch, image);
+    assert_eq!(output.lines().count(), batch.len());
+    let wrong = batch.iter().zip(output.lines()).filter_map(|(case, line)| {
+        let actual = |at: usize| u8::from_str_radix(&line[2 * at..][..2], 16).unwrap();
+        let mut bytes = case.expected.iter().enumerate();
+        let (at, byte) = bytes.find(|(at, byte)| byte.is_some_and(|byte| byte != actual(*at)))?;
+        let Case { registers, document, .. } = case;
+        println!("byte {at} is {}, not {byte:?}, given {registers:?} in\n{document}", actual(at));
+        Some(())
+    });
+    wrong.count()
+}
+
+#[test]
+#[ignore = "needs llc-22, clang-22 and qemu-aarch64"]
+fn the_interpreter_agrees_with_compiled_code() {
+    let (directory, image) = (directory_with_harness(), image());
+    let mut all = synthetic_documents().zip(0..).filter_map(|(it, seed)| case(&it, &image, seed));
+    let (mut compared, mut wrong) = (0, 0);
     while compared < FUNCTIONS {
         let mut batch: Vec<_> = all.by_ref().take(100).collect();
-        compile(directory, &mut batch);
-        let output = execute(directory, &batch, &image);
-        assert_eq!(output.lines().count(), batch.len());
-        for (case, line) in batch.iter().zip(output.lines()) {
-            let actual = |at: usize| u8::from_str_radix(&line[2 * at..][..2], 16).unwrap();
-            if let Some((at, byte)) = case
-                .expected
-                .iter()
-                .enumerate()
-                .find(|(at, byte)| byte.is_some_and(|byte| byte != actual(*at)))
-            {
-                println!(
-                    "byte {at} is {}, not {byte:?}, given {:?} in\n{}",
-                    actual(at),
-                    case.registers,
-                    case.document
-                );
-                wrong += 1;
-            }
-        }
+        wrong += disagreements(directory.path(), &mut batch, &image, "");
         compared += batch.len();
         println!("{wrong} of {compared} functions disagree");
     }
     assert_eq!(wrong, 0);
+}
+
+#[test]
+#[ignore = "needs llc-22, clang-22 and qemu-aarch64"]
+fn so_does_each_opcode_that_lowering_makes() {
+    let (directory, image, bodies) = (directory_with_harness(), image(), lowered::bodies());
+    let case = |(body, seed)| {
+        case(&format!("name: f{seed}\nbody: |\n{body}"), &image, seed)
+            .unwrap_or_else(|| panic!("{body}"))
+    };
+    let mut batch: Vec<_> =
+        bodies.iter().cycle().zip(0..).take(4 * bodies.len()).map(case).collect();
+    assert_eq!(disagreements(directory.path(), &mut batch, &image, "+fullfp16"), 0);
+    assert_eq!(batch.len(), 4 * bodies.len(), "some do not compile");
 }

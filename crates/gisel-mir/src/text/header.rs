@@ -11,6 +11,8 @@ pub(crate) struct Header {
     pub tracks_liveness: bool,
     /// The text has a use that no definition dominates, which it may without `tracks_liveness`.
     pub is_unordered: bool,
+    /// Whether there is a [`Hole::AddedStack`].
+    pub has_added_stack: bool,
     /// The keys as they will be printed, but for the holes.
     pub text: String,
     /// Offsets into `text`, ascending, and what goes there.
@@ -28,6 +30,8 @@ pub(crate) enum Hole {
     Body,
     /// The `alignment` of a stack object.
     Alignment(StackSlot),
+    /// The stack objects that passes have added, from this one on.
+    AddedStack(StackSlot),
     /// The `offset` of a call in its block.
     Position(Inst),
 }

@@ -5,6 +5,7 @@ mod header;
 mod parse;
 mod print;
 mod scan;
+mod stack;
 mod successors;
 
 pub use documents::Documents;

@@ -78,6 +78,7 @@ impl Printer<'_> {
                 Hole::Registers => self.registers(),
                 Hole::Body => self.body(),
                 Hole::Alignment(slot) => self.number(self.function.stack_object(slot).align),
+                Hole::AddedStack(first) => self.out.extend(self.function.added_stack(first)),
                 Hole::Position(call) => self.position(call, &mut positions),
             }
         }

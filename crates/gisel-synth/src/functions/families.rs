@@ -31,6 +31,7 @@ const BUILT_IN: &[(&str, &str)] = families![
     "division",
     "floats",
     "logic",
+    "lowering",
     "memory",
     "o0",
     "overflow",
@@ -42,6 +43,7 @@ const BUILT_IN: &[(&str, &str)] = families![
 
 /// The family that follows from the patterns of the built-in rules.
 const PATTERNS: &str = "patterns";
+const LOWERING: &str = "lowering";
 
 /// How often a loaded idiom is tried before it is refused as one that never fits.
 const TRIALS: u64 = 300;
@@ -66,10 +68,11 @@ impl Idioms {
         BUILT_IN.iter().map(|(name, _)| *name).chain([PATTERNS])
     }
 
-    /// Every built-in idiom.
+    /// Every built-in idiom, but for the family `lowering`, which needs legal types.
     pub fn all() -> Idioms {
-        static ALL: LazyLock<Idioms> =
-            LazyLock::new(|| Idioms::families().filter_map(Idioms::named).collect());
+        static ALL: LazyLock<Idioms> = LazyLock::new(|| {
+            Idioms::families().filter(|name| *name != LOWERING).filter_map(Idioms::named).collect()
+        });
         ALL.clone()
     }
 
@@ -110,7 +113,7 @@ impl Idioms {
                 passes.iter().flat_map(|it| it.rules.iter()).map(|it| it.1),
             ));
         }
-        let mut all = Idioms::all();
+        let mut all: Idioms = [Idioms::all(), Idioms::named(LOWERING)?].into_iter().collect();
         all.0.iter_mut().for_each(|family| family.idioms.retain(|idiom| idiom.name == name));
         (!all.is_empty()).then_some(all)
     }

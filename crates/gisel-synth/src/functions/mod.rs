@@ -82,6 +82,11 @@ impl FunctionStream {
         }
     }
 
+    /// Makes it input for `aarch64-postlegalizer-lowering`: legalized, and with that pass's idioms.
+    pub fn aim_at_lowering(&mut self) {
+        (self.legalized, self.idioms) = (true, Idioms::named("lowering").expect("it is built in"));
+    }
+
     /// A MIR file of the functions with these numbers, each named `f` and its number.
     pub fn module(&self, numbers: Range<u64>) -> String {
         let mut bytes = Vec::new();
