@@ -7,8 +7,8 @@ use criterion::Criterion;
 use gisel_benches::Sweep;
 use gisel_lab::combiner::{Pass, Stage};
 use gisel_lab::experiment::Setup;
+use gisel_lab::experiment::stream_for;
 use gisel_lab::mir::{Function, PrintOptions};
-use gisel_lab::synth::functions::{FunctionStream, Profile};
 use gisel_lab::{FunctionEntry, MirFile, Registry, TargetOptions};
 
 fn main() {
@@ -23,9 +23,7 @@ fn main() {
 
 /// The stream like real code, and then a sweep of sizes, in which time should stay level.
 fn cases(stage: Stage) -> Vec<(String, String)> {
-    let mut stream =
-        FunctionStream::new(if stage == Stage::Unoptimized { Profile::O0 } else { Profile::O2 }, 0);
-    stream.legalized = stage == Stage::PostLegalizer;
+    let mut stream = stream_for(stage, 0);
     let mut cases = vec![("profile".to_owned(), stream.module(0..200))];
     // An idiom may make rules loop, and one loop would leave out a whole case.
     stream.idiom_percent = 0;

@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use arbitrary::{Arbitrary, Unstructured};
-use gisel_lab::combiner::{Counters, Stage};
+use gisel_lab::combiner::Counters;
+use gisel_lab::experiment::stream_for;
 use gisel_lab::mir::{Function, PrintOptions};
-use gisel_lab::synth::functions::{FunctionStream, Profile};
 use gisel_lab::{MirFile, Registry, TargetOptions};
 use gisel_mir::ParseOptions;
 
@@ -49,12 +49,8 @@ pub fn driver(bytes: &[u8]) -> bool {
     let strategy = names[usize::from(strategy) % names.len()];
     let config = if is_fixed { format!("{strategy},fix-all") } else { strategy.to_owned() };
     let pass = REGISTRY.pass(stage, &config).expect("the registry knows its names");
-    let mut stream = FunctionStream::new(
-        if pass.stage == Stage::Unoptimized { Profile::O0 } else { Profile::O2 },
-        seed,
-    );
-    (stream.size, stream.idiom_percent, stream.legalized) =
-        (Some(40), 60, pass.stage == Stage::PostLegalizer);
+    let mut stream = stream_for(stage, seed);
+    (stream.size, stream.idiom_percent) = (Some(40), 60);
 
     let text = stream.module(0..1);
     let file = MirFile::read(&text, &TargetOptions::default()).expect("synthetic MIR is valid");

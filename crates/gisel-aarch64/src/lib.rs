@@ -1,4 +1,4 @@
-//! AArch64's three combiner passes: which rules they run, the rules that are AArch64's own, and the
+//! AArch64's four combiner passes: which rules they run, the rules that are AArch64's own, and the
 //! target's answers to the generic ones. It knows no experiment.
 
 mod legality;

@@ -20,7 +20,7 @@ pub struct PassName {
 }
 
 /// The passes, in the order of [`Stage`].
-pub const PASSES: [PassName; 3] = [
+pub const PASSES: [PassName; 4] = [
     PassName {
         name: "aarch64-O0-prelegalizer-combiner",
         stage: Stage::Unoptimized,
@@ -37,6 +37,12 @@ pub const PASSES: [PassName; 3] = [
         name: "aarch64-postlegalizer-combiner",
         stage: Stage::PostLegalizer,
         rule_names: include_str!("passes/post_legalizer.txt"),
+        strategy: Strategy::new(1, Level::SinglePass, false),
+    },
+    PassName {
+        name: "aarch64-postlegalizer-lowering",
+        stage: Stage::Lowering,
+        rule_names: include_str!("passes/lowering.txt"),
         strategy: Strategy::new(1, Level::SinglePass, false),
     },
 ];

@@ -4,6 +4,7 @@ mod extensions;
 pub(crate) mod hand_written;
 mod known_bits;
 mod lanes;
+mod lowering;
 mod memory;
 mod multiplies;
 mod reductions;
@@ -16,6 +17,7 @@ pub(crate) fn all() -> impl Iterator<Item = Rule> {
         extensions::rules,
         known_bits::rules,
         lanes::rules,
+        lowering::rules,
         memory::rules,
         multiplies::rules,
         reductions::rules,

@@ -106,6 +106,10 @@ impl Target for AArch64<'_> {
         }
     }
 
+    fn index_type(&self) -> Ty {
+        Ty::scalar(self.triple.pointer_bits())
+    }
+
     fn is_truncate_free(&self, from: Ty, to: Ty) -> bool {
         !from.is_vector() && !to.is_vector() && from.bits() > to.bits()
     }

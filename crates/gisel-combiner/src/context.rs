@@ -57,6 +57,9 @@ pub enum Stage {
     PreLegalizer,
     /// After the legalizer, where rules build only what is legal.
     PostLegalizer,
+    /// After that, or after the legalizer at `-O0`: no CSE and no dominator tree. As in LLVM, rules are
+    /// told that they may build anything.
+    Lowering,
 }
 
 impl Stage {
@@ -66,8 +69,13 @@ impl Stage {
         matches!(self, Self::PreLegalizer | Self::PostLegalizer)
     }
 
-    /// What reports and the oracle call the pass: `o0`, `pre` or `post`.
+    /// What reports and the oracle call the pass: `o0`, `pre`, `post` or `lowering`.
     pub fn key(self) -> &'static str {
-        ["o0", "pre", "post"][self as usize]
+        ["o0", "pre", "post", "lowering"][self as usize]
+    }
+
+    /// Whether its input has been legalized.
+    pub fn follows_legalizer(self) -> bool {
+        matches!(self, Self::PostLegalizer | Self::Lowering)
     }
 }

@@ -1,6 +1,6 @@
 //! The switch that leaves out one of LLVM's faults.
 
-use gisel_mir::Flags;
+use gisel_mir::{Flags, Opcode};
 
 use crate::{View, require};
 
@@ -10,18 +10,26 @@ use crate::{View, require};
 pub struct Fix {
     switch: &'static str,
     pub(crate) dropped: Flags,
+    pub(crate) misread: &'static [Opcode],
 }
 
 impl Fix {
     /// The fix that a configuration calls `switch`, which starts with `fix-`.
     pub const fn new(switch: &'static str) -> Self {
-        Self { switch, dropped: Flags::empty() }
+        Self { switch, dropped: Flags::empty(), misread: &[] }
     }
 
     /// With it, a result in TableGen does not get these of the root's `flags`.
     #[must_use]
     pub const fn dropping(self, flags: Flags) -> Self {
         Self { dropped: flags, ..self }
+    }
+
+    /// Without it, LLVM [crashes](Self::avoids_crash) where a nested pattern of one of these `opcodes`
+    /// has matched behind a copy, which the rule's C++ then takes for the instruction itself.
+    #[must_use]
+    pub const fn seeing_through_copies(self, opcodes: &'static [Opcode]) -> Self {
+        Self { misread: opcodes, ..self }
     }
 
     /// The name of its switch.

@@ -33,16 +33,20 @@ pub(crate) struct Candidate {
 pub(crate) struct Gate {
     input_count: Option<usize>,
     feature: Option<&'static str>,
+    precondition: Option<fn(&View<'_>, Inst) -> bool>,
 }
 
 impl Gate {
-    fn new(input_count: Option<usize>, feature: Option<&'static str>) -> Option<Self> {
-        (input_count.is_some() || feature.is_some()).then_some(Self { input_count, feature })
+    fn new(input_count: Option<usize>, rule: &Rule) -> Option<Self> {
+        let Rule { feature, precondition, .. } = *rule;
+        let tests = input_count.is_some() || feature.is_some() || precondition.is_some();
+        tests.then_some(Self { input_count, feature, precondition })
     }
 
     pub fn admits(self, view: &View<'_>, root: Inst) -> bool {
         self.input_count.is_none_or(|count| view.input_count(root) == count)
             && self.feature.is_none_or(|name| view.target().has_feature(name))
+            && self.precondition.is_none_or(|holds| holds(view, root))
     }
 }
 
@@ -95,7 +99,7 @@ fn candidates_of(id: RuleId, rule: &Rule) -> Vec<(Candidate, Rank, Needs<'_>)> {
         for (index, attempt) in declared.declaration.attempts().into_iter().enumerate() {
             let matcher =
                 Matcher::new(&declared.declaration, &attempt, &declared.bodies, rule.fixes());
-            let (gate, needs) = (Gate::new(attempt.input_count, rule.feature), attempt.needs());
+            let (gate, needs) = (Gate::new(attempt.input_count, rule), attempt.needs());
             let candidate =
                 Candidate { id, root: attempt.root, gate, matcher, declared: Some(index) };
             all.push((candidate, rank(Rank::Declared(attempt.priority)), needs));
@@ -103,8 +107,7 @@ fn candidates_of(id: RuleId, rule: &Rule) -> Vec<(Candidate, Rank, Needs<'_>)> {
     }
     for (roots, function) in &rule.functions {
         for &root in *roots {
-            let (gate, matcher) =
-                (Gate::new(None, rule.feature), Matcher::of_function(function.clone()));
+            let (gate, matcher) = (Gate::new(None, rule), Matcher::of_function(function.clone()));
             let candidate = Candidate { id, root, gate, matcher, declared: None };
             all.push((candidate, rank(Rank::WithoutPattern), vec![vec![]]));
         }

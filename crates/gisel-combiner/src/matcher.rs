@@ -35,9 +35,30 @@ struct Step {
 enum Work {
     /// It must give this answer.
     Check(Check, bool),
-    Call(Body, Vec<(Slot, bool)>),
+    Call(Body, Vec<(Slot, bool)>, Option<Box<Misreading>>),
     Replace(Box<Replacement>),
     Function(Function),
+}
+
+/// That LLVM's C++ takes a copy for the instruction behind it, which its pattern has matched.
+struct Misreading {
+    fix: Fix,
+    /// The instructions of the pattern, below its root.
+    nested: Vec<Slot>,
+}
+
+impl Misreading {
+    #[inline(never)]
+    fn note(&self, view: &View<'_>, bound: &Bindings) {
+        let is_behind_a_copy = |slot: &Slot| {
+            let found = bound.inst(*slot);
+            self.fix.misread.contains(&view.opcode(found))
+                && view.def(bound.reg(*slot)) != Some(found)
+        };
+        if self.nested.iter().any(is_behind_a_copy) {
+            self.fix.avoids_crash(view);
+        }
+    }
 }
 
 /// An attempt that has succeeded.
@@ -124,7 +145,10 @@ impl Matcher {
                     continue;
                 }
                 Work::Check(..) => None,
-                Work::Call(body, slots) => body(view, Arguments { slots: slots.iter(), bindings }),
+                Work::Call(body, slots, misreading) => {
+                    body(view, Arguments { slots: slots.iter(), bindings })
+                        .inspect(|_| misreading.iter().for_each(|it| it.note(view, bindings)))
+                }
                 Work::Function(function) => function(view, root),
                 Work::Replace(replacement) => return Ok(Match::Declared(replacement)),
             };
@@ -147,7 +171,11 @@ fn action(
         Apply::Call(names) => {
             let slots = names.iter().map(|name| pattern.slot(*name));
             let slots = slots.map(|slot| (slot, pattern.insts.contains(&slot))).collect();
-            vec![Work::Call(body.expect("a call has its body"), slots)]
+            let misreading = fixes
+                .iter()
+                .find(|fix| !fix.misread.is_empty())
+                .map(|&fix| Box::new(Misreading { fix, nested: pattern.insts[1..].to_vec() }));
+            vec![Work::Call(body.expect("a call has its body"), slots, misreading)]
         }
         Apply::Replace(language, value) => {
             let check = match (language, value) {

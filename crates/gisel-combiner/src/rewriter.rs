@@ -151,6 +151,22 @@ impl<'a> Rewriter<'a> {
         edit(&mut Editor::new(self, inst));
     }
 
+    /// Reports that `inst` has changed, after an edit that was [unreported](Self::edit_unreported).
+    pub fn report_changed(&mut self, inst: Inst) {
+        self.observer.changed(self.view.function, inst);
+    }
+
+    /// Makes everything that names `old` name `new`, and tells the driver nothing
+    /// (`MachineRegisterInfo::replaceRegWith`).
+    pub fn rename_reg_unreported(&mut self, old: Reg, new: Reg) {
+        self.view.function.replace_reg(old, new);
+    }
+
+    /// Adds an object of `size` bytes to the stack frame.
+    pub fn add_stack_object(&mut self, size: u64, align: u64) -> StackSlot {
+        self.view.function.add_stack_object(size, align)
+    }
+
     /// Points operand `index` of `inst` at `reg` (`replaceRegOpWith`).
     pub fn replace_operand(&mut self, inst: Inst, index: usize, reg: Reg) {
         self.edit(inst, |inst| inst.set_reg(index, reg));

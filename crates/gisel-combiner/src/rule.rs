@@ -20,6 +20,7 @@ pub struct Rule {
     /// What [`Self::needs`] was told.
     pub(crate) stated_needs: Option<&'static [&'static [Need<'static>]]>,
     pub(crate) feature: Option<&'static str>,
+    pub(crate) precondition: Option<fn(&View<'_>, Inst) -> bool>,
     fixes: Vec<Fix>,
 }
 
@@ -50,8 +51,8 @@ impl fmt::Display for RuleId {
 
 impl Rule {
     pub(crate) fn named(name: &'static str) -> Self {
-        let (functions, fixes) = (Vec::new(), Vec::new());
-        Self { name, declared: None, functions, stated_needs: None, feature: None, fixes }
+        let (declared, functions, stated_needs, feature, precondition, fixes) = Default::default();
+        Self { name, declared, functions, stated_needs, feature, precondition, fixes }
     }
 
     /// The rule of `declaration`. It is tried where TableGen would put it.
@@ -120,6 +121,13 @@ impl Rule {
     #[must_use]
     pub fn with_feature(self, name: &'static str) -> Self {
         Self { feature: Some(name), ..self }
+    }
+
+    /// Tries it only on a root that meets `precondition`, and counts no attempt on any other. That is
+    /// what LLVM does where TableGen has hoisted a test that neighbouring rules share.
+    #[must_use]
+    pub fn only_where(self, precondition: fn(&View<'_>, Inst) -> bool) -> Self {
+        Self { precondition: Some(precondition), ..self }
     }
 
     /// Says that LLVM's version has a fault, which `fix` leaves out.

@@ -26,6 +26,9 @@ pub trait Target {
     /// The answer of `hook` for `ty`.
     fn says_yes(&self, hook: Hook, ty: Ty) -> bool;
 
+    /// The type of a lane's index, where LLVM takes it from the data layout.
+    fn index_type(&self) -> Ty;
+
     /// Whether truncating `from` to `to` takes no instruction.
     fn is_truncate_free(&self, from: Ty, to: Ty) -> bool;
 

@@ -237,8 +237,8 @@ impl<'a> View<'a> {
         }
     }
 
-    /// Whether `upper` is `lower`, or has always run when `lower` runs. The `-O0` pass has no
-    /// dominator tree, and knows this only within a block.
+    /// Whether `upper` is `lower`, or has always run when `lower` runs. The `-O0` pass and
+    /// lowering have no dominator tree, and know this only within a block.
     pub fn dominates(&self, upper: Inst, lower: Inst) -> bool {
         match self.stage.has_analyses() {
             true => self.function.dominators().dominates(self.function, upper, lower),

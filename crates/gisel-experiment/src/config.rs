@@ -3,17 +3,16 @@
 use std::fmt;
 use std::str::FromStr;
 
+use gisel_aarch64::PASSES;
 use gisel_combiner::Stage;
 use gisel_files::{Error, Result};
-
-const STAGES: [Stage; 3] = [Stage::Unoptimized, Stage::PreLegalizer, Stage::PostLegalizer];
 
 /// How one side of an experiment differs from LLVM 22: settings, with commas between them.
 ///
 /// | Setting | Meaning |
 /// |---|---|
 /// | `single-round`, `1:basic:1` | The strategy of every pass |
-/// | `pre=single-round` | The strategy of one pass: `o0`, `pre` or `post` |
+/// | `pre=single-round` | The strategy of one pass: `o0`, `pre`, `post` or `lowering` |
 /// | `disable=copy_prop+61-63` | Rules off, by name, id or range; also `enable=` and `only=` |
 /// | `post.disable=25` | The same in one pass |
 /// | `cache=two-level` | The cache policy |
@@ -99,8 +98,8 @@ impl Setting {
         let unknown = || {
             Error::Usage(format!(
                 "`{text}` is not a setting: use STRATEGY, PASS=STRATEGY, disable=RULE+RULE, \
-                 enable=RULE, only=RULE, PASS.disable=RULE or cache=POLICY, where PASS is o0, pre \
-                 or post"
+                 enable=RULE, only=RULE, PASS.disable=RULE or cache=POLICY, where PASS is o0, pre, \
+                 post or lowering"
             ))
         };
         let Some((key, value)) = text.split_once('=') else {
@@ -132,7 +131,7 @@ impl Setting {
 }
 
 fn stage(key: &str) -> Option<Stage> {
-    STAGES.into_iter().find(|stage| stage.key() == key)
+    PASSES.iter().map(|pass| pass.stage).find(|stage| stage.key() == key)
 }
 
 impl fmt::Display for Config {

@@ -31,10 +31,11 @@ pub use self::import::{Import, ImportedRow, import};
 
 const VERSION: u32 = 1;
 
-const STAGES: [(Stage, Pass); 3] = [
+const STAGES: [(Stage, Pass); 4] = [
     (Stage::Unoptimized, Pass::O0),
     (Stage::PreLegalizer, Pass::Pre),
     (Stage::PostLegalizer, Pass::Post),
+    (Stage::Lowering, Pass::Lowering),
 ];
 
 /// What a corpus holds. Its paths start at the corpus's directory, which can therefore be moved.

@@ -9,9 +9,7 @@ mod miss;
 mod readers;
 mod tracked;
 
-use gisel_combiner::{
-    Context, Firing, Level, Pass, Requeue, RuleId, Screening, Stage, Step, Strategy,
-};
+use gisel_combiner::{Context, Firing, Level, Pass, Requeue, RuleId, Screening, Step, Strategy};
 use gisel_mir::{Function, Inst};
 
 pub use explainer::explain;
@@ -33,7 +31,7 @@ pub fn next_rule(pass: &Pass, function: &Function, context: Context<'_>) -> Opti
 
 /// One round of the rules of `pass`, which sweeps where LLVM's does.
 fn plain_round(pass: &Pass) -> Pass {
-    let strategy = Strategy::new(1, Level::SinglePass, pass.stage != Stage::PostLegalizer);
+    let strategy = Strategy::new(1, Level::SinglePass, !pass.stage.follows_legalizer());
     let mut round = pass.clone();
     (round.strategy, round.screening) = (strategy, Screening::None);
     (round.requeue, round.epilogue) = (None, None);

@@ -13,6 +13,7 @@ use walkdir::WalkDir;
 use crate::corpus::Manifest;
 use crate::mir_file::TargetOptions;
 use crate::program::{MirInput, Program, Text, Unit};
+use crate::streams;
 
 const STREAM_PREFIX: &str = "synth:";
 const STREAM_FUNCTIONS: u64 = 1000;
@@ -115,8 +116,10 @@ impl Selection {
             return Err(Error::Usage(format!("`{name}` is over the limit of {limit} functions")));
         }
         let (mut stream, mut selection) = (stream, self.clone());
+        if let Some(&first) = self.stages.iter().flatten().next() {
+            streams::suit(&mut stream, first);
+        }
         let only_post = Some(vec![Stage::PostLegalizer]);
-        stream.legalized |= self.stages == only_post;
         selection.stages = selection.stages.or(only_post.filter(|_| stream.legalized));
         let level = self.level.unwrap_or(if stream.profile == Profile::O0 { 0 } else { 2 });
         let stream = Arc::new(stream);

@@ -30,7 +30,7 @@ pub struct Ledger {
 /// One rule of one pass.
 #[derive(Clone, Debug, Serialize)]
 pub struct LedgerRow {
-    /// `o0`, `pre` or `post`.
+    /// `o0`, `pre`, `post` or `lowering`.
     pub pass: &'static str,
     /// Its id. A hand-written combine has none.
     pub id: Option<u16>,

@@ -79,7 +79,7 @@ pub struct SizeGaps {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PassResult {
-    /// `o0`, `pre` or `post`.
+    /// `o0`, `pre`, `post` or `lowering`.
     pub pass: String,
     /// `ROUNDS:LEVEL:SWEEP`
     pub strategy: String,

@@ -34,7 +34,7 @@ pub struct PlacedMiss {
     pub input: String,
     /// The source file.
     pub source: String,
-    /// `o0`, `pre` or `post`.
+    /// `o0`, `pre`, `post` or `lowering`.
     pub pass: &'static str,
     /// The function's name.
     pub function: String,

@@ -27,6 +27,7 @@ pub(crate) fn llc_flags(
     // A pass exists only in the pipeline of some levels.
     let level = match (input.stages.last(), program.level) {
         (Some(Stage::Unoptimized), _) => 0,
+        (Some(Stage::Lowering), 0) if input.stages.len() == 1 => 0,
         (_, 0) => 2,
         (_, level) => level,
     };

@@ -116,7 +116,7 @@ impl MirInput {
         if self.is_pass_guessed && function.is_legalized() {
             return Err(Error::Usage(format!(
                 "{} in {} is already legalized, so name the pass: \
-                 -run-pass=aarch64-postlegalizer-combiner",
+                 -run-pass=aarch64-postlegalizer-combiner or aarch64-postlegalizer-lowering",
                 entry.name(),
                 source.name()
             )));

@@ -24,5 +24,5 @@ pub use gisel_cost::PassWork;
 pub use gisel_experiment::{
     CacheResult, Catalog, Change, Comparison, Config, Counts, Estimate, Figures, LiveInstrs, Loop,
     Measurement, OneSidedLoops, PassResult, Program, ProgramResult, Row, Selection, Setup,
-    SizeGaps, measure, measure_size,
+    SizeGaps, measure, measure_size, stream_for,
 };

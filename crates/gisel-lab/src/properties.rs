@@ -20,11 +20,11 @@ use std::fmt;
 
 use gisel_aarch64::PASSES;
 use gisel_combiner::{Context, Pass, Stage, Unsettled};
+use gisel_experiment::stream_for;
 use gisel_experiment::{MirFile, TargetOptions};
 use gisel_mir::Function;
 use gisel_subtarget::NamedPolicy;
 use gisel_subtarget::equivalence::{self, Scenario, Violation};
-use gisel_synth::functions::{FunctionStream, Profile};
 use gisel_synth::queries::strategies;
 use proptest::prelude::*;
 use proptest::test_runner::{RngSeed, TestRunner};
@@ -73,9 +73,8 @@ pub fn identical_sharing(first: &NamedPolicy, second: &NamedPolicy) -> Result<()
 /// ```
 pub fn fixed_point(pass: &Pass) -> Result<(), Counterexample> {
     let is_optimized = pass.stage != Stage::Unoptimized;
-    let mut stream = FunctionStream::new(if is_optimized { Profile::O2 } else { Profile::O0 }, 0);
+    let mut stream = stream_for(pass.stage, 0);
     (stream.size, stream.idiom_percent) = (Some(50), 80);
-    stream.legalized = pass.stage == Stage::PostLegalizer;
     let options = TargetOptions::default().optimizing(is_optimized);
     let mut pass = pass.clone();
     pass.epilogue = None;

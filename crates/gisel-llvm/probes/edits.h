@@ -22,6 +22,8 @@ struct Edits {
   std::vector<std::vector<int64_t>> Blocks;
   // New instructions, a line each.
   std::string Added;
+  // The size of each stack object that the pass has added.
+  std::vector<uint64_t> NewSizes;
   // The alignment of each stack object, which inlining a copy can raise.
   std::vector<uint64_t> Alignments;
 };
@@ -31,6 +33,7 @@ inline bool fromJSON(const llvm::json::Value &Value, Edits &E,
   llvm::json::ObjectMapper Fields(Value, Path);
   return Fields && Fields.map("instructions", E.Instructions) &&
          Fields.map("blocks", E.Blocks) && Fields.map("added", E.Added) &&
+         Fields.map("new_sizes", E.NewSizes) &&
          Fields.map("alignments", E.Alignments);
 }
 
@@ -125,6 +128,9 @@ public:
     if (MF.getInstructionCount() != E.Instructions ||
         MF.size() != E.Blocks.size())
       return llvm::createStringError("it is not the function that the lab saw");
+
+    for (uint64_t Size : E.NewSizes)
+      MF.getFrameInfo().CreateStackObject(Size, llvm::Align(1), false);
 
     // Old and new instructions wait in a spare block, and the unwanted go with
     // it.

@@ -13,6 +13,7 @@ pub struct Edits {
     instructions: i64,
     blocks: Vec<Vec<i64>>,
     added: String,
+    new_sizes: Vec<u64>,
     alignments: Vec<u64>,
 }
 
@@ -34,7 +35,10 @@ impl Edits {
             })
         };
         let blocks = blocks(after).into_iter().map(|it| it.into_iter().map(&mut number).collect());
-        Self { instructions, blocks: blocks.collect(), added, alignments: alignments(after) }
+        let old_objects = of_stack_objects(before, " size:").len();
+        let new_sizes = of_stack_objects(after, " size:").into_iter().skip(old_objects).collect();
+        let alignments = of_stack_objects(after, " alignment:");
+        Self { instructions, blocks: blocks.collect(), added, new_sizes, alignments }
     }
 }
 
@@ -54,10 +58,10 @@ fn blocks(document: &str) -> Vec<Vec<&str>> {
     blocks
 }
 
-fn alignments(document: &str) -> Vec<u64> {
+fn of_stack_objects(document: &str, key: &str) -> Vec<u64> {
     let stack = document.lines().skip_while(|line| !line.starts_with("stack:")).skip(1);
     let stack: String = stack.take_while(|line| line.starts_with(' ')).collect();
-    let values = stack.split(" alignment:").skip(1).filter_map(|rest| rest.split(',').next());
+    let values = stack.split(key).skip(1).filter_map(|rest| rest.split([',', '}']).next());
     values.filter_map(|value| value.trim().parse().ok()).collect()
 }
 
@@ -77,6 +81,7 @@ mod tests {
             instructions: 3,
             blocks: vec![vec![NEXT_ADDED, 1], vec![2]],
             added: "G_SHL\n".into(),
+            new_sizes: Vec::new(),
             alignments: vec![16],
         };
         assert_eq!(Edits::between(&document(1, "G_ADD"), &document(16, "G_SHL")), expected);

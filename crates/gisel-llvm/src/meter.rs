@@ -11,7 +11,6 @@ use crate::{Compile, Failure, Limits, Oracle, Pass, Scratch, Tool, run, valgrind
 /// How many sets of functions one run can tell apart. `probes/meter.h` has these too.
 pub const SLOTS: usize = 256;
 const KINDS: usize = 6;
-const DRIVERS: [Pass; 4] = [Pass::O0, Pass::Pre, Pass::Post, Pass::Lowering];
 const NO_COUNTER_STATUS: i32 = 4;
 
 /// What counts instructions.
@@ -36,7 +35,7 @@ impl Account {
 
     /// Those inside `Combiner::combineMachineInstrs` in `pass`.
     pub fn inside(&self, pass: Pass) -> u64 {
-        self.0[2 + DRIVERS.iter().position(|it| *it == pass).expect("each pass has a driver")]
+        self.0[2 + Pass::ALL.iter().position(|it| *it == pass).expect("each pass has a driver")]
     }
 }
 

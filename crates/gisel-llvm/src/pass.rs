@@ -21,7 +21,7 @@ pub enum Pass {
 
 impl Pass {
     /// Every pass.
-    pub const ALL: [Pass; 3] = [Pass::O0, Pass::Pre, Pass::Post];
+    pub const ALL: [Pass; 4] = [Pass::O0, Pass::Pre, Pass::Post, Pass::Lowering];
 
     /// The combiners in the pipeline of an `-O` level, in their order.
     pub fn at_level(level: u8) -> &'static [Pass] {
@@ -86,6 +86,6 @@ impl FromStr for Pass {
 
     fn from_str(name: &str) -> anyhow::Result<Pass> {
         let pass = Pass::ALL.into_iter().find(|pass| pass.short_name() == name);
-        pass.ok_or_else(|| anyhow!("unknown pass `{name}`; expected o0, pre or post"))
+        pass.ok_or_else(|| anyhow!("unknown pass `{name}`; expected o0, pre, post or lowering"))
     }
 }

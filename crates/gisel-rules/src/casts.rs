@@ -4,6 +4,8 @@ use std::cmp::Ordering;
 
 use gisel_combiner::prelude::*;
 
+use crate::constant_operands::COPIED_CONSTANT;
+
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
         rule!(truncate_of_zext: Trunc(ext @ one_use Zext(x)) => fn truncate_of_ext(root, ext, x)),
@@ -23,7 +25,7 @@ pub(crate) fn rules() -> Vec<Rule> {
         rule!(sext_trunc: Sext(trunc @ Trunc(x)) => fn(root, trunc, x)),
         rule!(zext_trunc: Zext(Trunc.nuw(x)) => fn(root, x)),
         rule!(bitcast_bitcast_fold: Bitcast(Bitcast(x)) if same_type(root, x) => cpp x),
-        rule!(integer_of_truncate: Trunc(c @ Constant) => fn(root, c)),
+        rule!(integer_of_truncate: Trunc(c @ Constant) => fn(root, c)).fix(COPIED_CONSTANT),
         rule!(constant_fold_cast_op: cpp (Zext | Sext | Anyext)(c @ def Constant) => fn(root, c)),
         rule!(nneg_zext:
             Zext.nneg(x) if target(CheapSext, root) && may_build(Sext, root, x) => cpp Sext(x)),

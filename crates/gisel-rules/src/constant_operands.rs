@@ -2,6 +2,13 @@
 
 use gisel_combiner::prelude::*;
 
+/// For the rules whose C++ reads a copy as if it were the constant, or the sum, behind it.
+pub(crate) const COPIED_CONSTANT: Fix = Fix::new("fix-copied-constant").seeing_through_copies(&[
+    Opcode::Constant,
+    Opcode::Add,
+    Opcode::Sub,
+]);
+
 /// Both orders of a commutative instruction's inputs, as LLVM tries them.
 pub fn both_orders([x, y]: [Reg; 2]) -> impl Iterator<Item = [Reg; 2]> {
     [[x, y], [y, x]].into_iter()

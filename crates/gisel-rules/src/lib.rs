@@ -53,6 +53,7 @@ pub mod helpers {
     pub use crate::poison::{
         POISON_FLAGS, freeze_under, is_never_poison, is_well_defined, only_propagates,
     };
+    pub use crate::resized_loads::POISON_INDEX;
 }
 
 #[doc(hidden)]

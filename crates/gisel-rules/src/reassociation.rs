@@ -3,25 +3,30 @@
 use gisel_combiner::prelude::*;
 use gisel_mir::Opcode::{Add, Sub};
 
+use crate::constant_operands::COPIED_CONSTANT;
+
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        // LLVM's patterns match through copies here, but its C++ then takes the copy for the
-        // instruction behind it, and crashes or builds nonsense. These do what it meant.
         rule!(APlusC1MinusC2:
             Sub(inner @ Add(a, c1 @ Constant), c2 @ Constant) if one_use(inner)
-                => fn a_plus_c1_minus_c2(a, c1, c2)),
+                => fn a_plus_c1_minus_c2(a, c1, c2))
+        .fix(COPIED_CONSTANT),
         rule!(C2MinusAPlusC1:
             Sub(c2 @ Constant, inner @ Add(a, c1 @ Constant)) if one_use(inner)
-                => fn c2_minus_a_plus_c1(a, c1, c2)),
+                => fn c2_minus_a_plus_c1(a, c1, c2))
+        .fix(COPIED_CONSTANT),
         rule!(AMinusC1MinusC2:
             Sub(inner @ Sub(a, c1 @ Constant), c2 @ Constant) if one_use(inner)
-                => fn a_minus_c1_minus_c2(a, c1, c2)),
+                => fn a_minus_c1_minus_c2(a, c1, c2))
+        .fix(COPIED_CONSTANT),
         rule!(C1Minus2MinusC2:
             Sub(inner @ Sub(c1 @ Constant, a), c2 @ Constant) if one_use(inner)
-                => fn c1_minus_a_minus_c2(a, c1, c2)),
+                => fn c1_minus_a_minus_c2(a, c1, c2))
+        .fix(COPIED_CONSTANT),
         rule!(AMinusC1PlusC2:
             Add(inner @ Sub(a, c1 @ Constant), c2 @ Constant) if one_use(inner)
-                => fn a_minus_c1_plus_c2(a, c1, c2)),
+                => fn a_minus_c1_plus_c2(a, c1, c2))
+        .fix(COPIED_CONSTANT),
         rule!(reassoc_comm_binops:
             Add(inner @ def Add(x, c @ Int), y) => fn(root, inner, x, c, y);
             Add(y, inner @ def Add(x, c @ Int)) => fn(root, inner, x, c, y)),

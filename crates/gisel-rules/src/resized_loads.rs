@@ -14,7 +14,8 @@ const MAX_DISTANCE: usize = 20;
 const MAX_NATURAL_ALIGN: u32 = 16;
 
 const OVERLAPPING_LOADS: Fix = Fix::new("fix-overlapping-loads");
-const POISON_INDEX: Fix = Fix::new("fix-poison-index");
+/// An index that may be poison is frozen before it becomes an address.
+pub const POISON_INDEX: Fix = Fix::new("fix-poison-index");
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![

@@ -20,7 +20,7 @@ use crate::{corpus, import_speed, table};
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The passes to time: o0, pre, post
+    /// The passes to time: o0, pre, post, lowering
     #[arg(long, value_delimiter = ',', default_value = "o0")]
     pass: Vec<Pass>,
 

@@ -16,7 +16,12 @@ const BATCH: u64 = 100;
 
 /// The default stream for `pass`.
 pub fn stream(pass: Pass, seed: u64) -> FunctionStream {
-    FunctionStream::new(if pass == Pass::O0 { Profile::O0 } else { Profile::O2 }, seed)
+    let profile = if pass == Pass::O0 { Profile::O0 } else { Profile::O2 };
+    let mut stream = FunctionStream::new(profile, seed);
+    if pass == Pass::Lowering {
+        stream.aim_at_lowering();
+    }
+    stream
 }
 
 /// A stream of small functions that are mostly idioms.
@@ -36,7 +41,7 @@ pub fn batches(functions: u64) -> Vec<Range<u64>> {
 
 /// One file of input for `pass`. One file in five has a Darwin triple.
 ///
-/// For the post-legalizer pass, every other file comes from LLVM's legalizer. The others are only
+/// After the legalizer, every other file comes from LLVM's. The others are only
 /// marked as legalized, and so keep the idioms that the legalizer would fold.
 pub fn batch(
     oracle: &Path,
@@ -47,9 +52,10 @@ pub fn batch(
     let index = numbers.start / BATCH;
     let mut stream = stream.clone();
     stream.darwin = index % 5 == 4;
-    stream.legalized = pass == Pass::Post && index.is_multiple_of(2);
+    let follows_legalizer = matches!(pass, Pass::Post | Pass::Lowering);
+    stream.legalized = follows_legalizer && index.is_multiple_of(2);
     let mir = stream.module(numbers);
-    if pass != Pass::Post || stream.legalized {
+    if !follows_legalizer || stream.legalized {
         return Ok(mir);
     }
     let mut flags = pass.pipeline_flags().map(String::from).to_vec();

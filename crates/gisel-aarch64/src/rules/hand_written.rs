@@ -13,7 +13,7 @@ const BZERO_BREAK_EVEN: i64 = 256;
 const WIDE_CARRY: Fix = Fix::new("fix-wide-carry");
 
 pub(crate) fn rules(stage: Stage) -> Vec<Rule> {
-    if stage == Stage::PostLegalizer {
+    if stage.follows_legalizer() {
         return Vec::new();
     }
     let mut rules = vec![

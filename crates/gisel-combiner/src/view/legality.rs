@@ -5,7 +5,7 @@ use gisel_mir::{MemOperand, Opcode, Ty};
 use crate::{Action, Query, Stage, View};
 
 impl View<'_> {
-    /// Whether the legalizer has yet to run.
+    /// Whether the legalizer has yet to run, which LLVM also says in [`Stage::Lowering`].
     #[inline]
     pub fn is_before_legalizer(&self) -> bool {
         self.stage() != Stage::PostLegalizer

@@ -30,7 +30,7 @@ synth:o0 or synth:o2, and then any of ,functions=N ,seed=N ,legalized
 A CONFIG is settings with commas between them:
   single-round               a strategy: llvm, fixed-point, single-round, single-pass, ...
   0:single:1                 or ROUNDS:LEVEL:SWEEP
-  pre=single-round           for one pass: o0, pre or post
+  pre=single-round           for one pass: o0, pre, post or lowering
   disable=copy_prop+61-63    rules by name, id or range; also enable= and only=
   post.disable=25            for one pass
   cache=two-level            the subtarget cache's policy

@@ -42,6 +42,10 @@ pub(crate) struct Args {
     #[arg(long)]
     legalized: bool,
 
+    /// Make input for the lowering pass: legalized, and with its idioms
+    #[arg(long)]
+    lowering: bool,
+
     /// Use a Darwin triple
     #[arg(long)]
     darwin: bool,
@@ -73,6 +77,9 @@ pub(crate) fn run(args: Args) -> Result<()> {
     stream.size = args.size.map(|size| size as usize);
     stream.single_block = args.single_block;
     stream.legalized = args.legalized;
+    if args.lowering {
+        stream.aim_at_lowering();
+    }
     stream.darwin = args.darwin;
     stream.idiom_percent = args.idiom_percent.unwrap_or(stream.idiom_percent);
     stream.debug_percent = args.debug_percent.unwrap_or(stream.debug_percent);

@@ -4,9 +4,9 @@ use std::cell::Cell;
 
 use gisel_check::Prover;
 use gisel_combiner::{Context, Pass, RuleId, Stage};
-use gisel_experiment::{MirFile, TargetOptions};
+use gisel_experiment::{MirFile, TargetOptions, stream_for};
 use gisel_mir::Function;
-use gisel_synth::functions::{FunctionStream, Idioms, Profile};
+use gisel_synth::functions::Idioms;
 use proptest::prelude::*;
 
 use super::{Counterexample, for_all};
@@ -28,9 +28,8 @@ use crate::{reduce, soundness};
 /// ```
 pub fn refinement(pass: &Pass) -> Result<(), Counterexample> {
     let optimizes = pass.stage != Stage::Unoptimized;
-    let mut stream = FunctionStream::new(if optimizes { Profile::O2 } else { Profile::O0 }, 0);
+    let mut stream = stream_for(pass.stage, 0);
     (stream.size, stream.idiom_percent) = (Some(30), 60);
-    stream.legalized = pass.stage == Stage::PostLegalizer;
     stream.idioms = idioms_for(pass, stream.idioms);
     let options = TargetOptions::default().optimizing(optimizes);
     let prover = Prover::with_solver();

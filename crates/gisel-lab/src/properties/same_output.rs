@@ -2,9 +2,8 @@
 
 use diffy::DiffOptions;
 use gisel_combiner::{Pass, Stage};
-use gisel_experiment::{MirFile, Setup, TargetOptions};
+use gisel_experiment::{MirFile, Setup, TargetOptions, stream_for};
 use gisel_mir::PrintOptions;
-use gisel_synth::functions::{FunctionStream, Profile};
 use proptest::prelude::*;
 
 use super::{Counterexample, for_all};
@@ -41,10 +40,8 @@ pub fn same_output(registry: &Registry, old: &str, new: &str) -> Result<(), Coun
 }
 
 fn module(stage: Stage, size: usize, seed: u64) -> String {
-    let profile = if stage == Stage::Unoptimized { Profile::O0 } else { Profile::O2 };
-    let mut stream = FunctionStream::new(profile, seed);
+    let mut stream = stream_for(stage, seed);
     (stream.size, stream.idiom_percent) = (Some(size), 50);
-    stream.legalized = stage == Stage::PostLegalizer;
     stream.module(0..1)
 }
 

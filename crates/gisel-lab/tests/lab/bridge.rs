@@ -152,3 +152,16 @@ fn two_builds_are_sized_and_timed() {
     desk.script("mine/bin/llc", "echo 'LLVM version 21.1.0'");
     assert_says(&desk.run("lab compare c --new llvm=mine", 1), "is of LLVM 21.1.0, before 22");
 }
+
+#[test]
+#[ignore = "needs LLVM 22"]
+fn llvm_takes_the_stack_objects_that_lowering_adds() {
+    let source = "typedef int V __attribute__((vector_size(16)));
+        V put(V v, int x, long i) { v[i] = x; return v; }";
+    let desk = Desk::with(&[("a.c", source)]);
+    desk.run("lab import a.c -o c --no-trace", 0);
+    // The lab adds a `G_FREEZE`, which takes no bytes.
+    let report = desk.json("lab compare c --new fix-poison-index --size");
+    assert_eq!(report["rows"][0]["live_functions_changed"], 1);
+    assert_eq!(sizes(&report), [direct_bytes(&desk, "")[0]; 2]);
+}

@@ -165,3 +165,9 @@ fn bf16_is_moved_but_never_taken_for_half() {
         assert_eq!(outcome(line).status, 0, "{line}");
     }
 }
+
+#[test]
+fn a_later_cast_between_an_integer_and_a_float_is_a_copy() {
+    let cast = function("", "%i:_(i32) = COPY $w0\n    %f:_(f32) = G_BITCAST %i");
+    assert!(read_back(&cast).contains("%f:_(s32) = COPY %i(s32)"));
+}

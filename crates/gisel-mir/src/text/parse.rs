@@ -20,7 +20,7 @@ mod yaml;
 use gisel_ir::{InputError, Module};
 use rustc_hash::FxHashMap;
 
-use crate::{Block, Function, Operand, Reg, StackSlot};
+use crate::{Block, Function, Opcode, Operand, Reg, StackSlot};
 use cursor::Cursor;
 use labels::Labels;
 
@@ -61,6 +61,8 @@ struct Parser<'a> {
     pieces: String,
     /// The registers that are written with the type `bf16`.
     bfloats: Vec<Reg>,
+    /// Whether a type has been written as after LLVM 22, which tells integers from floats.
+    has_later_types: bool,
 }
 
 impl Function {
@@ -80,8 +82,12 @@ impl Function {
             operands: Vec::with_capacity(16),
             pieces: String::with_capacity(64),
             bfloats: Vec::new(),
+            has_later_types: false,
         };
         parser.document(text)?;
+        if parser.has_later_types {
+            parser.function.copy_in_place_of_idle_casts();
+        }
         let Parser { mut function, inst_offsets, bfloats, .. } = parser;
         // What GlobalISel gave up on can be anything, and no pass looks at it.
         if function.is_combinable() {
@@ -98,6 +104,17 @@ impl Function {
             }
         }
         Ok(function)
+    }
+
+    /// A cast from `i32` to `f32` is none in LLVM 22, where both are `s32`.
+    fn copy_in_place_of_idle_casts(&mut self) {
+        for inst in Vec::from_iter(self.insts().filter(|it| self.opcode(*it) == Opcode::Bitcast)) {
+            if let [Operand::Reg(to), Operand::Reg(from)] = self.operands(inst)
+                && self.ty(to.reg) == self.ty(from.reg)
+            {
+                self.set_opcode(inst, Opcode::Copy);
+            }
+        }
     }
 
     /// What `llc` makes of a function that only the IR module defines.

@@ -109,9 +109,8 @@ impl Idioms {
         }
         if name == PATTERNS {
             let passes = gisel_aarch64::PASSES.map(|pass| pass.build());
-            return Some(Idioms::reaching(
-                passes.iter().flat_map(|it| it.rules.iter()).map(|it| it.1),
-            ));
+            let passes = passes.iter().filter(|pass| pass.stage.key() != LOWERING);
+            return Some(Idioms::reaching(passes.flat_map(|it| it.rules.iter()).map(|it| it.1)));
         }
         let mut all: Idioms = [Idioms::all(), Idioms::named(LOWERING)?].into_iter().collect();
         all.0.iter_mut().for_each(|family| family.idioms.retain(|idiom| idiom.name == name));

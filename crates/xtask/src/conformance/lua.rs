@@ -92,7 +92,9 @@ fn compile(lab: &Path, passes: &[Pass], input: &Path, scratch: &Path) -> Result<
             None => ("-filetype=obj".to_owned(), "o"),
         };
         let mut llc = Tool::Llc.command()?;
-        llc.args(pass.pipeline_flags()).arg(format!("-start-after={}", pass.llc_name())).arg(end);
+        llc.args(passes[0].pipeline_flags())
+            .arg(format!("-start-after={}", pass.llc_name()))
+            .arg(end);
         current = name.with_extension(extension);
         convert(&mut llc, &combined, &current)?;
     }

@@ -45,7 +45,7 @@ pub struct Args {
     #[arg(long, value_delimiter = ',')]
     program: Vec<String>,
 
-    /// Only these passes: o0, pre, post
+    /// Only these passes: o0, pre, post, lowering
     #[arg(long, value_delimiter = ',')]
     pass: Vec<Pass>,
 
@@ -53,7 +53,7 @@ pub struct Args {
     #[arg(long, value_delimiter = ',')]
     strategy: Vec<Strategy>,
 
-    /// Synthetic functions for each pass [default: 10000 at -O0, 100000 at -O2, 300 if quick]
+    /// Synthetic functions for each pass [default: 100000 for pre and post, else 10000; 300 if quick]
     #[arg(long, value_name = "N")]
     functions: Option<u64>,
 
@@ -93,7 +93,7 @@ pub fn run(args: Args) -> Result<()> {
         session.check(SYNTH, pass, &inputs)?;
     }
     let mut runs = Vec::new();
-    for pipeline in [&[Pass::O0][..], &[Pass::Pre, Pass::Post]] {
+    for pipeline in [0, 2].map(Pass::at_level) {
         if args.wants(RUN_LUA) && pipeline.iter().all(|pass| passes.contains(pass)) {
             runs.push(lua::run(&cache, &lab, pipeline));
             runs.push(lua::run_with_own_rule(&cache, pipeline[0]));
@@ -190,9 +190,12 @@ impl Session<'_> {
         Ok(())
     }
 
-    /// One file in ten is like real code at `-O2`, and every other at `-O0`; the rest are dense.
+    /// One file in ten is like real code for `pre` and `post`, and else every other; the rest are dense.
     fn synthetic_inputs(&self, pass: Pass) -> Result<Vec<Input>> {
-        let (full, realistic_every) = if pass == Pass::O0 { (10_000, 2) } else { (100_000, 10) };
+        let (full, realistic_every) = match pass {
+            Pass::O0 | Pass::Lowering => (10_000, 2),
+            _ => (100_000, 10),
+        };
         let functions = self.args.functions.unwrap_or(if self.args.quick { 300 } else { full });
         let streams = [synthetic::dense_stream(pass, 0), synthetic::stream(pass, 0)];
         let Reference { cache, oracle } = &self.reference;

@@ -52,7 +52,7 @@ impl Suite {
 
     /// Whether `pass` is in the pipeline at this suite's optimization level.
     pub fn runs(&self, pass: Pass) -> bool {
-        (self.clang_flags[0] == "-O0") == (pass == Pass::O0)
+        Pass::at_level(if self.clang_flags[0] == "-O0" { 0 } else { 2 }).contains(&pass)
     }
 
     /// What tells its programs from the same at the same level in another suite, such as `-g`.

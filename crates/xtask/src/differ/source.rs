@@ -21,7 +21,7 @@ pub struct SourceArgs {
     #[arg(value_name = "FILE")]
     files: Vec<PathBuf>,
 
-    /// The pass: o0, pre or post. A file's `RUN:` line comes first
+    /// The pass: o0, pre, post or lowering. A file's `RUN:` line comes first
     #[arg(long, default_value = "pre")]
     pass: Pass,
 

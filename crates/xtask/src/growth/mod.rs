@@ -89,7 +89,7 @@ pub fn run(args: Args) -> Result<()> {
 
 /// The text is never held whole, since a child's peak memory starts at its parent's.
 fn write_input(directory: &Path, shape: &Shape, lines: u32, runner: Runner) -> Result<PathBuf> {
-    let is_legalized = runner == Runner::Combine(Pass::Post);
+    let is_legalized = matches!(runner, Runner::Combine(Pass::Post | Pass::Lowering));
     let suffix = match runner {
         Runner::Subtarget => "",
         _ if is_legalized => "-legalized.mir",

@@ -203,7 +203,6 @@ impl Shape {
 #[cfg(test)]
 mod tests {
     use gisel_aarch64::PASSES;
-    use gisel_lab::combiner::Stage;
     use gisel_lab::{MirFile, TargetOptions};
 
     use super::*;
@@ -215,7 +214,7 @@ mod tests {
             for shape in SHAPES.iter().filter(|shape| shape.reader == Reader::Combine) {
                 for pass in PASSES {
                     let mut text = Vec::new();
-                    shape.write(3000, pass.stage == Stage::PostLegalizer, &mut text).unwrap();
+                    shape.write(3000, pass.stage.follows_legalizer(), &mut text).unwrap();
                     let text = String::from_utf8(text).unwrap();
                     let file = MirFile::read(&text, &TargetOptions::default()).unwrap();
                     let entry = &file.functions()[0];

@@ -32,7 +32,7 @@ pub(crate) struct Args {
     pub output: PathBuf,
 
     /// llvm, fixed-point, single-round, single-pass, lean, tracked or ROUNDS:LEVEL:SWEEP; for one
-    /// pass only, put o0:, pre: or post: in front. A configuration of compare works too
+    /// pass only, put o0:, pre:, post: or lowering: in front. A configuration of compare works too
     #[arg(long, value_name = "STRATEGY")]
     strategy: Vec<String>,
 

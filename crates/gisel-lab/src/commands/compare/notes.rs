@@ -1,7 +1,10 @@
 //! What a reader must know to trust the table.
 
+use std::collections::BTreeSet;
+
 use gisel_cost::Prediction;
 use gisel_experiment::{Change, Comparison, Config, Counts, Figures, ProgramResult, Row, percent};
+use gisel_llvm::Pass;
 use gisel_report::table::{change, counted, grouped};
 
 use crate::commands::loops::LOOPING_RULES_NOTE;
@@ -10,6 +13,7 @@ pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
     let [old, new] = comparison.sides();
     let total = |count: fn(&ProgramResult) -> usize| new.programs.iter().map(count).sum::<usize>();
     let mut notes = vec![basis(rows)];
+    notes.extend(coverage(rows));
     if old.avoids_loops || new.avoids_loops {
         notes.push(format!("{LOOPING_RULES_NOTE} They are off on both sides."));
     }
@@ -58,6 +62,20 @@ pub(super) fn notes(comparison: &Comparison, rows: &[Row]) -> Vec<String> {
         notes.push("The input has no function to run on.".into());
     }
     notes
+}
+
+/// The passes that the figures of some rows stop short of, as in a corpus from before `lowering`.
+fn coverage(rows: &[Row]) -> BTreeSet<String> {
+    let note = |row: &Row| {
+        let covered = Vec::from_iter(row.new.passes.iter().map(|pass| pass.pass.as_str()));
+        let pipeline = Pass::at_level(row.level).iter().map(|pass| pass.short_name());
+        let others = Vec::from_iter(pipeline.filter(|key| !covered.contains(key)));
+        (!covered.is_empty() && !others.is_empty()).then(|| {
+            let (level, covered, others) = (row.level, covered.join(" and "), others.join(" or "));
+            format!("At -O{level}, figures that are for {covered} do not include {others}.")
+        })
+    };
+    rows.iter().filter_map(note).collect()
 }
 
 /// What deleting rules would save, which the flag that turns them off hides.

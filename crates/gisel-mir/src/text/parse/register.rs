@@ -180,6 +180,7 @@ impl<'a> Parser<'a> {
     #[inline]
     fn element_type(&mut self) -> Result<Ty> {
         let start = self.cursor.offset();
+        self.has_later_types |= matches!(self.cursor.peek(), b'i' | b'f' | b'b');
         match (self.cursor.peek(), self.cursor.peek_at(1)) {
             // After 22, LLVM tells `i32` from `f32`. Both mean what `s32` does.
             (b's' | b'i' | b'f', b'0'..=b'9') => return Ok(Ty::scalar(self.bit_width()?)),
