@@ -64,10 +64,9 @@ impl<'a> Bridge<'a> {
 
     /// Adds to `compile` the edits that make it do as `setup` does, and returns its code.
     pub fn follow(&self, oracle: &Oracle, compile: &mut Compile, setup: &Setup) -> Result<Code> {
-        let inputs = inputs_to_run(self.unit, setup);
-        let passes: Vec<_> = inputs.iter().map(|input| llvm_pass(input.stages[0])).collect();
+        let passes: Vec<_> = self.stages().map(llvm_pass).collect();
         let mut observed = oracle.observe(compile, &passes)?;
-        for (index, (input, &pass)) in inputs.iter().zip(&passes).enumerate() {
+        for (index, (input, &pass)) in self.unit.mir.iter().zip(&passes).enumerate() {
             let edits = self.differences(input, setup, observed.around(pass))?;
             if !edits.is_empty() {
                 compile.plan.edits.insert(pass.short_name(), edits);
@@ -128,21 +127,6 @@ fn printed(function: &Function) -> String {
 /// LLVM 22's pass at `stage`.
 pub(crate) fn stock(stage: Stage) -> Pass {
     PASSES.iter().find(|it| it.stage == stage).expect("each stage has a pass").build()
-}
-
-/// The inputs of the passes that the lab must run itself. Few setups change `lowering`, and LLVM
-/// then need not print before it.
-fn inputs_to_run<'a>(unit: &'a Unit, setup: &Setup) -> &'a [MirInput] {
-    let is_llvms = || {
-        inexpressible(setup, &[Stage::Lowering]).is_none()
-            && nearest_flags(setup.pass(Stage::Lowering)) == nearest_flags(&stock(Stage::Lowering))
-    };
-    match &unit.mir[..] {
-        [_, .., last] if last.stages == [Stage::Lowering] && is_llvms() => {
-            &unit.mir[..unit.mir.len() - 1]
-        }
-        all => all,
-    }
 }
 
 /// The oracle's flags for the strategy of `pass`, and for those of LLVM's rules that it does not try.

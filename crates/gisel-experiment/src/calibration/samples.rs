@@ -15,14 +15,13 @@ use crate::program::Program;
 use crate::setup::Setup;
 
 /// Between them, these pull each kind of work apart from the others.
-const VARIANTS: [&str; 6] = [
-    "fixed-point",
-    "single-round",
-    "single-pass",
-    "0:dce:0",
-    "llvm",
-    "llvm,disable=copy_prop+extending_loads",
-];
+fn variants(stage: Stage) -> [&'static str; 6] {
+    let busy_rules_off = match stage {
+        Stage::Lowering => "llvm,disable=adjust_icmp_imm+form_truncstore",
+        _ => "llvm,disable=copy_prop+extending_loads",
+    };
+    ["fixed-point", "single-round", "single-pass", "0:dce:0", "llvm", busy_rules_off]
+}
 
 /// The variants of one pass, ready to run in the lab and in LLVM.
 pub(super) struct Sampler {
@@ -34,7 +33,7 @@ pub(super) struct Sampler {
 impl Sampler {
     pub fn new(catalog: &Catalog, stage: Stage) -> Result<Self> {
         let mut sampler = Self { variants: Vec::new(), setups: Vec::new(), stage };
-        for name in VARIANTS {
+        for name in variants(stage) {
             let mut setup = Setup::new(&name.parse()?, catalog, &[stage])?;
             if !name.starts_with("llvm") {
                 setup.avoid_loops();
