@@ -5,9 +5,12 @@ use gisel_combiner::prelude::*;
 use super::immediates::{is_arithmetic, takes_one_move};
 use Opcode::*;
 
+const BOUND_SIGN: Fix = Fix::new("fix-bound-sign");
+
 pub(super) fn rules() -> Vec<Rule> {
     vec![
-        rule!(adjust_icmp_imm: Icmp(_, _, bound @ Int) if !vector(bound) => fn(root, bound)),
+        rule!(adjust_icmp_imm: Icmp(_, _, bound @ Int) if !vector(bound) => fn(root, bound))
+            .fix(BOUND_SIGN),
         rule!(swap_icmp_operands:
             Icmp(_, source (Shl | Lshr | Ashr | And | SextInreg | Sub), _) => fn),
         rule!(lower_vector_fcmp: Fcmp if vector(root) => fn),
@@ -35,11 +38,16 @@ fn adjust_icmp_imm(view: &View, icmp: Inst, bound: Reg) -> Option<Rewrite> {
     };
     let new = old.wrapping_add_signed(step) & ones;
     require(!is_end(end) && (is_arithmetic(new) || (takes_one_move(new) && !takes_one_move(old))))?;
+    let mut flags = view.flags(icmp);
+    if BOUND_SIGN.is_on(view) && (old > ones / 2) != (new > ones / 2) {
+        flags.remove(Flags::SAMESIGN);
+    }
     rewrite(move |r| {
         let bound = r.new_reg_like(bound);
         r.build_int(bound, new as i64);
         r.edit(icmp, |icmp| {
             icmp.set_reg(3, bound);
+            icmp.set_flags(flags);
             icmp.set_operand(1, predicate);
         });
     })

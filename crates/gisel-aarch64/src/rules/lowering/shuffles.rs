@@ -6,6 +6,8 @@ use super::masks::{self, Form};
 use crate::types::is_neon;
 use Opcode::*;
 
+const REVERSED_UNDEF: Fix = Fix::new("fix-reversed-undef");
+
 pub(super) fn rules() -> Vec<Rule> {
     vec![
         rule!(dup: cpp ShuffleVector => fn),
@@ -15,7 +17,7 @@ pub(super) fn rules() -> Vec<Rule> {
         rule!(zip: cpp ShuffleVector => fn),
         rule!(uzp: cpp ShuffleVector => fn),
         rule!(trn: cpp ShuffleVector => fn),
-        rule!(fullrev: ShuffleVector(_, ImplicitDef, ..) => fn),
+        rule!(fullrev: ShuffleVector(_, ImplicitDef, ..) => fn).fix(REVERSED_UNDEF),
         rule!(shuf_to_ins: cpp ShuffleVector => fn),
     ]
 }
@@ -106,7 +108,10 @@ fn one_of(opcodes: [Opcode; 2], form: Form, [dst, v, w]: [Reg; 3]) -> Option<Rew
 /// `shuffle(v, undef, n - 1, ..., 1, 0)` → `rev64(v)` with its halves swapped
 fn fullrev(view: &View, shuffle: Inst) -> Option<Rewrite> {
     let [dst, v] = view.regs(shuffle);
-    require(ShuffleMask::new(view.mask(shuffle), view.ty(dst).lanes()).is_reverse())?;
+    let (mask, ty) = (view.mask(shuffle), view.ty(dst));
+    require(ShuffleMask::new(mask, ty.lanes()).is_reverse())?;
+    let reads_v = || mask.iter().flatten().all(|lane| *lane < ty.lanes());
+    REVERSED_UNDEF.requires(view, || ty.bits() == 128 && reads_v())?;
     replace_root(move |r| {
         let half = r.build_int(Ty::S32, 8);
         let reversed = r.build(Rev64, r.ty(dst), [v]);
