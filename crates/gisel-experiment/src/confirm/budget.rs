@@ -3,7 +3,7 @@
 use gisel_llvm::Gauge;
 
 /// Valgrind's speed on a server's core, in instructions a second, once it has got going.
-const VALGRIND_SPEED: f64 = 70e6;
+const VALGRIND_SPEED: f64 = 55e6;
 /// The seconds that it takes to translate LLVM's back end.
 const VALGRIND_START_UP: f64 = 8.0;
 const NATIVE_SPEED: f64 = 2e9;
