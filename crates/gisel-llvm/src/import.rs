@@ -144,6 +144,7 @@ impl Importer {
     pub fn remove_superseded(&self, units: &[Unit], needed: &BTreeSet<&Path>) {
         let stems: Vec<_> = units.iter().map(|unit| unit.stem.as_path()).collect();
         store::remove_superseded(&self.corpus, &stems, needed);
+        Scratch::sweep(&self.corpus);
     }
 }
 

@@ -9,6 +9,8 @@ use anyhow::{Context, Result};
 use landlock::{ABI, AccessFs, Ruleset, RulesetAttr, RulesetCreatedAttr, path_beneath_rules};
 use tempfile::TempDir;
 
+const PREFIX: &str = ".gisel-lab-";
+
 /// Waits for a line. The pipe closes without one if we are killed, and a child of ours may then
 /// still be writing.
 const JANITOR: &str = r#"read -r _ || command -p rm -rf -- "$0" || command -p rm -rf -- "$0""#;
@@ -32,7 +34,7 @@ impl Scratch {
     /// One from which files can be renamed into `parent`.
     pub fn within(parent: &Path) -> Result<Self> {
         let directory = tempfile::Builder::new()
-            .prefix(".gisel-lab-")
+            .prefix(PREFIX)
             .tempdir_in(std::path::absolute(parent)?)
             .with_context(|| format!("cannot write in {}", parent.display()))?;
         let mut shell = Command::new("/bin/sh");
@@ -40,6 +42,13 @@ impl Scratch {
         // In a group of its own, it does not get the terminal's interrupt.
         shell.process_group(0).stdin(Stdio::piped()).stdout(Stdio::null()).stderr(Stdio::null());
         Ok(Self { _janitor: Janitor(shell.spawn().context("cannot start /bin/sh")?), directory })
+    }
+
+    /// Removes what a crash of the machine has left in `parent`, which nobody may be using.
+    pub(crate) fn sweep(parent: &Path) {
+        let entries = parent.read_dir().into_iter().flatten().flatten();
+        let ours = entries.filter(|entry| entry.file_name().to_string_lossy().starts_with(PREFIX));
+        ours.for_each(|entry| _ = std::fs::remove_dir_all(entry.path()));
     }
 
     /// The directory, as an absolute path.

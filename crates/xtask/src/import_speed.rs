@@ -9,7 +9,6 @@ use gisel_llvm::compile::CLANG_TARGET;
 use gisel_llvm::{Scratch, Tool};
 use wait4::Wait4;
 
-use crate::cache::Cache;
 use crate::{corpus, table};
 
 const FUNCTIONS: usize = 2000;
@@ -22,10 +21,10 @@ struct Subject {
 }
 
 pub fn run(lab: &Path, programs: &[String]) -> Result<()> {
-    let (cache, scratch) = (Cache::open()?, Scratch::new()?);
-    // These are built once, and not for each import.
-    cache.oracle().and(cache.subtarget_probe())?;
-    let mut subjects = vec![many_functions(&scratch)?];
+    let scratch = Scratch::new()?;
+    let mut subjects = vec![many_functions(FUNCTIONS, &scratch)?];
+    // The probes are built once, and not for each import.
+    many_functions(1, &scratch)?.import(lab, "-O0")?;
     for (_, program) in corpus::select(&["o0".into()], programs) {
         let (sources, name) = (program.sources()?, program.name.into());
         subjects.push(Subject {
@@ -51,15 +50,16 @@ pub fn run(lab: &Path, programs: &[String]) -> Result<()> {
 }
 
 /// One file, in which each function has a type and variables of its own.
-fn many_functions(scratch: &Scratch) -> Result<Subject> {
+fn many_functions(count: usize, scratch: &Scratch) -> Result<Subject> {
     let function = |n| {
         format!(
             "struct s{n} {{ int a, b[4]; }};\nint f{n}(struct s{n} *p, int x) {{ int sum = {n}; while (x--) sum += p->b[x & 3] * p->a; return sum; }}\n"
         )
     };
-    fs::write(scratch.join("many.c"), String::from_iter((0..FUNCTIONS).map(function)))?;
-    let (name, directory) = (format!("{FUNCTIONS} functions"), scratch.path().into());
-    Ok(Subject { name, directory, files: vec!["many.c".into()], flags: &[] })
+    let file = PathBuf::from(format!("{count}.c"));
+    fs::write(scratch.join(&file), String::from_iter((0..count).map(function)))?;
+    let (name, directory) = (format!("{count} functions"), scratch.path().into());
+    Ok(Subject { name, directory, files: vec![file], flags: &[] })
 }
 
 impl Subject {

@@ -225,6 +225,15 @@ fn an_import_that_is_stopped_changes_nothing_and_leaves_nothing() {
 
 #[test]
 #[ignore = "needs LLVM 22"]
+fn a_level_does_not_undo_the_users_flag_for_size() {
+    let desk = Desk::with(&[("a.c", GAIN)]);
+    desk.run("lab import a.c -o c -O0 -O2 --no-trace -- -Oz", 0);
+    let is_small = |(_, file): &(_, _)| desk.mir(file).contains("minsize");
+    assert_eq!(Vec::from_iter(desk.imported().iter().map(is_small)), [false, true]);
+}
+
+#[test]
+#[ignore = "needs LLVM 22"]
 fn ir_must_be_for_aarch64() {
     let any = "\u{feff}define void @f() { ret void }\r\n";
     let desk = Desk::with(&[("a.ll", any), ("b.ll", "target triple = \"x86_64-pc-linux\"\r\n")]);

@@ -63,7 +63,9 @@ impl Plan {
         }
         let resolve = |&(_, entry, level): &(&Project, &Entry, Option<u8>)| {
             let mut added = options.clang_flags.clone();
-            added.extend(level.map(|level| format!("-O{level}")));
+            // The user's `-Oz` or `-Os` is a way to compile at level 2.
+            let is_met = |level: &u8| *level > 0 && driver::level(&added) == *level;
+            added.extend(level.filter(|level| !is_met(level)).map(|level| format!("-O{level}")));
             let words = [entry.words.as_deref().unwrap_or_default(), &added].concat();
             let guessed_level = driver::level(&words);
             Ok(match origin(entry, added, &scratch) {
