@@ -10,6 +10,10 @@ const LEAST: usize = 8;
 /// An interval reaches this many standard errors, since a few functions make most of a change.
 const STANDARD_ERRORS: f64 = 3.0;
 
+/// Later passes, such as register allocation, take more than linear time. So a function that is too
+/// large to sample is allowed this many times the sample's spread.
+const SPREAD_OF_THE_LARGE: f64 = 2.0;
+
 /// One function, as the lab counted it.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Member {
@@ -85,7 +89,8 @@ impl Sample {
             value += passed_over.iter().chain(too_large).map(|it| expected(*it)).sum::<f64>();
 
             let count = chosen.len() as f64;
-            let large: f64 = too_large.iter().map(|it| self.sizes[*it].powi(2)).sum();
+            let large: f64 =
+                too_large.iter().map(|it| (SPREAD_OF_THE_LARGE * self.sizes[*it]).powi(2)).sum();
             for &(it, chance) in chosen {
                 let square = (measured(it) - expected(it)).powi(2) * count / (count - 1.0).max(1.0);
                 variance += square * (1.0 - chance) / chance.powi(2);
