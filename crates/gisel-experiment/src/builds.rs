@@ -101,8 +101,10 @@ impl<'a> Builds<'a> {
             (COST_OF_A_BYTE[usize::from(program.level > 0)], Budget::start_up(gauge));
         let bytes =
             |file: &File<'_>| file.bitcode.metadata().map_or(1, |it| it.len().max(1)) as f64;
-        let members: Vec<_> =
-            files.iter().map(|it| Member { size: bytes(it), is_reached: false }).collect();
+        let members: Vec<_> = files
+            .iter()
+            .map(|it| Member { size: bytes(it), is_reached: false, is_volatile: false })
+            .collect();
         let mean_cost = members.iter().map(|it| it.size * cost).sum::<f64>() / files.len() as f64;
         let count = (budget.instructions(gauge) + start_up) / (mean_cost + start_up);
         let sample = Sample::choose(&members, count * mean_cost / cost, count as usize);

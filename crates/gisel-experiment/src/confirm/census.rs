@@ -45,10 +45,11 @@ pub(super) fn census(
                     predicted: result.prediction.map(|it| it.instructions),
                 }
             });
+            let [old, new] = [old.function, new.function].map(Outcome::of);
             let member = Member {
                 size: work[0].counts.instrs_in.max(1) as f64,
-                is_reached: work[0].counts.combines != work[1].counts.combines
-                    || Outcome::of(old.function) != Outcome::of(new.function),
+                is_reached: work[0].counts.combines != work[1].counts.combines || old != new,
+                is_volatile: program.level > 0 && old.live != new.live,
             };
             let (unit, name) = (file.unit_number, subject.name().into());
             entries.push(Entry { unit, name, member, passes: vec![(stage, work)] });
@@ -58,6 +59,7 @@ pub(super) fn census(
     for part in parts.into_iter().flatten() {
         if let Some(entry) = merged.get_mut(&(part.unit, part.name.clone())) {
             entry.member.is_reached |= part.member.is_reached;
+            entry.member.is_volatile |= part.member.is_volatile;
             entry.passes.extend(part.passes);
         } else {
             merged.insert((part.unit, part.name.clone()), part);

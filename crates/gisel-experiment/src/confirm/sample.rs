@@ -10,9 +10,14 @@ const LEAST: usize = 8;
 /// An interval reaches this many standard errors, since a few functions make most of a change.
 const STANDARD_ERRORS: f64 = 3.0;
 
-/// Later passes, such as register allocation, take more than linear time. So a function that is too
-/// large to sample is allowed this many times the sample's spread.
-const SPREAD_OF_THE_LARGE: f64 = 2.0;
+/// Where code changes, an optimizing register allocator may take another course, the more so in a
+/// large function: turning one rule off saves 5% of zlib's `inflate`, of 3,800 instructions, and
+/// under 0.5% of its other large functions. No sample shows that, so a volatile member has a standard
+/// deviation of its own: this share for each of its instructions, up to the second figure.
+const VOLATILITY: (f64, f64) = (7.5e-6, 0.03);
+
+/// Volatile members above this size are measured first, in up to this share of the budget.
+const FIRST: (f64, f64) = (1500.0, 0.7);
 
 /// One function, as the lab counted it.
 #[derive(Clone, Copy, Debug)]
@@ -21,6 +26,8 @@ pub(crate) struct Member {
     pub size: f64,
     /// Whether the two sides combine it differently.
     pub is_reached: bool,
+    /// Whether they give an optimizing back end different live code.
+    pub is_volatile: bool,
 }
 
 /// Members are known by their positions.
@@ -28,6 +35,8 @@ pub(crate) struct Member {
 pub(crate) struct Sample {
     sizes: Vec<f64>,
     strata: Vec<Stratum>,
+    /// What the volatile members that are not measured add to an interval, as a share of all work.
+    pub volatility: f64,
 }
 
 #[derive(Debug, Default)]
@@ -51,16 +60,25 @@ impl Sample {
     /// At most `most` members, whose sizes add up to about `budget`.
     pub fn choose(members: &[Member], budget: f64, most: usize) -> Self {
         let sizes: Vec<_> = members.iter().map(|member| member.size).collect();
-        let (reached, others): (Vec<_>, Vec<_>) =
-            (0..members.len()).partition(|it| members[*it].is_reached);
+        let first = Stratum::of_the_volatile(members, budget * FIRST.1, most / 4);
+        let rest = (0..members.len()).filter(|it| first.chosen.iter().all(|own| own.0 != *it));
+        let (reached, others): (Vec<_>, Vec<_>) = rest.partition(|it| members[*it].is_reached);
         let size_of = |part: &mut dyn Iterator<Item = usize>| part.map(|it| sizes[it]).sum::<f64>();
+        let budget = budget - size_of(&mut first.chosen.iter().map(|it| it.0));
+        let most = most - first.chosen.len();
         // Each gets half, or what the other leaves.
         let share = (budget / 2.0).max(budget - size_of(&mut others.iter().copied()));
         let places = (most / 2).max(most.saturating_sub(others.len()));
         let reached = Stratum::choose(reached, &sizes, share, places);
         let left = budget - size_of(&mut reached.chosen.iter().map(|it| it.0));
         let others = Stratum::choose(others, &sizes, left, most - reached.chosen.len());
-        Self { sizes, strata: vec![reached, others] }
+        let strata = vec![first, reached, others];
+        let unmeasured = strata.iter().flat_map(|it| it.passed_over.iter().chain(&it.too_large));
+        let deviation = |it: &usize| sizes[*it] * (VOLATILITY.0 * sizes[*it]).min(VOLATILITY.1);
+        let volatile = unmeasured.filter(|it| members[**it].is_volatile);
+        let variance: f64 = volatile.map(|it| deviation(it).powi(2)).sum();
+        let volatility = STANDARD_ERRORS * variance.sqrt() / sizes.iter().sum::<f64>();
+        Self { sizes, strata, volatility }
     }
 
     /// The members to measure.
@@ -89,8 +107,7 @@ impl Sample {
             value += passed_over.iter().chain(too_large).map(|it| expected(*it)).sum::<f64>();
 
             let count = chosen.len() as f64;
-            let large: f64 =
-                too_large.iter().map(|it| (SPREAD_OF_THE_LARGE * self.sizes[*it]).powi(2)).sum();
+            let large: f64 = too_large.iter().map(|it| self.sizes[*it].powi(2)).sum();
             for &(it, chance) in chosen {
                 let square = (measured(it) - expected(it)).powi(2) * count / (count - 1.0).max(1.0);
                 variance += square * (1.0 - chance) / chance.powi(2);
@@ -102,6 +119,22 @@ impl Sample {
 }
 
 impl Stratum {
+    /// The largest volatile members that fit, each for certain.
+    fn of_the_volatile(members: &[Member], mut budget: f64, most: usize) -> Self {
+        let is_large = |it: &usize| members[*it].is_volatile && members[*it].size > FIRST.0;
+        let mut large: Vec<_> = (0..members.len()).filter(is_large).collect();
+        large.sort_by(|a, b| members[*b].size.total_cmp(&members[*a].size));
+        large.retain(|it| {
+            let fits = members[*it].size <= budget;
+            budget -= if fits { members[*it].size } else { 0.0 };
+            fits
+        });
+        Self {
+            chosen: large.into_iter().take(most).map(|it| (it, 1.0)).collect(),
+            ..Self::default()
+        }
+    }
+
     fn choose(mut members: Vec<usize>, sizes: &[f64], budget: f64, most: usize) -> Self {
         members.sort_by(|a, b| sizes[*a].total_cmp(&sizes[*b]));
         let fits = members.iter().map(|it| sizes[*it]).sum::<f64>() <= budget;
@@ -145,8 +178,11 @@ mod tests {
     /// Sizes with a long tail, and one member in ten reached.
     fn population(seed: u64) -> (Vec<Member>, Vec<f64>) {
         let uniform = |it: u64| xxh3_64_with_seed(&it.to_le_bytes(), seed) as f64 / u64::MAX as f64;
-        let member =
-            |it| Member { size: (8.0 * uniform(it).powi(2)).exp() + 9.0, is_reached: it % 10 == 0 };
+        let member = |it| Member {
+            size: (8.0 * uniform(it).powi(2)).exp() + 9.0,
+            is_reached: it % 10 == 0,
+            is_volatile: false,
+        };
         let members: Vec<_> = (0..700).map(member).collect();
         let spread = |it: &Member| if it.is_reached { 2.0 } else { 0.1 };
         let figure = |(it, number): (&Member, u64)| it.size * (1.0 + spread(it) * uniform(number));
@@ -166,6 +202,15 @@ mod tests {
             (total.value - truth).abs() <= total.error
         };
         assert!((0..100).filter(holds).count() >= 95);
+    }
+
+    #[test]
+    fn a_large_volatile_member_is_measured_or_widens_the_interval() {
+        let (mut members, _) = population(0);
+        members[0] = Member { size: 8000.0, is_reached: true, is_volatile: true };
+        let [ample, scant] = [20_000.0, 5000.0].map(|it| Sample::choose(&members, it, 255));
+        assert!(ample.chosen().any(|it| it == 0) && ample.volatility == 0.0);
+        assert!(scant.chosen().all(|it| it != 0) && scant.volatility > 0.0);
     }
 
     #[test]

@@ -155,6 +155,9 @@ impl Whole<'_> {
             .total(|[old, new]| cost(new) - cost(old) - ratio * old.total() as f64, guide)
             .1;
 
+        let volatility = old * readings.sample.as_ref().map_or(0.0, |sample| sample.volatility);
+        let [error, spread] = [error, spread].map(|it| it.hypot(volatility));
+
         let old_predicted = self.row.old.predicted_instructions;
         let model_error = self.row.change.predicted_instructions.and_then(|it| it.error);
         let model_error =
