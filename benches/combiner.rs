@@ -1,11 +1,11 @@
-//! Strategies, and MIR text, over synthetic streams. Times are for each input instruction.
+//! Strategies while they count, and MIR text, over synthetic streams. Times are for each input instruction.
 
 use std::hint::black_box;
 use std::time::Duration;
 
 use criterion::Criterion;
 use gisel_benches::Sweep;
-use gisel_lab::combiner::{Pass, Stage};
+use gisel_lab::combiner::{Counters, Pass, Stage};
 use gisel_lab::experiment::Setup;
 use gisel_lab::experiment::stream_for;
 use gisel_lab::mir::{Function, PrintOptions};
@@ -54,7 +54,8 @@ fn strategies(criterion: &mut Criterion, registry: &Registry, stage: Stage) {
     for (case, text) in cases(stage) {
         let file = MirFile::read(&text, &options).unwrap();
         let run = |pass: &Pass, (entry, function): &(&FunctionEntry, Function)| {
-            file.with_context(entry, |context| pass.run(&mut function.clone(), context, None))
+            let counters = Some(&mut Counters::default());
+            file.with_context(entry, |context| pass.run(&mut function.clone(), context, counters))
         };
         let mut functions: Vec<_> =
             file.functions().iter().map(|entry| (entry, file.parse(entry).unwrap())).collect();

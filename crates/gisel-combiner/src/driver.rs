@@ -250,7 +250,7 @@ impl<'a, 'f> Driver<'a, 'f> {
 }
 
 /// Counts visits until one has a candidate. Most of a function goes no further than this loop.
-#[inline(never)]
+#[inline(always)]
 fn count_until_candidates(
     worklist: &mut Worklist<Inst>,
     heads: Heads<'_>,

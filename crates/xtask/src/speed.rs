@@ -71,7 +71,9 @@ pub fn run(args: Args) -> Result<()> {
             }
         }
     }
-    println!("The pass alone, on one thread, in nanoseconds for each input instruction:");
+    println!(
+        "The pass alone, on one thread, with the lab counting, in nanoseconds for each input instruction:"
+    );
     let header = ["pass", "program", "instructions", "LLVM", "lab", "speed-up", "just walking"];
     table::print(&header, 2, pass_rows);
     if !args.pass_only {
@@ -105,7 +107,7 @@ impl Bench {
                 let mut oracle = Command::new(&self.oracle);
                 oracle.args(silent_flags(pass));
                 let mut lab = Job::new(pass, Strategy::Llvm).lab_command(Command::new(&self.lab));
-                lab.arg("--jobs=1");
+                lab.args(["--jobs=1", "--count"]);
                 for (side, mut command) in [oracle, lab].into_iter().enumerate() {
                     discard_output(command.arg("--report").arg(&self.notes), file)?;
                     let report = Report::parse(&fs::read_to_string(&self.notes)?)?.pass(pass);

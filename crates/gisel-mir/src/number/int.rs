@@ -203,7 +203,11 @@ impl ApInt {
     /// Whether exactly one bit is set.
     #[inline]
     pub fn is_power_of_two(&self) -> bool {
-        self.count_ones() == 1
+        if self.is_narrow() {
+            self.word != 0 && self.word & (self.word - 1) == 0
+        } else {
+            self.count_ones() == 1
+        }
     }
 
     /// `k`, if the unsigned value is 2^k.

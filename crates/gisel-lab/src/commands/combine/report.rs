@@ -160,6 +160,8 @@ struct Counts {
     rules: Histogram,
     late_rules: Histogram,
     attempts_by_rule: Histogram,
+    past_inputs_by_rule: Histogram,
+    past_pattern_by_rule: Histogram,
     combines_by_rule: Histogram,
 }
 
@@ -179,6 +181,9 @@ fn summarize<'a>(
 fn row(pass: &Pass, total: Tally) -> Row {
     let by_id = |firing: &Firing| firing.to_string();
     let by_name = |firing: &Firing| pass.rules.rule(firing.rule).name().to_owned();
+    let by_rule = |counts: &mut dyn Iterator<Item = u64>| {
+        pass.rules.rules().iter().map(|rule| rule.name().to_owned()).zip(counts).collect()
+    };
     let counts = total.counters.map(|counters| Counts {
         rounds: counters.rounds,
         visits: counters.visits,
@@ -195,13 +200,9 @@ fn row(pass: &Pass, total: Tally) -> Row {
         opcodes: total.opcodes,
         rules: histogram(&counters.firings, by_id),
         late_rules: histogram(&counters.late_firings, by_id),
-        attempts_by_rule: pass
-            .rules
-            .rules()
-            .iter()
-            .map(|rule| rule.name().to_owned())
-            .zip(counters.attempts)
-            .collect(),
+        attempts_by_rule: by_rule(&mut counters.attempts.iter().copied()),
+        past_inputs_by_rule: by_rule(&mut counters.progress.iter().map(|it| it.past_inputs)),
+        past_pattern_by_rule: by_rule(&mut counters.progress.iter().map(|it| it.past_pattern)),
         combines_by_rule: histogram(&counters.firings, by_name),
     });
     Row {
