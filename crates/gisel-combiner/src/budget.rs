@@ -31,7 +31,7 @@ pub struct Unsettled {
 
 impl fmt::Display for Unsettled {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Some(question) = self.question {
+        if let Some(question) = &self.question {
             return question.fmt(f);
         }
         let rules = self.cycle.iter().map(|(firing, name)| format!("{name} ({firing})"));

@@ -131,6 +131,10 @@ impl<'a, 'f> Driver<'a, 'f> {
             }
             self.spend(firing)?;
             self.tell_edit(Cause::Combine(firing, root));
+            // No rule can be trusted with the function now.
+            if let question @ Some(_) = self.rewriter.unanswered.get() {
+                return Err(Unsettled { cycle: Vec::new(), question: question.cloned() });
+            }
         }
         Ok(has_changed)
     }
@@ -213,8 +217,9 @@ impl<'a, 'f> Driver<'a, 'f> {
     #[inline(never)]
     fn is_tried(&mut self, index: usize, root: Inst) -> bool {
         let candidate = &self.setting.table.candidates[index];
-        let is_passed_over = candidate.gate.is_some_and(|gate| !gate.admits(self.rewriter, root))
-            || self.is_screened_out(index);
+        let is_passed_over =
+            candidate.gate.as_ref().is_some_and(|gate| !gate.admits(self.rewriter, root))
+                || self.is_screened_out(index);
         self.tally.outcomes[index].passed_over += u32::from(is_passed_over);
         !is_passed_over && self.setting.rules.is_enabled(candidate.id)
     }

@@ -28,6 +28,7 @@ mod context;
 mod counters;
 mod cse;
 mod driver;
+mod executor;
 mod fix;
 mod fold;
 mod known_bits;

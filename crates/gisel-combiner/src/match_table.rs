@@ -1,11 +1,16 @@
 //! The attempts of all rules, by opcode and in LLVM's order, with the dispatcher over them.
 
+mod order;
+
 use std::ops::Range;
+use std::sync::Arc;
 
 use gisel_mir::{Inst, Opcode};
-use gisel_pattern::{Dispatcher, Needs, Priority};
+use gisel_pattern::{Dispatcher, Entry};
 
+use self::order::{Rank, Ranked};
 use crate::View;
+use crate::executor::Executor;
 use crate::matcher::Matcher;
 use crate::rule::{Rule, RuleId};
 
@@ -26,46 +31,53 @@ pub(crate) struct Candidate {
     pub matcher: Matcher,
     /// Which of the attempts of its rule's declaration it is, if any.
     pub declared: Option<usize>,
+    pub entry: Option<Arc<Entry>>,
 }
 
 /// The tests that LLVM makes before it counts an attempt.
-#[derive(Clone, Copy)]
 pub(crate) struct Gate {
     input_count: Option<usize>,
     feature: Option<&'static str>,
     precondition: Option<fn(&View<'_>, Inst) -> bool>,
+    /// For the tests that an entry shares with its neighbours.
+    executor: Option<Arc<Executor>>,
 }
 
 impl Gate {
-    fn new(input_count: Option<usize>, rule: &Rule) -> Option<Self> {
+    fn new(
+        input_count: Option<usize>,
+        rule: &Rule,
+        executor: Option<Arc<Executor>>,
+    ) -> Option<Self> {
         let Rule { feature, precondition, .. } = *rule;
         let tests = input_count.is_some() || feature.is_some() || precondition.is_some();
-        tests.then_some(Self { input_count, feature, precondition })
+        (tests || executor.is_some()).then_some(Self {
+            input_count,
+            feature,
+            precondition,
+            executor,
+        })
     }
 
-    pub fn admits(self, view: &View<'_>, root: Inst) -> bool {
+    pub fn admits(&self, view: &View<'_>, root: Inst) -> bool {
         self.input_count.is_none_or(|count| view.input_count(root) == count)
             && self.feature.is_none_or(|name| view.target().has_feature(name))
             && self.precondition.is_none_or(|holds| holds(view, root))
+            && self.executor.as_ref().is_none_or(|it| it.admits(view, root))
     }
 }
 
-/// The groups of an opcode's candidates, in order.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
-enum Rank {
-    Declared(Priority),
-    WithoutPattern,
-    HandWritten,
-}
-
 impl MatchTable {
-    /// Compiles `rules`, which come by rising id.
-    pub fn new<'r>(rules: impl Iterator<Item = (RuleId, &'r Rule)>) -> Self {
-        let mut all = Vec::from_iter(rules.flat_map(|(id, rule)| candidates_of(id, rule)));
-        all.sort_by(|(a, rank_a, _), (b, rank_b, _)| (a.root, rank_a).cmp(&(b.root, rank_b)));
+    /// Compiles `rules`, which come by rising id. The first rule of each of `overtakings` is tried
+    /// before the second, whatever their priorities.
+    pub fn new<'r>(
+        rules: impl Iterator<Item = (RuleId, &'r Rule)>,
+        overtakings: &[[RuleId; 2]],
+    ) -> Self {
+        let all = order::sorted(rules.flat_map(|(id, rule)| candidates_of(id, rule)), overtakings);
         let (candidates, needs): (Vec<_>, Vec<_>) = all
             .into_iter()
-            .map(|(candidate, _, needs)| {
+            .map(|Ranked { candidate, needs, .. }| {
                 // Each time that a gate is shut has to be counted.
                 let needs = if candidate.gate.is_some() { vec![vec![]] } else { needs };
                 let root = candidate.root;
@@ -92,24 +104,37 @@ impl MatchTable {
     }
 }
 
-fn candidates_of(id: RuleId, rule: &Rule) -> Vec<(Candidate, Rank, Needs<'_>)> {
-    let rank = |rank| if let RuleId::Table(_) = id { rank } else { Rank::HandWritten };
+fn candidates_of(id: RuleId, rule: &Rule) -> Vec<Ranked<'_>> {
     let mut all = Vec::new();
+    let mut add = |candidate, rank, needs| {
+        let rank = if let RuleId::Table(_) = id { rank } else { Rank::HandWritten };
+        all.push(Ranked { candidate, rule: rule.name(), rank, needs });
+    };
     if let Some(declared) = &rule.declared {
         for (index, attempt) in declared.declaration.attempts().into_iter().enumerate() {
-            let matcher =
-                Matcher::new(&declared.declaration, &attempt, &declared.bodies, rule.fixes());
-            let (gate, needs) = (Gate::new(attempt.input_count, rule), attempt.needs());
+            let (entry, needs) = (attempt.entry().cloned(), attempt.needs());
+            let executor = entry.clone().map(|entry| Arc::new(Executor::new(rule.name(), entry)));
+            let is_gated = entry.as_ref().is_some_and(|entry| !entry.shared.is_empty());
+            let gate = Gate::new(attempt.input_count, rule, executor.clone().filter(|_| is_gated));
+            let matcher = match executor {
+                Some(it) => {
+                    Matcher::of_function(Arc::new(move |view, root| it.attempt(view, root)))
+                }
+                None => {
+                    Matcher::new(&declared.declaration, &attempt, &declared.bodies, rule.fixes())
+                }
+            };
             let candidate =
-                Candidate { id, root: attempt.root, gate, matcher, declared: Some(index) };
-            all.push((candidate, rank(Rank::Declared(attempt.priority)), needs));
+                Candidate { id, root: attempt.root, gate, matcher, declared: Some(index), entry };
+            add(candidate, Rank::Declared(attempt.priority), needs);
         }
     }
     for (roots, function) in &rule.functions {
         for &root in *roots {
-            let (gate, matcher) = (Gate::new(None, rule), Matcher::of_function(function.clone()));
-            let candidate = Candidate { id, root, gate, matcher, declared: None };
-            all.push((candidate, rank(Rank::WithoutPattern), vec![vec![]]));
+            let (gate, matcher) =
+                (Gate::new(None, rule, None), Matcher::of_function(function.clone()));
+            let candidate = Candidate { id, root, gate, matcher, declared: None, entry: None };
+            add(candidate, Rank::WithoutPattern, vec![vec![]]);
         }
     }
     all

@@ -19,7 +19,7 @@ use self::result::Replacement;
 use crate::{Fix, Rewrite, Rewriter, View};
 
 /// A rule without a pattern.
-pub(crate) type Function = Arc<dyn Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync>;
+pub(crate) type RuleFn = Arc<dyn Fn(&View<'_>, Inst) -> Option<Rewrite> + Send + Sync>;
 
 /// One attempt, as a list of steps. It succeeds at an action, and fails by going past the last step.
 pub(crate) struct Matcher(Vec<Step>);
@@ -37,7 +37,7 @@ enum Work {
     Check(Check, bool),
     Call(Body, Vec<(Slot, bool)>, Option<Box<Misreading>>),
     Replace(Box<Replacement>),
-    Function(Function),
+    Function(RuleFn),
 }
 
 /// That LLVM's C++ takes a copy for the instruction behind it, which its pattern has matched.
@@ -79,7 +79,7 @@ pub(crate) enum Reached {
 }
 
 impl Matcher {
-    pub fn of_function(function: Function) -> Self {
+    pub fn of_function(function: RuleFn) -> Self {
         Self(vec![Step { work: Work::Function(function), part: Reached::Apply, otherwise: 1 }])
     }
 
@@ -189,6 +189,7 @@ fn action(
             let checks = check.into_iter().map(|check| Work::Check(check, true));
             checks.chain([Work::Replace(Box::new(replacement))]).collect()
         }
+        Apply::Entry(..) => unreachable!("the executor runs an entry"),
     }
 }
 

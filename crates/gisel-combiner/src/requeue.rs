@@ -149,7 +149,7 @@ impl<'s, 'f> Step<'s, 'f> {
             last_rule_start = view.reads.borrow().len();
             let mut attempt = || candidate.matcher.attempt(view, root, &mut bindings);
             self.rules.is_enabled(candidate.id)
-                && candidate.gate.is_none_or(|gate| gate.admits(view, root))
+                && candidate.gate.as_ref().is_none_or(|gate| gate.admits(view, root))
                 && attempt().is_ok_and(|found| found.is_combine())
         });
         DryRun { rule: found.map(|found| found.id), reads: view.reads.take(), last_rule_start }

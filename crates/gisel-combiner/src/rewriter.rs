@@ -224,7 +224,20 @@ impl<'a> Rewriter<'a> {
         dst: impl Into<Dst>,
         inputs: &[Operand],
     ) -> Inst {
-        let inst = self.insert(opcode, &[dst.into()], inputs, Flags::empty());
+        self.declare_flagged(opcode, &[dst.into()], inputs, Flags::empty())
+    }
+
+    /// The same, with any number of results, and `flags` of its own.
+    pub(crate) fn declare_flagged(
+        &mut self,
+        opcode: gisel_mir::Opcode,
+        dsts: &[Dst],
+        inputs: &[Operand],
+        flags: Flags,
+    ) -> Inst {
+        let inst = self.insert(opcode, dsts, inputs, flags);
+        // Even a constant has a location.
+        self.view.function.set_debug_loc(inst, self.debug_loc);
         self.declared.push(inst);
         inst
     }

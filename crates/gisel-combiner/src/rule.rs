@@ -4,9 +4,10 @@ use std::fmt;
 use std::sync::Arc;
 
 use gisel_mir::{Inst, Opcode};
-use gisel_pattern::{Apply, Declaration, Need};
+use gisel_pattern::{Apply, Declaration, Entry, Need};
 
-use crate::matcher::{Body, Function};
+use crate::executor::Executor;
+use crate::matcher::{Body, RuleFn};
 use crate::{Fix, Rewrite, View};
 
 /// A named combine: which instructions to look at, and what to do with them. [`rule!`](crate::rule!)
@@ -16,7 +17,7 @@ pub struct Rule {
     name: &'static str,
     pub(crate) declared: Option<Arc<Declared>>,
     /// Functions without a pattern, each with the opcodes on which it is tried.
-    pub(crate) functions: Vec<(&'static [Opcode], Function)>,
+    pub(crate) functions: Vec<(&'static [Opcode], RuleFn)>,
     /// What [`Self::needs`] was told.
     pub(crate) stated_needs: Option<&'static [&'static [Need<'static>]]>,
     pub(crate) feature: Option<&'static str>,
@@ -65,6 +66,11 @@ impl Rule {
         let mut bodies = bodies.iter().copied();
         let bodies = calls().map(|calls| calls.then(|| bodies.next()).flatten()).collect();
         Self { declared: Some(Arc::new(Declared { declaration, bodies })), ..Self::named(name) }
+    }
+
+    /// The rule whose attempts are those `entries` of LLVM's own table.
+    pub fn of_entries(name: &'static str, entries: Vec<Entry>) -> Self {
+        Self::declared(name, Declaration::of_entries(entries), &[])
     }
 
     /// What [`rule!`](crate::rule!) expands to.
@@ -158,6 +164,26 @@ impl Rule {
     /// Its patterns, guards and results, if it has any.
     pub fn declaration(&self) -> Option<&Declaration> {
         self.declared.as_ref().map(|declared| &declared.declaration)
+    }
+
+    /// Its attempts, if it was written in TableGen.
+    pub fn entries(&self) -> impl Iterator<Item = &Arc<Entry>> {
+        let clauses = self.declaration().into_iter().flat_map(|it| &it.clauses);
+        clauses.filter_map(
+            |it| if let Apply::Entry(entry, _) = &it.apply { Some(entry) } else { None },
+        )
+    }
+
+    /// Whether it has C++ that only LLVM can run. A pass that comes to that C++ fails with
+    /// [`Unanswerable::OnlyLlvm`](crate::Unanswerable::OnlyLlvm).
+    pub fn needs_llvm(&self) -> bool {
+        self.entries().any(|entry| Executor::new(self.name, entry.clone()).needs_llvm())
+    }
+
+    /// Whether both are clones of one declared rule.
+    pub fn is_clone_of(&self, other: &Self) -> bool {
+        let mut declared = self.declared.iter().zip(&other.declared);
+        declared.any(|(a, b)| Arc::ptr_eq(a, b)) && self.functions.len() == other.functions.len()
     }
 
     /// The fixes of its faults.

@@ -4,7 +4,7 @@ use std::ops::RangeInclusive;
 use std::sync::{Arc, OnceLock};
 
 use gisel_mir::Opcode;
-use gisel_pattern::Needs;
+use gisel_pattern::{Entry, Needs};
 
 use crate::match_table::{Candidate, MatchTable};
 use crate::rule::{Rule, RuleId};
@@ -23,6 +23,8 @@ pub struct RuleSet {
     /// By id. A rule that is switched off still costs LLVM an attempt.
     is_off: Vec<bool>,
     are_all_enabled: bool,
+    /// The first of each pair is tried before the second.
+    overtakings: Vec<[RuleId; 2]>,
     /// These are compiled when first wanted.
     match_table: Arc<OnceLock<MatchTable>>,
     screens: Arc<OnceLock<Screens>>,
@@ -40,6 +42,24 @@ impl RuleSet {
         Arc::make_mut(&mut self.table).push(rule);
         self.is_off.push(false);
         (self.match_table, self.screens) = Default::default();
+    }
+
+    /// Puts `rule` in the place of the one with its name, or else adds it. Either way it is on.
+    pub fn put(&mut self, rule: Rule) {
+        let Some(RuleId::Table(id)) = self.id_of(rule.name()) else { return self.push(rule) };
+        Arc::make_mut(&mut self.table)[usize::from(id)] = rule;
+        (self.is_off[usize::from(id)], self.match_table, self.screens) = Default::default();
+    }
+
+    /// Has the rule `first` tried before `second`, whatever their priorities.
+    pub fn put_before(&mut self, first: RuleId, second: RuleId) {
+        self.overtakings.push([first, second]);
+        (self.match_table, self.screens) = Default::default();
+    }
+
+    /// The id of the table's rule `name`.
+    pub fn id_of(&self, name: &str) -> Option<RuleId> {
+        self.table.iter().position(|rule| rule.name() == name).map(|id| RuleId::Table(id as u16))
     }
 
     /// Adds a combine that is tried when no rule of the table has applied.
@@ -79,6 +99,21 @@ impl RuleSet {
         self.match_table().of(root).iter().map(|candidate| candidate.id)
     }
 
+    /// The same, each with its entry if it was written in TableGen.
+    pub fn attempts(&self, root: Opcode) -> impl Iterator<Item = (RuleId, Option<&Entry>)> {
+        self.match_table().of(root).iter().map(|it| (it.id, it.entry.as_deref()))
+    }
+
+    /// The names of the rules that `selector` stands for, as in [`Self::set_enabled`].
+    pub fn selected(&self, selector: &str) -> Vec<&'static str> {
+        let ids = self.select(selector);
+        let rules = self.table.iter().enumerate();
+        rules
+            .filter(|(id, _)| ids.as_ref().is_some_and(|ids| ids.contains(id)))
+            .map(|it| it.1.name())
+            .collect()
+    }
+
     /// Switches rules on or off. `selector` is a name, an id, a range such as `61-63`, or `*`.
     pub fn set_enabled(&mut self, selector: &str, is_enabled: bool) -> Result<(), UnknownRule> {
         let ids = self.select(selector).ok_or_else(|| UnknownRule(selector.to_owned()))?;
@@ -104,7 +139,7 @@ impl RuleSet {
     }
 
     pub(crate) fn match_table(&self) -> &MatchTable {
-        self.match_table.get_or_init(|| MatchTable::new(self.iter()))
+        self.match_table.get_or_init(|| MatchTable::new(self.iter(), &self.overtakings))
     }
 
     pub(crate) fn screens(&self) -> &Screens {

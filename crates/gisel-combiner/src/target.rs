@@ -105,8 +105,8 @@ impl<'a> Query<'a> {
     }
 }
 
-/// A question of legality to which LLVM has no answer.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+/// What keeps a pass from having a result, other than a loop.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum Unanswerable {
     /// The legalizer has no rules for the opcode.
@@ -125,6 +125,17 @@ pub enum Unanswerable {
     /// The memory operand of a load or store is missing.
     #[error("a rule asks whether {0} is legal without its access; use `may_build_access`")]
     NoAccess(Opcode),
+    /// This rule from TableGen has come to C++ that the lab cannot run.
+    #[error("{0} has C++ that only LLVM itself can run")]
+    OnlyLlvm(&'static str),
+    /// A rule from TableGen has built what LLVM's verifier would refuse.
+    #[error("{rule} makes invalid MIR: {fault}")]
+    InvalidResult {
+        /// Its name.
+        rule: &'static str,
+        /// What is wrong.
+        fault: String,
+    },
 }
 
 /// The legalizer's first step, as far as rules tell steps apart.

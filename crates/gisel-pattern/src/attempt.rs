@@ -1,8 +1,11 @@
 //! The entries that a declaration gets in LLVM's match table.
 
+use std::sync::Arc;
+
 use gisel_mir::Opcode;
 
-use crate::declaration::{Clause, Declaration, Language, Pattern};
+use crate::declaration::{Apply, Clause, Declaration, Language, Pattern};
+use crate::entry::Entry;
 use crate::needs::{self, Needs};
 use crate::priority::Priority;
 
@@ -27,19 +30,22 @@ impl Declaration {
     pub fn attempts(&self) -> Vec<Attempt<'_>> {
         let mut attempts = Vec::<Attempt<'_>>::new();
         for (index, clause) in self.clauses.iter().enumerate() {
+            let is_entry = matches!(clause.apply, Apply::Entry(..));
             for pattern in &clause.patterns {
                 for &root in &pattern.opcodes {
                     let priority = Priority::new(self.language, root, pattern, &clause.apply);
                     let is_shared = |other: &&mut Attempt<'_>| {
                         other.root == root && other.priority == priority && priority.is_bare()
                     };
-                    if let Some(attempt) = attempts.iter_mut().find(is_shared) {
+                    if let Some(attempt) = attempts.iter_mut().find(is_shared).filter(|_| !is_entry)
+                    {
                         attempt.patterns.push((index, pattern));
                         continue;
                     }
                     let is_counted = self.language == Language::TableGen
                         && root.is_variadic()
-                        && !pattern.is_open;
+                        && !pattern.is_open
+                        && !is_entry;
                     attempts.push(Attempt {
                         root,
                         priority,
@@ -55,6 +61,14 @@ impl Declaration {
 }
 
 impl<'d> Attempt<'d> {
+    /// Its entry, if it was written in TableGen.
+    pub fn entry(&self) -> Option<&'d Arc<Entry>> {
+        match &self.clauses[self.patterns[0].0].apply {
+            Apply::Entry(entry, _) => Some(entry),
+            _ => None,
+        }
+    }
+
     /// What it cannot match without.
     pub fn needs(&self) -> Needs<'d> {
         let of =

@@ -1,6 +1,10 @@
 //! What a rule matches and what it makes, as data.
 
+use std::sync::Arc;
+
 use gisel_mir::{Flags, IntKinds, Opcode, Predicate};
+
+use crate::entry::Entry;
 
 /// A rule without its name.
 #[derive(Clone, Debug, PartialEq)]
@@ -212,6 +216,9 @@ pub enum Apply {
     Replace(Language, Built),
     /// A Rust function decides. It is given these names.
     Call(Vec<Name>),
+    /// LLVM's own table decides, and the pattern only sums that up. The table tests or notes the types
+    /// of these names.
+    Entry(Arc<Entry>, Vec<Name>),
 }
 
 /// A value that a clause makes.

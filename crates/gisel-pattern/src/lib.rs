@@ -1,7 +1,8 @@
 //! A rule's declaration as data, and what follows from it: the rule's [needs](Need), its
 //! [priority](Priority), and a [`Dispatcher`] over many rules. It knows no rule and no driver.
 //!
-//! `docs/writing-rules.md` describes the text that a [`Declaration`] is read from.
+//! `docs/writing-rules.md` describes the text that a [`Declaration`] is read from. One that was
+//! written in TableGen comes from the [`Table`] that `llvm-tblgen` makes of it.
 //!
 //! ```
 //! use gisel_mir::Opcode::{Add, Sub};
@@ -17,6 +18,8 @@
 mod attempt;
 mod declaration;
 mod dispatcher;
+mod entry;
+mod listing;
 mod needs;
 mod priority;
 mod syntax;
@@ -27,5 +30,9 @@ pub use declaration::{
     Pattern, Shape, Value,
 };
 pub use dispatcher::{Candidates, Dispatcher};
+pub use entry::{
+    Action, Entry, NewInst, NewOperand, Place, Test, TypeOf, flag_name, flag_named, type_named,
+};
+pub use listing::{Line, Listing, Table};
 pub use needs::{Need, Needs};
 pub use priority::Priority;

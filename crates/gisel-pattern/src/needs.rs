@@ -45,7 +45,8 @@ pub(crate) fn of<'d>(root: Opcode, clause: &'d Clause, pattern: &'d Pattern) -> 
             Shape::Inst(edge, nested) => {
                 needs.push(
                     match (&nested.opcodes[..], nested.inputs.first().map(|it| &it.shape)) {
-                        ([Opcode::Constant], Some(Shape::Literal(literal))) => {
+                        // LLVM takes a negative one for 64 bits, in a constant of any width.
+                        ([Opcode::Constant], Some(Shape::Literal(literal @ 0..))) => {
                             Need::Const(index, kind_of(*literal))
                         }
                         (opcodes, _) => Need::Def(index, opcodes),

@@ -38,8 +38,12 @@ impl Priority {
             return Self { operand_count: 0, lacks_result_test: true, inputs: Vec::new() };
         }
         let mut names = Names::default();
-        if let Apply::Replace(Language::TableGen, Built::Inst(_, inputs, _)) = apply {
-            names.note_types(inputs);
+        match apply {
+            Apply::Replace(Language::TableGen, Built::Inst(_, inputs, _)) => {
+                names.note_types(inputs)
+            }
+            Apply::Entry(_, typed) => names.typed.clone_from(typed),
+            _ => {}
         }
         Self {
             operand_count: operand_count(root, pattern),
