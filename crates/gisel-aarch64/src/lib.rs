@@ -8,5 +8,5 @@ mod store_runs;
 mod target;
 mod types;
 
-pub use passes::{PASSES, PassName};
+pub use passes::{PASSES, PassName, is_own_rule};
 pub use target::{AArch64, CodeModel, CodegenOptions, RelocationModel};

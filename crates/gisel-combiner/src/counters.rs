@@ -77,6 +77,13 @@ pub struct Firing {
     pub root: Opcode,
 }
 
+impl Firing {
+    /// `rule` on an instruction with the opcode `root`.
+    pub fn new(rule: RuleId, root: Opcode) -> Self {
+        Self { rule, root }
+    }
+}
+
 /// Shows `ID OPCODE`, as the oracle does.
 impl fmt::Display for Firing {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

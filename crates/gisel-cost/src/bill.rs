@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use gisel_combiner::{Level, Pass, RuleId, Screening};
+use gisel_combiner::{Level, Pass, Rule, RuleId, Screening};
 use serde::{Deserialize, Serialize};
 
 use crate::term::Term;
@@ -38,14 +38,14 @@ pub(crate) struct RuleWork {
 impl Bill {
     /// For `work`, done as `pass` is set up.
     pub fn of(pass: &Pass, work: &PassWork) -> Self {
-        let rules = pass.rules.iter().map(|(id, rule)| (rule.name(), RuleWork::of(pass, id, work)));
+        let rules = pass.rules.iter().map(|(id, rule)| (price_name(rule), RuleWork::of(pass, id, work)));
         let may_have_run =
             |it: &RuleWork| it.is_enabled && (it.is_hand_written || it.attempts + it.firings > 0.0);
         let has_policy = pass.requeue.is_some();
         Self {
             pass: pass.stage.key().into(),
             terms: Term::ALL.into_iter().map(|term| (term, term.count(pass, work))).collect(),
-            rules: rules.filter(|it| may_have_run(&it.1)).map(|it| (it.0.into(), it.1)).collect(),
+            rules: rules.filter(|it| may_have_run(&it.1)).collect(),
             is_llvms_driver: pass.screening == Screening::None && !has_policy,
             hides_work: has_policy && work.counters.requeue_work == 0 && work.functions > 0,
         }
@@ -54,6 +54,11 @@ impl Bill {
     pub(crate) fn count(&self, term: Term) -> f64 {
         self.terms.get(&term).copied().unwrap_or(0) as f64
     }
+}
+
+/// A rule that was written anew in TableGen does not cost what LLVM's of that name does.
+pub(crate) fn price_name(rule: &Rule) -> String {
+    format!("{}{}", rule.name(), rule.entries().next().map_or("", |_| ".td"))
 }
 
 impl RuleWork {

@@ -7,7 +7,7 @@ use gisel_combiner::{Pass, RuleId, Screening};
 use gisel_files::{Error, Result, stored};
 use serde::{Deserialize, Serialize};
 
-use crate::bill::{Bill, RuleWork};
+use crate::bill::{Bill, RuleWork, price_name};
 use crate::prices::{Errors, PassPrices};
 use crate::work::PassWork;
 
@@ -106,7 +106,7 @@ impl CostModel {
     /// The part of [`Self::predict`] that the attempts and firings of one rule make up.
     pub fn predict_rule(&self, pass: &Pass, rule: RuleId, work: &PassWork) -> Option<Prediction> {
         let prices = self.passes.get(pass.stage.key())?;
-        let own = prices.rules.get(pass.rules.rule(rule).name())?;
+        let own = prices.rules.get(&price_name(pass.rules.rule(rule)))?;
         let work = RuleWork::of(pass, rule, work);
         let instructions = prices.in_table(&work) + prices.in_rule(own, &work).instructions;
         let error = own.error.filter(|_| work.is_enabled && pass.screening != Screening::Needs);

@@ -6,6 +6,7 @@
 #include "edits.h"
 #include "meter.h"
 #include "numbering.h"
+#include "table.h"
 #include "vtable.h"
 #include "llvm/ADT/StableHashing.h"
 #include "llvm/ADT/StringExtras.h"
@@ -67,6 +68,11 @@ cl::list<std::string>
     Strategies("strategy", cl::desc("{o0,pre,post,lowering}:ROUNDS:"
                                     "{basic,dce,single}:{0,1}; an empty field "
                                     "keeps LLVM's value, 0 rounds = no limit"));
+cl::list<std::string>
+    Orders("order", cl::desc("PASS:OPCODE:ID,ID=N,...; the attempts on that "
+                             "opcode, where N is one of the added rules'"));
+cl::list<std::string> RuleLibraries("rules",
+                                    cl::desc("PASS=LIBRARY: rules to add"));
 cl::opt<std::string> ReportFile("report", cl::desc("Per-pass JSON report"));
 cl::opt<bool> Count("count", cl::desc("Count visits and rules (slows timing)"));
 cl::opt<std::string> TraceFile("trace", cl::desc("Visit log; implies -count"));
@@ -135,6 +141,7 @@ struct Tally {
   int64_t Rounds = 0, Visits = 0, Attempts = 0, Combines = 0, LateFunctions = 0;
   Histogram Opcodes, Rules, LateRules;
   Capture Input, Result;
+  EditedTable Table;
 };
 Tally Passes[] = {{"o0", "aarch64-O0-prelegalizer-combiner"},
                   {"pre", "aarch64-prelegalizer-combiner"},
@@ -172,6 +179,16 @@ Tally &passNamed(StringRef Name) {
 void parseCaptures(ArrayRef<std::string> Specs, Capture Tally::*Which) {
   for (StringRef Spec : Specs)
     (passNamed(Spec.split('=').first).*Which).Path = Spec.split('=').second;
+}
+
+void parseTables() {
+  for (StringRef Spec : Orders) {
+    auto [Pass, Order] = Spec.split(':');
+    passNamed(Pass).Table.order(Order.split(':').first,
+                                Order.split(':').second);
+  }
+  for (StringRef Spec : RuleLibraries)
+    passNamed(Spec.split('=').first).Table.load(Spec.split('=').second.str());
 }
 
 Plan readPlan(StringRef Path) {
@@ -269,11 +286,12 @@ struct Probe {
   void **&VPtr, **Stock;
   SmallVector<void *, 32> Patched;
   unsigned Round = 0, LastRule = 0;
-  bool ActionRan = false, Late = false;
+  bool ActionRan = false, TableFailed = false, Late = false;
   int64_t CombinesLeft;
   std::set<std::string> LastRules;
   int64_t Visits = 0, Attempts = 0, Combines = 0;
-  Histogram Rules;
+  Histogram Rules, LateRules;
+  std::vector<int64_t> AttemptsById, CombinesByRound;
 
   Probe(Combiner &C, Tally &T)
       : Totals(T), VPtr(*reinterpret_cast<void ***>(&C)), Stock(VPtr),
@@ -316,10 +334,20 @@ struct Probe {
     exit(LoopStatus);
   }
 
+  static void increment(std::vector<int64_t> &Counts, size_t Index) {
+    Counts.resize(std::max(Counts.size(), Index + 1));
+    ++Counts[Index];
+  }
+
   // Every rule starts by asking whether it is enabled, with its ID + 1.
   static bool attempt(Combiner *C, unsigned Predicate) {
+    if (Predicate - 1 == EndOfTable) {
+      Active->TableFailed = true;
+      return false;
+    }
     Active->LastRule = Predicate - 1;
     ++Active->Attempts;
+    increment(Active->AttemptsById, Active->LastRule);
     return Active->callStock(&Combiner::testSimplePredicate, C, Predicate);
   }
 
@@ -331,7 +359,7 @@ struct Probe {
   static bool visit(Combiner *C, MachineInstr *MI) {
     Probe &P = *Active;
     StringRef Opcode = opcodeName(*MI); // MI may not survive the visit.
-    P.ActionRan = false;
+    P.ActionRan = P.TableFailed = false;
     bool Changed = P.callStock(&Combiner::tryCombineAll, C, MI);
     ++P.Visits;
     std::string Rule = "-";
@@ -341,13 +369,17 @@ struct Probe {
                    (P.Totals.Name == "o0" || P.Totals.Name == "pre") &&
                    (Opcode.starts_with("G_MEM") || Opcode == "G_UADDO" ||
                     Opcode == "G_SHUFFLE_VECTOR");
+      if (P.Totals.Table.isWanted())
+        InCpp = P.TableFailed;
       Rule = InCpp ? "cpp" : std::to_string(P.LastRule);
       std::string Key = Rule + " " + Opcode.str();
       P.spend(Key, C->MF.getName());
       ++P.Combines;
       ++P.Rules[Key];
+      increment(P.CombinesByRound, P.Round - 1);
       if (P.Round > 1) {
         P.Late = true;
+        ++P.LateRules[Key];
         ++P.Totals.LateRules[Key];
       }
     }
@@ -371,6 +403,9 @@ void writeFunctionCounts(raw_ostream &OS, const Probe &P, StringRef Function) {
                                  {"visits", P.Visits},
                                  {"rule_attempts", P.Attempts},
                                  {"combines", P.Combines},
+                                 {"attempts", P.AttemptsById},
+                                 {"combines_by_round", P.CombinesByRound},
+                                 {"late_rules", toObject(P.LateRules)},
                                  {"rules", toObject(P.Rules)}})
      << '\n';
 }
@@ -572,6 +607,15 @@ bool wrapCombine(Combiner &C) {
                 LevelNames[int(Info.ObserverLvl)], int(Info.EnableFullDCE));
   T.In += C.MF.getInstructionCount();
 
+  if (T.Table.isWanted()) {
+    auto Filled = find_if(C.MF, [](auto &MBB) { return !MBB.empty(); });
+    if (!T.Table.isBuilt() && Filled != C.MF.end())
+      charge(Editing, C.MF.getFunction(),
+             [&] { T.Table.build(C, Filled->front(), Count); });
+    if (T.Table.isBuilt())
+      T.Table.install(C);
+  }
+
   std::optional<Probe> Counting;
   if (Count) {
     for (const MachineBasicBlock &MBB : C.MF)
@@ -678,6 +722,7 @@ int main(int Argc, char **Argv) {
   initializeTransformUtils(Registry);
   cl::ParseCommandLineOptions(Argc, Argv, "GlobalISel combiner oracle\n");
   for_each(Strategies, parseStrategy);
+  parseTables();
   parseCaptures(Captures, &Tally::Input);
   parseCaptures(ResultCaptures, &Tally::Result);
   Trace = create(TraceFile);

@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
+use crate::probes::build_rules;
 use crate::{Probe, Scratch, Tool, run};
 
 /// A directory of entries. Beside each lies `NAME.key`, which says what it was made from, and
@@ -126,6 +127,12 @@ impl Cache {
     /// The combiner oracle, built if need be.
     pub fn oracle(&self) -> Result<PathBuf> {
         self.built("combiner-oracle", Probe::CombinerOracle)
+    }
+
+    /// The library that `source` compiles to, for the oracle's `-rules`.
+    pub fn rule_library(&self, source: &str) -> Result<PathBuf> {
+        let key = hash(format!("{}{}{source}", self.llvm, Probe::CombinerOracle.version()));
+        self.entry(format!("rules/{key}.so"), &key, |draft| build_rules(source, draft))
     }
 
     /// The subtarget probe, built if need be.

@@ -27,6 +27,7 @@ mod recording;
 mod report;
 mod resume;
 mod scratch;
+pub mod tablegen;
 mod tool;
 pub mod valgrind;
 
@@ -44,7 +45,7 @@ pub use probes::Probe;
 pub use process::{Failure, Limits, brief, output, run};
 pub use profiler::{Profile, Profiler};
 pub use recording::{RecordedFunction, Recording, run_line_flags};
-pub use report::{Counts, Loop, PassReport, Report};
+pub use report::{Counts, FunctionCounts, Loop, PassReport, Report};
 pub use resume::{Resume, resumable};
 pub use scratch::Scratch;
 pub use tool::{Tool, choose_llvm};

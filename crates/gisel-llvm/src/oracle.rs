@@ -8,7 +8,7 @@ use std::time::Duration;
 use anyhow::{Context, Result};
 
 use crate::cache::{Cache, file_hash};
-use crate::{Limits, Pass, PassReport, Probe, Report, Scratch, run, valgrind};
+use crate::{FunctionCounts, Limits, Pass, PassReport, Probe, Report, Scratch, run, valgrind};
 
 const DRIVER: &str = "llvm::Combiner::combineMachineInstrs()";
 
@@ -54,6 +54,18 @@ impl Oracle {
             Ok(valgrind::instructions_inside(DRIVER, &oracle)?.to_string())
         })?;
         count.parse().context("a cached count of instructions is damaged")
+    }
+
+    /// The MIR that `pass` makes of `mir`, and its work on each function.
+    pub fn combine(&self, pass: Pass, flags: &[String], mir: &str) -> Result<(String, Vec<FunctionCounts>)> {
+        let scratch = Scratch::new()?;
+        let [input, counts] = ["input.mir", "counts"].map(|name| scratch.join(name));
+        fs::write(&input, mir)?;
+        let mut oracle = Limits::default().command(&self.program)?;
+        oracle.args(flags).arg(format!("-run-pass={}", pass.llc_name())).arg(input);
+        let output = run(oracle.args(["-give-up=120", "-function-counts"]).arg(&counts))?;
+        let counts = fs::read_to_string(counts)?;
+        Ok((output, counts.lines().map(serde_json::from_str).collect::<Result<_, _>>()?))
     }
 
     /// How long the driver of the pass takes.

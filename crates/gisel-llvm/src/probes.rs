@@ -24,10 +24,13 @@ pub enum Probe {
     Shuffle,
 }
 
-const HEADERS: [(&str, &str); 4] = [
+const HEADERS: [(&str, &str); 7] = [
+    ("added-rules.h", include_str!("../probes/added-rules.h")),
     ("edits.h", include_str!("../probes/edits.h")),
     ("meter.h", include_str!("../probes/meter.h")),
     ("numbering.h", include_str!("../probes/numbering.h")),
+    ("rule-scope.h", include_str!("../probes/rule-scope.h")),
+    ("table.h", include_str!("../probes/table.h")),
     ("vtable.h", include_str!("../probes/vtable.h")),
 ];
 
@@ -62,7 +65,8 @@ impl Probe {
 
     fn flags(self) -> &'static [&'static str] {
         match self {
-            Probe::CombinerOracle => &["-O1", OPEN, SLIM, COMBINE, ROUND, TRACKER],
+            // A library of rules calls its copy of LLVM.
+            Probe::CombinerOracle => &["-O1", OPEN, SLIM, COMBINE, ROUND, TRACKER, "-rdynamic", "-ldl"],
             Probe::CombinerProfiler => &["-O2", OPEN, SLIM, COMBINE],
             // Binding symbols lazily would add to the cost of a cache's first query.
             Probe::Subtarget => &["-O2", "-shared", "-fPIC", "-ldl", "-Wl,-z,now"],
@@ -73,54 +77,65 @@ impl Probe {
 
     /// Compiles and links it to `output`, which takes some seconds.
     pub fn build(self, output: &Path) -> Result<()> {
-        let scratch = Scratch::new()?;
-        for (name, text) in HEADERS.into_iter().chain([("probe.cpp", self.source())]) {
-            fs::write(scratch.join(name), text)?;
-        }
-        let build = || {
-            let llvm_flags = self.llvm_flags()?;
-            let compile = |compiler: &Path, linker: Option<&Path>| {
-                let mut command = Limits::default().command(compiler)?;
-                command.arg(scratch.join("probe.cpp")).args(&llvm_flags).args(self.flags());
-                command.args(linker.map(|path| format!("--ld-path={}", path.display())));
-                run(command.env("TMPDIR", scratch.path()).arg("-o").arg(output)).map(drop)
-            };
-            // A build of LLVM may have no Clang, or one that compiles for AArch64 alone.
-            let lld = Tool::Lld.path().ok();
-            (Tool::ClangCxx.path().and_then(|clang| compile(&clang, lld.as_deref())))
-                .or_else(|error| compile(Path::new("c++"), None).map_err(|_| error))
-        };
+        let build = || compile(self.source(), &[self.libraries()?, strings(self.flags())].concat(), output);
         build().context(
             "cannot build against LLVM 22's headers and libraries (on Debian, `apt install llvm-22-dev`)",
         )
     }
 
-    /// How to compile and link against this LLVM.
-    fn llvm_flags(self) -> Result<Vec<String>> {
-        let ask = |questions: &[&str]| -> Result<Vec<String>> {
-            let answer = run(Tool::LlvmConfig.command()?.args(questions))?;
-            Ok(answer.split_whitespace().map(String::from).collect())
-        };
-        let mut flags = ask(&["--cxxflags", "--ldflags"])?;
-        flags.push(format!("-Wl,-rpath,{}", ask(&["--libdir"])?.join(" ")));
-        // Some of LLVM's classes have more members with assertions.
-        flags.extend((ask(&["--assertion-mode"])? == ["OFF"]).then(|| "-DNDEBUG".into()));
+    /// What to link it with.
+    fn libraries(self) -> Result<Vec<String>> {
         let is_shared = ask(&["--shared-mode"])? == ["shared"];
         let statically = |components: &[&str]| {
             let libraries =
                 ask(&[&["--link-static", "--libs", "--system-libs"], components].concat());
             libraries.map(|all| all.iter().filter_map(|it| system_library(it)).collect())
         };
-        flags.extend(match self {
+        Ok(match self {
             // Only a static link lets a probe stand between two of LLVM's functions.
             Probe::CombinerOracle | Probe::CombinerProfiler => statically(&BACK_END)?,
             _ if is_shared => ask(&["--link-shared", "--libs"])?,
             // A static tool lends a plugin its own symbols.
             Probe::Subtarget => Vec::new(),
             Probe::Legality | Probe::Shuffle => statically(&BACK_END)?,
-        });
-        Ok(flags)
+        })
     }
+}
+
+/// Compiles `source`, which implements `added-rules.h`, to a library for the oracle's `-rules`.
+pub(crate) fn build_rules(source: &str, output: &Path) -> Result<()> {
+    compile(source, &strings(&["-O2", OPEN, SLIM, "-w", "-shared", "-fPIC", "-fno-plt"]), output)
+}
+
+fn compile(source: &str, own_flags: &[String], output: &Path) -> Result<()> {
+    let scratch = Scratch::new()?;
+    for (name, text) in HEADERS.into_iter().chain([("probe.cpp", source)]) {
+        fs::write(scratch.join(name), text)?;
+    }
+    let mut flags = ask(&["--cxxflags", "--ldflags"])?;
+    flags.push(format!("-Wl,-rpath,{}", ask(&["--libdir"])?.join(" ")));
+    // Some of LLVM's classes have more members with assertions.
+    flags.extend((ask(&["--assertion-mode"])? == ["OFF"]).then(|| "-DNDEBUG".into()));
+    let compile = |compiler: &Path, linker: Option<&Path>| {
+        let mut command = Limits::default().command(compiler)?;
+        command.arg(scratch.join("probe.cpp")).args(&flags).args(own_flags);
+        command.args(linker.map(|path| format!("--ld-path={}", path.display())));
+        run(command.env("TMPDIR", scratch.path()).arg("-o").arg(output)).map(drop)
+    };
+    // A build of LLVM may have no Clang, or one that compiles for AArch64 alone.
+    let lld = Tool::Lld.path().ok();
+    (Tool::ClangCxx.path().and_then(|clang| compile(&clang, lld.as_deref())))
+        .or_else(|error| compile(Path::new("c++"), None).map_err(|_| error))
+}
+
+/// The words of `llvm-config`'s answer.
+fn ask(questions: &[&str]) -> Result<Vec<String>> {
+    let answer = run(Tool::LlvmConfig.command()?.args(questions))?;
+    Ok(answer.split_whitespace().map(String::from).collect())
+}
+
+fn strings(words: &[&str]) -> Vec<String> {
+    words.iter().map(|word| word.to_string()).collect()
 }
 
 /// Names a library so that its development package is not needed, or drops one that no probe uses.

@@ -50,6 +50,25 @@ pub struct Counts {
     pub rules: BTreeMap<String, u64>,
 }
 
+/// One line of `-function-counts`.
+#[derive(Clone, Debug, Deserialize)]
+#[non_exhaustive]
+pub struct FunctionCounts {
+    /// The function's name.
+    pub function: String,
+    /// The short name of the pass.
+    pub pass: String,
+    /// The totals.
+    #[serde(flatten)]
+    pub counts: Counts,
+    /// By id, up to the last rule that was tried.
+    pub attempts: Vec<u64>,
+    /// Up to the last round that had any.
+    pub combines_by_round: Vec<u64>,
+    /// The firings after the first round.
+    pub late_rules: BTreeMap<String, u64>,
+}
+
 impl Report {
     /// Reads a report.
     pub fn parse(json: &str) -> Result<Report> {

@@ -193,6 +193,11 @@ impl Opcode {
         self.signature().types.into()
     }
 
+    /// Which of those types `operand` has, counting results, if it is a register with one.
+    pub fn type_index(self, operand: usize) -> Option<usize> {
+        char::from(self.signature().kind(operand)).to_digit(10).map(|index| index as usize)
+    }
+
     /// Whether it takes any number of operands.
     pub fn is_variadic(self) -> bool {
         self.signature().is_variadic

@@ -9,6 +9,8 @@ use std::collections::HashMap;
 pub struct Listing {
     /// The name of its rule.
     pub rule: String,
+    /// The file and line of that rule, once whoever knows them has put them here.
+    pub origin: Option<(String, usize)>,
     /// The opcode on which it is tried, such as `G_ADD`.
     pub root: String,
     /// The tests that come before the attempt is counted, since its neighbours have them too.
@@ -104,7 +106,7 @@ impl Table {
         let id = lines.pop()?.value(0)?.replace(|c: char| !c.is_ascii_digit(), "");
         let rule = self.rules.get(id.parse::<usize>().ok()?)?.clone();
         let root = root.value(1)?.rsplit(':').next()?.to_owned();
-        self.listings.push(Listing { rule, root, shared: lines, own, names });
+        self.listings.push(Listing { rule, origin: None, root, shared: lines, own, names });
         Some(())
     }
 }
