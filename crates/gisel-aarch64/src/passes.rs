@@ -62,7 +62,8 @@ impl PassName {
 
 /// Whether `name` is a rule of AArch64's own, which `Combine.td` lacks.
 pub fn is_own_rule(name: &str) -> bool {
-    static OWN: LazyLock<Vec<&str>> = LazyLock::new(|| rules::all().map(|rule| rule.name()).collect());
+    static OWN: LazyLock<Vec<&str>> =
+        LazyLock::new(|| rules::all().map(|rule| rule.name()).collect());
     OWN.contains(&name)
 }
 

@@ -180,6 +180,11 @@ impl Rule {
         self.entries().any(|entry| Executor::new(self.name, entry.clone()).needs_llvm())
     }
 
+    /// Whether only its name and id are left, after [`RuleSet::delete`](crate::RuleSet::delete).
+    pub fn is_deleted(&self) -> bool {
+        self.declared.is_none() && self.functions.is_empty()
+    }
+
     /// Whether both are clones of one declared rule.
     pub fn is_clone_of(&self, other: &Self) -> bool {
         let mut declared = self.declared.iter().zip(&other.declared);

@@ -104,12 +104,14 @@ impl RuleSet {
         self.match_table().of(root).iter().map(|it| (it.id, it.entry.as_deref()))
     }
 
-    /// The names of the rules that `selector` stands for, as in [`Self::set_enabled`].
+    /// The names of the rules that `selector` stands for, as in [`Self::set_enabled`], unless
+    /// they have been deleted.
     pub fn selected(&self, selector: &str) -> Vec<&'static str> {
         let ids = self.select(selector);
         let rules = self.table.iter().enumerate();
         rules
             .filter(|(id, _)| ids.as_ref().is_some_and(|ids| ids.contains(id)))
+            .filter(|it| !it.1.is_deleted())
             .map(|it| it.1.name())
             .collect()
     }

@@ -38,7 +38,8 @@ pub(crate) struct RuleWork {
 impl Bill {
     /// For `work`, done as `pass` is set up.
     pub fn of(pass: &Pass, work: &PassWork) -> Self {
-        let rules = pass.rules.iter().map(|(id, rule)| (price_name(rule), RuleWork::of(pass, id, work)));
+        let rules =
+            pass.rules.iter().map(|(id, rule)| (price_name(rule), RuleWork::of(pass, id, work)));
         let may_have_run =
             |it: &RuleWork| it.is_enabled && (it.is_hand_written || it.attempts + it.firings > 0.0);
         let has_policy = pass.requeue.is_some();

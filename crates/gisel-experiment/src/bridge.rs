@@ -7,17 +7,17 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use gisel_aarch64::PASSES;
-use gisel_combiner::{Context, Pass, Rule, RuleId, Screening, Stage};
+use gisel_combiner::{Context, Stage};
 use gisel_files::{Result, Source};
 use gisel_llvm::{Code, Compile, Edits, Oracle, Plan};
 use gisel_mir::{Function, PrintOptions};
 use rayon::prelude::*;
 
 use crate::corpus::llvm_pass;
-use crate::llc::disable_flag;
+use crate::handover::rule_for_llvm;
 use crate::measurement::Loop;
 use crate::mir_file::{FunctionEntry, MirFile};
+use crate::oracle_table::{lack, nearest_flags};
 use crate::outcome::LiveCode;
 use crate::pipeline::bitcode_flags;
 use crate::program::{MirInput, Program, Unit};
@@ -51,15 +51,17 @@ impl<'a> Bridge<'a> {
     }
 
     /// The compile that comes nearest to `setup` without any edit.
-    pub fn nearest(&self, setup: &Setup) -> Compile {
+    pub fn nearest(&self, setup: &Setup) -> Result<Compile> {
         let mut flags = bitcode_flags(self.program, self.unit);
-        flags.extend(self.stages().flat_map(|stage| nearest_flags(setup.pass(stage))));
+        for stage in self.stages() {
+            flags.extend(nearest_flags(setup.pass(stage))?);
+        }
         // Lists of rules are among those already.
         flags.extend(setup.llc_flags.iter().filter(|flag| !flag.contains("-rule=")).cloned());
         let loops = self.loops.iter().filter(|it| it.source == self.unit.name);
         let plan =
             Plan { fall_back: loops.map(|it| it.function.clone()).collect(), ..Plan::default() };
-        Compile { bitcode: self.bitcode.into(), flags, plan }
+        Ok(Compile { bitcode: self.bitcode.into(), flags, plan })
     }
 
     /// Adds to `compile` the edits that make it do as `setup` does, and returns its code.
@@ -94,7 +96,14 @@ impl<'a> Bridge<'a> {
             let Ok(original) = before.parse(entry) else { return Ok(None) };
             let mut ours = original.clone();
             let run = |context: Context<'_>| pass.run(&mut ours, context, None);
-            before.with_context(entry, run).map_err(|why| {
+            let ending = before.with_context(entry, run);
+            if ending
+                .as_ref()
+                .is_err_and(|why| rule_for_llvm(why).is_some() && lack(pass).is_none())
+            {
+                return Ok(None);
+            }
+            ending.map_err(|why| {
                 unsettled_error(
                     &setup.config,
                     &format!("{} in {}", entry.name(), self.unit.name),
@@ -124,46 +133,17 @@ fn printed(function: &Function) -> String {
     text
 }
 
-/// LLVM 22's pass at `stage`.
-pub(crate) fn stock(stage: Stage) -> Pass {
-    PASSES.iter().find(|it| it.stage == stage).expect("each stage has a pass").build()
-}
-
-/// The oracle's flags for the strategy of `pass`, and for those of LLVM's rules that it does not try.
-pub(crate) fn nearest_flags(pass: &Pass) -> Vec<String> {
-    let stock = stock(pass.stage);
-    let is_on = |rule: &Rule| {
-        pass.rules.iter().any(|(id, own)| own.name() == rule.name() && pass.rules.is_enabled(id))
-    };
-    let off =
-        stock.rules.iter().filter(|(id, rule)| matches!(id, RuleId::Table(_)) && !is_on(rule));
-    let off = off.map(|(id, _)| id.to_string()).collect::<Vec<_>>().join(",");
-    let strategy = format!("-strategy={}:{}", pass.stage.key(), pass.strategy);
-    [strategy]
-        .into_iter()
-        .chain((!off.is_empty()).then(|| disable_flag(stock.name, &off)))
-        .collect()
-}
-
 /// Why LLVM's own combiners cannot do the work of `setup` at `stages`, if they cannot.
 pub(crate) fn inexpressible(setup: &Setup, stages: &[Stage]) -> Option<String> {
     if !setup.switches.is_empty() {
         return Some(format!("LLVM 22 has no switch {}", setup.switches.join(", ")));
     }
     stages.iter().find_map(|&stage| {
-        let names = |it: &Pass| {
-            it.rules.rules().iter().map(|rule| rule.name().to_owned()).collect::<Vec<_>>()
-        };
-        let pass = setup.pass(stage);
-        let lack = if pass.requeue.is_some() {
-            "its requeue policy"
-        } else if pass.screening != Screening::None {
-            "its screening of rules"
-        } else if names(pass) != names(&stock(stage)) {
-            "its rules"
-        } else {
-            return None;
-        };
-        Some(format!("{} under {}: LLVM 22 lacks {lack}", stage.key(), setup.config))
+        Some(format!(
+            "{} under {}: LLVM 22 lacks {}",
+            stage.key(),
+            setup.config,
+            lack(setup.pass(stage))?
+        ))
     })
 }

@@ -1,6 +1,7 @@
 //! The text of a configuration.
 
 use std::fmt;
+use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use gisel_aarch64::PASSES;
@@ -13,8 +14,11 @@ use gisel_files::{Error, Result};
 /// |---|---|
 /// | `single-round`, `1:basic:1` | The strategy of every pass |
 /// | `pre=single-round` | The strategy of one pass: `o0`, `pre`, `post` or `lowering` |
-/// | `disable=copy_prop+61-63` | Rules off, by name, id or range; also `enable=` and `only=` |
+/// | `my.td`, `post=my.td` | The rules of a file of TableGen, on |
+/// | `disable=copy_prop+61-63` | Rules off, by name, group, id or range; also `enable=`, `only=` and `delete=` |
 /// | `post.disable=25` | The same in one pass |
+/// | `move=RULE:post`, `post.move=RULE` | Rules into another pass |
+/// | `before=RULE:OTHER` | One rule ahead of another |
 /// | `cache=two-level` | The cache policy |
 /// | Any other name | A switch of the [`Catalog`](crate::Catalog) |
 ///
@@ -36,6 +40,9 @@ pub(crate) enum Setting {
     Word(String),
     Strategy(Stage, String),
     Rules(Option<Stage>, Verb, Vec<String>),
+    /// The first is tried before the second.
+    Before(Option<Stage>, [String; 2]),
+    File(Option<Stage>, PathBuf),
     Cache(String),
 }
 
@@ -44,10 +51,18 @@ pub(crate) enum Verb {
     Disable,
     Enable,
     Only,
+    Delete,
+    /// Its pass is where they go.
+    Move,
 }
 
-const VERBS: [(&str, Verb); 3] =
-    [("disable", Verb::Disable), ("enable", Verb::Enable), ("only", Verb::Only)];
+const VERBS: [(&str, Verb); 5] = [
+    ("disable", Verb::Disable),
+    ("enable", Verb::Enable),
+    ("only", Verb::Only),
+    ("delete", Verb::Delete),
+    ("move", Verb::Move),
+];
 
 /// `llvm`, which changes nothing.
 impl Default for Config {
@@ -59,7 +74,22 @@ impl Default for Config {
 impl Config {
     /// Whether it turns any rule off or on.
     pub fn switches_rules(&self) -> bool {
-        self.settings.iter().any(|setting| matches!(setting, Setting::Rules(..)))
+        let switches = |it: &Setting| {
+            matches!(it, Setting::Rules(_, Verb::Disable | Verb::Enable | Verb::Only, _))
+        };
+        self.settings.iter().any(switches)
+    }
+
+    /// The configuration that turns the rules of `file` on: all in the pass at `scope`, if there is one.
+    pub fn of_file(file: &Path, scope: Option<Stage>) -> Self {
+        Self { settings: vec![Setting::File(scope, file.into())] }
+    }
+
+    /// The files of TableGen that it reads.
+    pub fn files(&self) -> impl Iterator<Item = &Path> {
+        self.settings
+            .iter()
+            .filter_map(|it| if let Setting::File(_, path) = it { Some(&**path) } else { None })
     }
 
     /// What repeats of `--strategy` mean. Each is in the oracle's form, or is a configuration.
@@ -97,12 +127,12 @@ impl Setting {
     fn parse(text: &str) -> Result<Self> {
         let unknown = || {
             Error::Usage(format!(
-                "`{text}` is not a setting: use STRATEGY, PASS=STRATEGY, disable=RULE+RULE, \
-                 enable=RULE, only=RULE, PASS.disable=RULE or cache=POLICY, where PASS is o0, pre, \
-                 post or lowering"
+                "`{text}` is not a setting: use FILE.td, STRATEGY, PASS=STRATEGY, disable=RULE+RULE, \
+                 enable=RULE, only=RULE, delete=RULE, PASS.disable=RULE, move=RULE:PASS, \
+                 before=RULE:RULE or cache=POLICY, where PASS is o0, pre, post or lowering"
             ))
         };
-        let Some((key, value)) = text.split_once('=') else {
+        let Some((key, value)) = text.split_once('=').filter(|_| !is_rule_file(text)) else {
             // In `disable=61,62`, the 62 must not pass for a number of rounds.
             let is_ids = text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'-');
             return if is_ids { Err(unknown()) } else { Ok(Self::word(text)) };
@@ -116,7 +146,18 @@ impl Setting {
             _ if value.is_empty() => Err(unknown()),
             (Some(stage), _) => Ok(Self::Strategy(stage, value.into())),
             (_, Some(&(_, verb))) => {
-                Ok(Self::Rules(scope, verb, value.split('+').map(|it| it.trim().into()).collect()))
+                let (rules, scope) = match value.rsplit_once(':').filter(|_| verb == Verb::Move) {
+                    Some((rules, to)) => (
+                        rules,
+                        Some(stage(to.trim()).filter(|_| scope.is_none()).ok_or_else(unknown)?),
+                    ),
+                    None => (value, scope),
+                };
+                Ok(Self::Rules(scope, verb, rules.split('+').map(|it| it.trim().into()).collect()))
+            }
+            _ if verb == "before" => {
+                let (first, second) = value.split_once(':').ok_or_else(unknown)?;
+                Ok(Self::Before(scope, [first, second].map(|it| it.trim().into())))
             }
             _ if key == "cache" => Ok(Self::Cache(value.into())),
             _ => Err(unknown()),
@@ -125,9 +166,20 @@ impl Setting {
 
     /// Reads the oracle's `PASS:STRATEGY` too.
     fn word(text: &str) -> Self {
+        if is_rule_file(text) {
+            let scoped = text
+                .split_once(['=', ':'])
+                .and_then(|(key, path)| Some((stage(key.trim())?, path.trim())));
+            return Self::File(scoped.map(|it| it.0), scoped.map_or(text, |it| it.1).into());
+        }
         let scoped = text.split_once(':').and_then(|(key, rest)| Some((stage(key)?, rest)));
         scoped.map_or_else(|| Self::Word(text.into()), |(at, rest)| Self::Strategy(at, rest.into()))
     }
+}
+
+/// Whether `name` ends in `.td`.
+pub fn is_rule_file(name: impl AsRef<Path>) -> bool {
+    name.as_ref().extension().is_some_and(|extension| extension.eq_ignore_ascii_case("td"))
 }
 
 fn stage(key: &str) -> Option<Stage> {
@@ -146,6 +198,14 @@ impl fmt::Display for Setting {
             Self::Word(word) => f.write_str(word),
             Self::Strategy(stage, choice) => write!(f, "{}={choice}", stage.key()),
             Self::Cache(policy) => write!(f, "cache={policy}"),
+            Self::File(scope, path) => {
+                scope.iter().try_for_each(|stage| write!(f, "{}=", stage.key()))?;
+                path.display().fmt(f)
+            }
+            Self::Before(scope, [first, second]) => {
+                scope.iter().try_for_each(|stage| write!(f, "{}.", stage.key()))?;
+                write!(f, "before={first}:{second}")
+            }
             Self::Rules(scope, verb, rules) => {
                 scope.iter().try_for_each(|stage| write!(f, "{}.", stage.key()))?;
                 write!(f, "{}={}", VERBS[*verb as usize].0, rules.join("+"))
@@ -163,6 +223,8 @@ mod tests {
         for (typed, shown) in [
             ("single-round", "single-round"),
             ("1:single:", "1:single:"),
+            ("a=b/my.td, post = my.TD,pre:my.td", "a=b/my.td,post=my.TD,pre=my.td"),
+            ("move=a+b:post,pre.before=a:b,delete=c", "post.move=a+b,pre.before=a:b,delete=c"),
             ("pre:0:dce:1, post = llvm", "pre=0:dce:1,post=llvm"),
             ("post.only=copy_prop + 3-5,enable=*", "post.only=copy_prop+3-5,enable=*"),
         ] {
@@ -174,7 +236,16 @@ mod tests {
 
     #[test]
     fn slips_are_refused() {
-        for text in ["", "llvm,", "disable=61,62", "disable=", "mid=llvm", "pre.cache=keyed"] {
+        for text in [
+            "",
+            "llvm,",
+            "disable=61,62",
+            "disable=",
+            "mid=llvm",
+            "pre.cache=keyed",
+            "before=a",
+            "move=a:mid",
+        ] {
             assert!(text.parse::<Config>().is_err(), "{text}");
         }
     }

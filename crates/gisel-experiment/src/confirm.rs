@@ -20,9 +20,10 @@ pub use self::cache::ConfirmedCache;
 pub use self::figures::{Combiners, ConfirmedCompile, ConfirmedPass, Interval};
 pub(crate) use self::sample::{Member, Sample};
 use self::whole::Whole;
-use crate::bridge::{Bridge, inexpressible, nearest_flags};
+use crate::bridge::{Bridge, inexpressible};
 use crate::comparison::{Comparison, Row};
 use crate::complaint::complaint;
+use crate::oracle_table::nearest_flags;
 use crate::program::Program;
 use crate::setup::Setup;
 
@@ -55,9 +56,10 @@ impl Confirmation {
         let (stages, [old, new]) = (Program::stages(programs), setups);
         let lacks: Vec<_> = setups.iter().filter_map(|it| inexpressible(it, &stages)).collect();
         let caches_differ = old.policy.name() != new.policy.name();
-        let is_same =
-            |stage: &_| nearest_flags(old.pass(*stage)) == nearest_flags(new.pass(*stage));
-        if !caches_differ || !lacks.is_empty() || !stages.iter().all(is_same) {
+        let flags = |setup: &Setup| {
+            stages.iter().map(|it| nearest_flags(setup.pass(*it))).collect::<Result<Vec<_>>>()
+        };
+        if !caches_differ || !lacks.is_empty() || flags(old)? != flags(new)? {
             let progress = progress::work(programs.len() as u64);
             let results = &comparison.sides()[1].programs;
             for ((program, row), result) in programs.iter().zip(comparison.rows()).zip(results) {

@@ -35,9 +35,10 @@ impl LlvmRun {
             (nearest_flags(pass), oracle.join().expect("it does not panic"))
         });
         let flags = [level, target_flags(target), own_flags?].concat();
-        let (output, counts) = oracle?.combine(llvm_pass(pass.stage), &flags, mir).map_err(|error| {
-            Loop::find(&brief(&error)).map_or(Error::Tool(error), |it| loop_error(pass, &it))
-        })?;
+        let (output, counts) =
+            oracle?.combine(llvm_pass(pass.stage), &flags, mir).map_err(|error| {
+                Loop::find(&brief(&error)).map_or(Error::Tool(error), |it| loop_error(pass, &it))
+            })?;
         let counters = counts.into_iter().map(|it| (it.function.clone(), counters(pass, it)));
         Ok(Self { output: Source::new("LLVM's output", output), counters: counters.collect() })
     }
@@ -56,7 +57,10 @@ impl LlvmRun {
     pub fn functions(&self, target: &TargetOptions) -> Result<HashMap<String, Function>> {
         let invalid = |error| self.output.error(&error);
         let file = MirFile::read(self.output.text(), target).map_err(invalid)?;
-        file.functions().iter().map(|it| Ok((it.name().into(), file.parse(it).map_err(invalid)?))).collect()
+        file.functions()
+            .iter()
+            .map(|it| Ok((it.name().into(), file.parse(it).map_err(invalid)?)))
+            .collect()
     }
 }
 
@@ -75,7 +79,13 @@ type SharedRun = std::result::Result<Arc<(LlvmRun, HashMap<String, Function>)>, 
 impl LlvmRuns {
     /// The run of `pass`, which is known by its address, and the functions that it made.
     pub fn get(&self, pass: &Pass, mir: &str, target: &TargetOptions) -> SharedRun {
-        let cell = self.0.lock().expect("nothing panics under it").entry(std::ptr::from_ref(pass).addr()).or_default().clone();
+        let cell = self
+            .0
+            .lock()
+            .expect("nothing panics under it")
+            .entry(std::ptr::from_ref(pass).addr())
+            .or_default()
+            .clone();
         let run = || {
             let run = LlvmRun::new(pass, mir, target)?;
             run.functions(target).map(|functions| Arc::new((run, functions)))
@@ -86,11 +96,14 @@ impl LlvmRuns {
 
 fn counters(pass: &Pass, llvms: FunctionCounts) -> Counters {
     let firings = |counts: &BTreeMap<String, u64>| {
-        BTreeMap::from_iter(counts.iter().filter_map(|(key, count)| Some((firing(pass, key)?, *count))))
+        BTreeMap::from_iter(
+            counts.iter().filter_map(|(key, count)| Some((firing(pass, key)?, *count))),
+        )
     };
     let mut counters = Counters::default();
     (counters.rounds, counters.visits) = (llvms.counts.rounds, llvms.counts.visits);
-    (counters.firings, counters.late_firings) = (firings(&llvms.counts.rules), firings(&llvms.late_rules));
+    (counters.firings, counters.late_firings) =
+        (firings(&llvms.counts.rules), firings(&llvms.late_rules));
     counters.late_functions = u64::from(!llvms.late_rules.is_empty());
     (counters.attempts, counters.combines_by_round) = (llvms.attempts, llvms.combines_by_round);
     counters.attempts.resize(pass.rules.rules().len(), 0);
@@ -106,7 +119,8 @@ fn firing(pass: &Pass, key: &str) -> Option<Firing> {
 }
 
 fn loop_error(pass: &Pass, found: &Loop) -> Error {
-    let named = |key: &String| Some(format!("{} ({key})", pass.rules.rule(firing(pass, key)?.rule).name()));
+    let named =
+        |key: &String| Some(format!("{} ({key})", pass.rules.rule(firing(pass, key)?.rule).name()));
     Error::Loop(format!(
         "in LLVM, {} does not settle on {}: these rules undo each other: {}",
         pass.name,

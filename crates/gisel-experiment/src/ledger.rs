@@ -173,7 +173,9 @@ impl LedgerRow {
         let has_part =
             |it: &&Loop| it.rules.iter().any(|rule| rule.split(' ').next() == Some(self.rule));
         let loops = loops.iter().filter(has_part).count() as u64;
-        let is_at_fault = loops > 0 && setup.switches.iter().any(|added| added == self.rule);
+        let is_added = setup.switches.iter().any(|added| added == self.rule)
+            || setup.placed.iter().any(|it| it.1 == self.rule);
+        let is_at_fault = loops > 0 && is_added;
         Self { loops, verdict: if is_at_fault { Worth::Loops } else { self.verdict }, ..self }
     }
 

@@ -53,7 +53,7 @@ pub use calibration::{Calibration, calibrate};
 pub use catalog::Catalog;
 pub use change::{Change, Estimate, geometric_mean, percent};
 pub use comparison::{Comparison, Figures, LiveInstrs, OneSidedLoops, Row};
-pub use config::Config;
+pub use config::{Config, is_rule_file};
 pub use confirm::{
     Budget, Combiners, Confirmation, ConfirmedCache, ConfirmedCompile, ConfirmedPass, Interval,
 };

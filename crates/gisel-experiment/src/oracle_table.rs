@@ -5,8 +5,8 @@ mod library;
 use gisel_aarch64::{PASSES, is_own_rule};
 use gisel_combiner::{Pass, Rule, RuleId, Screening, Stage};
 use gisel_files::{Error, Result};
-use gisel_llvm::cache::Cache;
 use gisel_llvm::Failure;
+use gisel_llvm::cache::Cache;
 use gisel_mir::Opcode;
 use gisel_pattern::{Listing, Table};
 
@@ -48,7 +48,7 @@ fn origin(rule: &Rule, stock: &Pass) -> Origin {
 pub(crate) fn lack(pass: &Pass) -> Option<String> {
     let stock = stock(pass.stage);
     let is_lacking = |(id, rule): &(RuleId, &Rule)| match origin(rule, &stock) {
-        _ if matches!(id, RuleId::HandWritten(_)) || rule.roots().next().is_none() => false,
+        _ if matches!(id, RuleId::HandWritten(_)) || rule.is_deleted() => false,
         Origin::Stock(own) => own != *id || !stock.rules.rule(own).is_clone_of(rule),
         origin => origin == Origin::Lab,
     };
@@ -65,7 +65,8 @@ pub(crate) fn lack(pass: &Pass) -> Option<String> {
 pub(crate) fn nearest_flags(pass: &Pass) -> Result<Vec<String>> {
     let (stock, key) = (stock(pass.stage), pass.stage.key());
     let origins = Vec::from_iter(pass.rules.rules().iter().map(|rule| origin(rule, &stock)));
-    let origin = |id| if let RuleId::Table(id) = id { origins[usize::from(id)] } else { Origin::Lab };
+    let origin =
+        |id| if let RuleId::Table(id) = id { origins[usize::from(id)] } else { Origin::Lab };
     let moved = match origins.contains(&Origin::Moved) {
         true => tablegen::table_of(pass)?,
         false => Table::default(),
@@ -98,7 +99,8 @@ pub(crate) fn nearest_flags(pass: &Pass) -> Result<Vec<String>> {
         }
     }
     if !added.is_empty() {
-        let library = Cache::open()?.rule_library(&library::source(&added)).map_err(compile_error)?;
+        let library =
+            Cache::open()?.rule_library(&library::source(&added)).map_err(compile_error)?;
         flags.push(format!("-rules={key}={}", library.display()));
     }
 
@@ -117,7 +119,10 @@ fn compile_error(error: anyhow::Error) -> Error {
     match error.downcast_ref::<Failure>().filter(|it| it.stderr.contains(" error: ")) {
         Some(failure) => {
             let lines = failure.stderr.lines().filter(|line| line.contains(" error: ")).take(5);
-            Error::Input(format!("a rule's C++ does not compile\n{}", lines.collect::<Vec<_>>().join("\n")))
+            Error::Input(format!(
+                "a rule's C++ does not compile\n{}",
+                lines.collect::<Vec<_>>().join("\n")
+            ))
         }
         None => Error::Tool(error),
     }

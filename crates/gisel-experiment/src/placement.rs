@@ -33,7 +33,9 @@ pub struct Placement {
 impl Placement {
     /// The places of the rule `name` in `pass`.
     pub(crate) fn of(pass: &Pass, name: &str) -> Vec<Self> {
-        let Some(rule) = pass.rules.id_of(name).map(|id| pass.rules.rule(id)) else { return Vec::new() };
+        let Some(rule) = pass.rules.id_of(name).map(|id| pass.rules.rule(id)) else {
+            return Vec::new();
+        };
         let stock = stock(pass.stage);
         let place = |root: Opcode| {
             let [mut yields_to, mut overtakes] = rivals(pass, rule, root).unwrap_or_default();
@@ -74,7 +76,9 @@ fn may_compete(first: &Rule, second: &Rule, root: Opcode) -> bool {
         let all = rule.declaration()?.clauses.iter().flat_map(|clause| &clause.patterns);
         Some(all.filter(move |pattern| pattern.opcodes.contains(&root)))
     }
-    let Some((mut ours, theirs)) = patterns(first, root).zip(patterns(second, root)) else { return true };
+    let Some((mut ours, theirs)) = patterns(first, root).zip(patterns(second, root)) else {
+        return true;
+    };
     ours.any(|own| theirs.clone().any(|other| may_overlap(own, other)))
 }
 
@@ -85,7 +89,11 @@ fn may_overlap(first: &Pattern, second: &Pattern) -> bool {
         (Shape::Literal(a), Shape::Literal(b)) => (a ^ b) & 1 == 0,
         (Shape::Inst(_, inst), Shape::Literal(_) | Shape::Constant(_))
         | (Shape::Literal(_) | Shape::Constant(_), Shape::Inst(_, inst)) => {
-            let makers = [gisel_pattern::Value::CASTS, gisel_pattern::Value::VECTORS, &[Opcode::Constant, Opcode::Fconstant]];
+            let makers = [
+                gisel_pattern::Value::CASTS,
+                gisel_pattern::Value::VECTORS,
+                &[Opcode::Constant, Opcode::Fconstant],
+            ];
             inst.opcodes.iter().any(|opcode| makers.concat().contains(opcode))
         }
         _ => true,
@@ -99,15 +107,22 @@ impl fmt::Display for Placement {
         let Self { pass, rule, root, .. } = self;
         let lists = [("yields to", &self.yields_to), ("overtakes", &self.overtakes)];
         let lists = lists.iter().filter(|it| !it.1.is_empty());
-        let lists = Vec::from_iter(lists.map(|(verb, rules)| format!("{verb} {}", rules.join(", "))));
+        let lists =
+            Vec::from_iter(lists.map(|(verb, rules)| format!("{verb} {}", rules.join(", "))));
         match (self.replaces, lists.join(", and ")) {
-            (true, lists) if lists.is_empty() => write!(f, "In {pass}, {rule} keeps its place on {root}."),
+            (true, lists) if lists.is_empty() => {
+                write!(f, "In {pass}, {rule} keeps its place on {root}.")
+            }
             (true, lists) => write!(f, "In {pass}, on {root}, {rule} now {lists}."),
-            (false, lists) if lists.is_empty() => write!(f, "In {pass}, {rule} has no rival on {root}."),
+            (false, lists) if lists.is_empty() => {
+                write!(f, "In {pass}, {rule} has no rival on {root}.")
+            }
             (false, lists) => write!(f, "In {pass}, on {root}, {rule} {lists}."),
         }?;
         if self.is_run_by_llvm {
-            f.write_str(" Its C++ is beyond the lab, so real LLVM runs each function that reaches it.")?;
+            f.write_str(
+                " Its C++ is beyond the lab, so real LLVM runs each function that reaches it.",
+            )?;
         }
         Ok(())
     }

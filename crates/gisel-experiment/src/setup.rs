@@ -4,6 +4,7 @@ use gisel_combiner::{Level, Pass, Stage};
 use gisel_subtarget::{Costs, KeyFormat, NamedPolicy};
 
 use crate::config::Config;
+use crate::placement::Placement;
 
 /// Rules 61 to 63 of the pre-legalizer pass, which rule 105 undoes for ever at level `basic`.
 const LOOPING_RULES: [&str; 3] = ["narrow_binop_and", "narrow_binop_or", "narrow_binop_xor"];
@@ -24,6 +25,8 @@ pub struct Setup {
     pub cache_costs: Costs,
     /// The switches that are on, and the rules that were added.
     pub switches: Vec<String>,
+    /// The rules that were read from TableGen, moved, or put before another, each with its pass.
+    pub placed: Vec<(Stage, &'static str)>,
     /// As in the catalog.
     pub(crate) llc_flags: Vec<String>,
     pub(crate) avoids_loops: bool,
@@ -36,6 +39,36 @@ impl Setup {
     /// If it was taken out of [`Self::passes`].
     pub fn pass(&self, stage: Stage) -> &Pass {
         self.passes.iter().find(|pass| pass.stage == stage).expect("each stage has a pass")
+    }
+
+    /// Where those of [`Self::placed`] stand that are in the passes at `stages`.
+    pub fn placements(&self, stages: &[Stage]) -> Vec<Placement> {
+        let placed = self.placed.iter().filter(|(stage, _)| stages.contains(stage));
+        placed.flat_map(|(stage, name)| Placement::of(self.pass(*stage), name)).collect()
+    }
+
+    /// What a report says of those: their places, and which are in no pass that runs.
+    pub fn placement_notes(&self, stages: &[Stage]) -> Vec<String> {
+        let runs = |name| self.placed.iter().any(|it| it.1 == name && stages.contains(&it.0));
+        let idle = self.placed.iter().filter(|it| !runs(it.1));
+        let idle = idle
+            .map(|(stage, name)| format!("{name} is in {}, which does not run here.", stage.key()));
+        self.placements(stages).iter().map(Placement::to_string).chain(idle).collect()
+    }
+
+    /// Turns off the rules whose C++ only LLVM can run, and returns their names.
+    pub fn leave_out_llvms_rules(&mut self) -> Vec<&'static str> {
+        let mut left_out = Vec::new();
+        for pass in &mut self.passes {
+            let on = pass
+                .rules
+                .iter()
+                .filter(|(id, rule)| pass.rules.is_enabled(*id) && rule.needs_llvm());
+            let names = Vec::from_iter(on.map(|(_, rule)| rule.name()));
+            names.iter().for_each(|name| _ = pass.rules.set_enabled(name, false));
+            left_out.extend(names);
+        }
+        left_out
     }
 
     /// Whether the pre-legalizer pass is one of `stages`, and at level `basic`, where rules 61 to

@@ -66,7 +66,7 @@ pub fn write_objects(program: &Program, setup: &Setup, directory: &Path) -> Resu
     let bridges =
         bridges.ok_or_else(|| Error::Input(format!("{} has no bitcode", program.name)))?;
     let write = |(number, bridge): (usize, &Bridge<'_>)| {
-        let mut compile = bridge.nearest(setup);
+        let mut compile = bridge.nearest(setup)?;
         bridge.follow(&oracle, &mut compile, setup)?;
         oracle.write_object(&compile, &directory.join(format!("{number}.o")))?;
         Ok(compile.plan.edits.values().map(|edits| edits.len()).sum::<usize>())
@@ -159,7 +159,7 @@ impl Job<'_> {
         setup: &Setup,
         side: usize,
     ) -> Result<Code> {
-        let mut compile = bridge.nearest(setup);
+        let mut compile = bridge.nearest(setup)?;
         let outcomes: Vec<_> = self.files(side).map(|file| &file.functions).collect();
         // An idea may also act on what only an earlier pass's change gives it.
         let own_build = || std::env::current_exe().and_then(|it| it.metadata()?.modified()).ok();

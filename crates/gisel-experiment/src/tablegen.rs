@@ -17,7 +17,11 @@ const MAX_FILE_BYTES: usize = 1 << 20;
 ///
 /// All are for `scope`, if there is one. Otherwise a rule is for each of `passes` that has one of its
 /// name, or else for the pre-legalizer pass.
-pub(crate) fn read(path: &Path, scope: Option<Stage>, passes: &[Pass]) -> Result<Vec<(Stage, Rule)>> {
+pub(crate) fn read(
+    path: &Path,
+    scope: Option<Stage>,
+    passes: &[Pass],
+) -> Result<Vec<(Stage, Rule)>> {
     let source = Source::read(path)?;
     if source.text().len() > MAX_FILE_BYTES {
         return Err(Error::Input(format!("{} is over the limit of 1 MiB", source.name())));
@@ -29,7 +33,8 @@ pub(crate) fn read(path: &Path, scope: Option<Stage>, passes: &[Pass]) -> Result
     let of_pass = |pass: &Pass| {
         let new_rules_but = (pass.stage == home).then_some(&ported[..]);
         let names = &rule_names(pass);
-        let (mut table, own) = generate(Request { file: Some(file), names, new_rules_but, prelude: "" })?;
+        let (mut table, own) =
+            generate(Request { file: Some(file), names, new_rules_but, prelude: "" })?;
         if own.is_empty() {
             return Err(Error::Input(format!("{} defines no GICombineRule", source.name())));
         }
@@ -38,12 +43,22 @@ pub(crate) fn read(path: &Path, scope: Option<Stage>, passes: &[Pass]) -> Result
             listing.origin = Some((source.name().into(), line(&listing.rule)));
         }
         let rule = |name: &String| {
-            let refusal = |why| Error::Input(format!("{}:{}:1: cannot run {name}: {why}", source.name(), line(name)));
-            Ok((pass.stage, Rule::of_entries(name.clone().leak(), table.entries(name).map_err(refusal)?)))
+            let refusal = |why| {
+                Error::Input(format!(
+                    "{}:{}:1: cannot run {name}: {why}",
+                    source.name(),
+                    line(name)
+                ))
+            };
+            Ok((
+                pass.stage,
+                Rule::of_entries(name.clone().leak(), table.entries(name).map_err(refusal)?),
+            ))
         };
         table.rules.iter().filter(|name| own.contains(name)).map(rule).collect()
     };
-    let concerned = passes.par_iter().filter(|it| it.stage == home || (scope.is_none() && has_port(it)));
+    let concerned =
+        passes.par_iter().filter(|it| it.stage == home || (scope.is_none() && has_port(it)));
     let all: Vec<Result<Vec<_>>> = concerned.map(of_pass).collect();
     Ok(all.into_iter().collect::<Result<Vec<_>>>()?.concat())
 }
@@ -63,20 +78,22 @@ pub(crate) fn table_of(pass: &Pass) -> Result<Table> {
 
 /// By id, without those that have been deleted.
 fn rule_names(pass: &Pass) -> Vec<&'static str> {
-    pass.rules.rules().iter().filter(|rule| rule.roots().next().is_some()).map(Rule::name).collect()
+    pass.rules.rules().iter().filter(|rule| !rule.is_deleted()).map(Rule::name).collect()
 }
 
 /// The table, and the names of the file's own rules.
 fn generate(request: Request<'_>) -> Result<(Table, Vec<String>)> {
     let defined = request.file.as_ref().map(RuleFile::definitions).unwrap_or_default();
-    let is_free = |opcode: &&Opcode| opcode.is_aarch64() && defined.iter().all(|it| it.0 != opcode.name());
+    let is_free =
+        |opcode: &&Opcode| opcode.is_aarch64() && defined.iter().all(|it| it.0 != opcode.name());
     let prelude = &String::from_iter(Opcode::ALL.iter().filter(is_free).map(|it| definition(*it)));
-    let Generated { text, own_rules } =
-        tablegen::generate(Request { prelude, ..request }).map_err(|error| match error.downcast() {
+    let Generated { text, own_rules } = tablegen::generate(Request { prelude, ..request })
+        .map_err(|error| match error.downcast() {
             Ok(Refusal(message)) => Error::Input(message),
             Err(error) => Error::Tool(error),
         })?;
-    let table = Table::read(&text).ok_or_else(|| anyhow::anyhow!("llvm-tblgen's table is not laid out as LLVM 22's"))?;
+    let table = Table::read(&text)
+        .ok_or_else(|| anyhow::anyhow!("llvm-tblgen's table is not laid out as LLVM 22's"))?;
     Ok((table, own_rules))
 }
 
@@ -85,7 +102,8 @@ fn definition(opcode: Opcode) -> String {
     let mut lists = [String::new(), String::new()];
     for operand in 0..opcode.result_count() + opcode.input_count() {
         let list = &mut lists[usize::from(operand >= opcode.result_count())];
-        let ty = opcode.type_index(operand).map_or("unknown".into(), |index| format!("type{index}"));
+        let ty =
+            opcode.type_index(operand).map_or("unknown".into(), |index| format!("type{index}"));
         let separator = if list.is_empty() { "" } else { ", " };
         write!(list, "{separator}{ty}:$op{operand}").expect("a String accepts any text");
     }

@@ -10,10 +10,11 @@ use gisel_report::noise::{LANES, Race, lanes_in_turn};
 use gisel_report::progress;
 use serde::Serialize;
 
-use crate::bridge::{Bridge, inexpressible, nearest_flags};
+use crate::bridge::{Bridge, inexpressible};
 use crate::comparison::Comparison;
 use crate::confirm::Budget;
 use crate::corpus::llvm_pass;
+use crate::oracle_table::nearest_flags;
 use crate::pipeline::ask_each;
 use crate::program::Program;
 use crate::setup::Setup;
@@ -81,9 +82,10 @@ impl Timing {
         let mut timers = Vec::new();
         for (program, (_, result)) in programs.iter().zip(comparison.pairs()) {
             let own = match Bridge::all(program, &result.loops) {
-                Some(bridges) => {
-                    bridges.iter().map(|it| from_bitcode(oracle, it, setups)).collect()
-                }
+                Some(bridges) => bridges
+                    .iter()
+                    .map(|it| from_bitcode(oracle, it, setups))
+                    .collect::<Result<_>>()?,
                 None => from_mir(oracle, cache, program, setups)?,
             };
             timers.extend((result.functions() > 0).then_some((program, own)));
@@ -111,10 +113,14 @@ impl Timing {
     }
 }
 
-fn from_bitcode<'a>(oracle: &'a Oracle, bridge: &Bridge<'_>, setups: [&Setup; 2]) -> Timer<'a> {
-    let compiles = setups.map(|setup| bridge.nearest(setup));
+fn from_bitcode<'a>(
+    oracle: &'a Oracle,
+    bridge: &Bridge<'_>,
+    setups: [&Setup; 2],
+) -> Result<Timer<'a>> {
+    let compiles = [bridge.nearest(setups[0])?, bridge.nearest(setups[1])?];
     let passes: Vec<_> = bridge.stages().map(llvm_pass).collect();
-    Box::new(move |side| Ok(oracle.time(&compiles[side], &passes)?.into()))
+    Ok(Box::new(move |side| Ok(oracle.time(&compiles[side], &passes)?.into())))
 }
 
 fn from_mir<'a>(
@@ -126,7 +132,8 @@ fn from_mir<'a>(
     let inputs: Vec<_> = program.inputs().filter(|(_, input)| !input.stages.is_empty()).collect();
     ask_each(program, &inputs, cache, |_, input, flags, mir: &Path| {
         let (stage, mir) = (input.stages[0], mir.to_owned());
-        let flags = setups.map(|setup| [flags, &nearest_flags(setup.pass(stage))].concat());
+        let [old, new] = setups.map(|setup| nearest_flags(setup.pass(stage)));
+        let flags = [old?, new?].map(|own| [flags, &own].concat());
         let timer =
             move |side: usize| Ok(vec![oracle.time_alone(llvm_pass(stage), &flags[side], &mir)?]);
         Ok(Box::new(timer) as Timer<'_>)

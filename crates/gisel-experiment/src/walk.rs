@@ -5,7 +5,7 @@ use std::collections::HashSet;
 use std::fmt::Display;
 use std::sync::OnceLock;
 
-use gisel_combiner::{Context, Counters, Unsettled};
+use gisel_combiner::{Context, Counters, Pass, Unsettled};
 use gisel_cost::PassWork;
 use gisel_files::{Error, Result, Source, warn};
 use gisel_mir::Function;
@@ -13,6 +13,7 @@ use gisel_report::progress::{self, ProgressBar};
 use gisel_subtarget::Warning;
 use rayon::prelude::*;
 
+use crate::handover::{LlvmRuns, rule_for_llvm};
 use crate::measurement::Loop;
 use crate::mir_file::{FunctionEntry, MirFile};
 use crate::program::{MirInput, Program, Unit};
@@ -30,6 +31,7 @@ pub(crate) struct OpenFile<'a> {
     pub input: &'a MirInput,
     pub source: &'a Source,
     pub mir: &'a MirFile<'a>,
+    llvm_runs: LlvmRuns,
     progress: &'a ProgressBar,
     bytes: u64,
 }
@@ -123,8 +125,17 @@ impl Job<'_> {
         let source = &*input.text.read()?;
         let mir =
             &MirFile::read(source.text(), &input.target).map_err(|error| source.error(&error))?;
-        let part =
-            visit(&OpenFile { program, unit_number, unit, input, source, mir, progress, bytes })?;
+        let part = visit(&OpenFile {
+            program,
+            unit_number,
+            unit,
+            input,
+            source,
+            mir,
+            llvm_runs: LlvmRuns::default(),
+            progress,
+            bytes,
+        })?;
         Ok((part, mir.warnings().iter().map(|it| (it.clone(), source.name().into())).collect()))
     }
 }
@@ -186,15 +197,62 @@ impl Subject<'_> {
 
     /// Runs the file's passes on a copy of the function, as `setup` has them.
     pub fn combine(&self, setup: &Setup) -> std::result::Result<Combined, Loop> {
-        let mut function = self.function.clone();
+        let mut function = None;
         let mut work = WorkByPass::new();
         for pass in self.file.input.stages.iter().map(|stage| setup.pass(*stage)) {
-            let (instrs_in, mut counters) = (function.inst_count() as u64, Counters::default());
-            let run = |context: Context<'_>| pass.run(&mut function, context, Some(&mut counters));
-            self.file.mir.with_context(self.entry, run).map_err(|it| self.looped(setup, &it))?;
-            let done = PassWork::of_function(instrs_in, function.inst_count() as u64, counters);
+            let input = function.as_ref().unwrap_or(&self.function);
+            let run = self.run(pass, input).or_else(|why| self.ask_llvm(pass, input, why));
+            let (output, counters) = run.map_err(|it| self.looped(setup, &it))?;
+            let done = PassWork::of_function(
+                input.inst_count() as u64,
+                output.inst_count() as u64,
+                counters,
+            );
             work.entry(pass.stage.key()).or_default().absorb(done);
+            function = Some(output);
         }
-        Ok(Combined { function, work })
+        Ok(Combined { function: function.unwrap_or_else(|| self.function.clone()), work })
+    }
+
+    fn run(&self, pass: &Pass, input: &Function) -> Run {
+        let (mut function, mut counters) = (input.clone(), Counters::default());
+        let run = |context: Context<'_>| pass.run(&mut function, context, Some(&mut counters));
+        self.file.mir.with_context(self.entry, run).map(|_| (function, counters))
+    }
+
+    /// The run of `pass` that stopped for the reason `why`, if real LLVM can finish it.
+    fn ask_llvm(&self, pass: &Pass, input: &Function, mut why: Unsettled) -> Run {
+        let OpenFile { llvm_runs, source, mir, .. } = self.file;
+        // LLVM is given the file as it is, which is not the input of a later pass.
+        let Some(rule) = rule_for_llvm(&why).filter(|_| std::ptr::eq(input, &self.function)) else {
+            return Err(why);
+        };
+        let (run, functions) =
+            &*llvm_runs.get(pass, source.text(), &mir.target()).map_err(|error| {
+                self.error.get_or_init(|| {
+                    Error::Input(format!("only LLVM can run the C++ of {rule}: {error}"))
+                });
+                why.clone()
+            })?;
+        // Without the rules that LLVM asked in vain, the lab does the same, and counts more.
+        let mut without = pass.clone();
+        while let Some(rule) = rule_for_llvm(&why) {
+            let id = pass.rules.id_of(rule).expect("it is a rule of the pass");
+            if run.has_fired(self.name(), id) || !without.rules.is_enabled(id) {
+                let llvms = functions.get(self.name()).zip(run.counters(self.name()));
+                return llvms
+                    .map(|(function, counters)| (function.clone(), counters.clone()))
+                    .ok_or(why);
+            }
+            without.rules.set_enabled(rule, false).expect("it is a rule of the pass");
+            why = match self.run(&without, input) {
+                Err(why) => why,
+                done => return done,
+            };
+        }
+        Err(why)
     }
 }
+
+/// A function after one pass, and the work on it.
+type Run = std::result::Result<(Function, Counters), Unsettled>;

@@ -70,6 +70,11 @@ pub fn warn(message: impl Display) {
     tell("warning", message);
 }
 
+/// Prints a note on standard error.
+pub fn note(message: impl Display) {
+    tell("note", message);
+}
+
 fn tell(level: &str, message: impl Display) {
     // With standard error closed there is nobody left to tell.
     let _ = writeln!(io::stderr(), "{level}: {message}");

@@ -7,6 +7,6 @@ pub mod output;
 mod source;
 pub mod stored;
 
-pub use error::{Error, Result, nearest, warn};
+pub use error::{Error, Result, nearest, note, warn};
 pub use files::Files;
 pub use source::{HOW_TO_MAKE_MIR, Source};

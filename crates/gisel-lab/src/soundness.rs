@@ -53,7 +53,11 @@ pub(crate) fn check_counted(
     let crash = &Cell::new(None);
     let mut watcher = Watcher { pass, checker, crash, all: Vec::new(), time: Duration::ZERO };
     let context = context.noting_crashes(crash);
-    let time = pass.run_watched(function, context, counters, &mut [&mut watcher])?;
+    let time = match pass.run_watched(function, context, counters, &mut [&mut watcher]) {
+        // The executor has noticed it too.
+        Err(_) if ends_invalid(&watcher.all) => Duration::ZERO,
+        time => time?,
+    };
     if !ends_invalid(&watcher.all) {
         watcher.finish(function);
     }

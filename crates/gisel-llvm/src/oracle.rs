@@ -57,7 +57,12 @@ impl Oracle {
     }
 
     /// The MIR that `pass` makes of `mir`, and its work on each function.
-    pub fn combine(&self, pass: Pass, flags: &[String], mir: &str) -> Result<(String, Vec<FunctionCounts>)> {
+    pub fn combine(
+        &self,
+        pass: Pass,
+        flags: &[String],
+        mir: &str,
+    ) -> Result<(String, Vec<FunctionCounts>)> {
         let scratch = Scratch::new()?;
         let [input, counts] = ["input.mir", "counts"].map(|name| scratch.join(name));
         fs::write(&input, mir)?;

@@ -66,7 +66,9 @@ impl Probe {
     fn flags(self) -> &'static [&'static str] {
         match self {
             // A library of rules calls its copy of LLVM.
-            Probe::CombinerOracle => &["-O1", OPEN, SLIM, COMBINE, ROUND, TRACKER, "-rdynamic", "-ldl"],
+            Probe::CombinerOracle => {
+                &["-O1", OPEN, SLIM, COMBINE, ROUND, TRACKER, "-rdynamic", "-ldl"]
+            }
             Probe::CombinerProfiler => &["-O2", OPEN, SLIM, COMBINE],
             // Binding symbols lazily would add to the cost of a cache's first query.
             Probe::Subtarget => &["-O2", "-shared", "-fPIC", "-ldl", "-Wl,-z,now"],
@@ -77,7 +79,8 @@ impl Probe {
 
     /// Compiles and links it to `output`, which takes some seconds.
     pub fn build(self, output: &Path) -> Result<()> {
-        let build = || compile(self.source(), &[self.libraries()?, strings(self.flags())].concat(), output);
+        let build =
+            || compile(self.source(), &[self.libraries()?, strings(self.flags())].concat(), output);
         build().context(
             "cannot build against LLVM 22's headers and libraries (on Debian, `apt install llvm-22-dev`)",
         )

@@ -92,21 +92,27 @@ pub fn generate(request: Request<'_>) -> Result<Generated> {
         tablegen.arg("-I").arg(std::path::absolute(file.path)?.with_file_name(""));
     }
     tablegen.arg("-I").arg(&include).args(["-gen-global-isel-combiner", "-combiners=LabCombiner"]);
-    let printed = output(&mut tablegen).map_err(|error| match (error.downcast_ref(), request.file) {
-        (Some(failure), Some(file)) => anyhow!(refusal(failure, file)),
-        _ => error,
-    })?;
+    let printed =
+        output(&mut tablegen).map_err(|error| match (error.downcast_ref(), request.file) {
+            (Some(failure), Some(file)) => anyhow!(refusal(failure, file)),
+            _ => error,
+        })?;
     let notes = String::from_utf8_lossy(&printed.stderr);
     let own_rules = notes.lines().find_map(|line| line.split_once("note: own rules:"));
     Ok(Generated {
         text: String::from_utf8(printed.stdout)?,
-        own_rules: own_rules.iter().flat_map(|it| it.1.split_whitespace()).map(String::from).collect(),
+        own_rules: own_rules
+            .iter()
+            .flat_map(|it| it.1.split_whitespace())
+            .map(String::from)
+            .collect(),
     })
 }
 
 /// Where `llvm/Target/GlobalISel/Combine.td` is. A build tree has it among its sources.
 pub fn include_directory() -> Result<PathBuf> {
-    let directory = PathBuf::from(crate::run(Tool::LlvmConfig.command()?.arg("--includedir"))?.trim());
+    let directory =
+        PathBuf::from(crate::run(Tool::LlvmConfig.command()?.arg("--includedir"))?.trim());
     Some(directory).filter(|it| it.join(COMBINE).is_file()).with_context(|| {
         format!("LLVM's {COMBINE} is not installed; on Debian, run `apt install llvm-22-dev`")
     })
@@ -119,18 +125,23 @@ fn regex(pattern: &str) -> Regex {
 /// `combine` with another name for each thing of its own that the user defines too.
 fn hide(combine: &str, defined: &[&str]) -> String {
     let theirs = RuleFile { path: Path::new(COMBINE), text: combine };
-    let hidden = Vec::from_iter(theirs.definitions().into_iter().map(|it| it.0).filter(|it| defined.contains(it)));
+    let hidden = Vec::from_iter(
+        theirs.definitions().into_iter().map(|it| it.0).filter(|it| defined.contains(it)),
+    );
     if hidden.is_empty() {
         return combine.into();
     }
     let named = regex(&format!(r"\[\{{(?s:.*?)\}}\]|\$\w+|\b({})\b", hidden.join("|")));
-    let renamed = |found: &Captures<'_>| format!("{}{}", &found[0], found.get(1).map_or("", |_| "_in_llvm"));
+    let renamed =
+        |found: &Captures<'_>| format!("{}{}", &found[0], found.get(1).map_or("", |_| "_in_llvm"));
     named.replace_all(combine, renamed).into_owned()
 }
 
 fn main_file(request: Request<'_>, defined: &[&str]) -> String {
     let existing = |class: &str, names: &[&str]| {
-        format!("!foreach(n, !filter(n, {names:?}<string>, !exists<{class}>(n)), !cast<GICombine>(n))")
+        format!(
+            "!foreach(n, !filter(n, {names:?}<string>, !exists<{class}>(n)), !cast<GICombine>(n))"
+        )
     };
     let (prelude, named) = (request.prelude, existing("GICombine", request.names));
     let new = request.new_rules_but.map_or("[]".into(), |unwanted| {
@@ -171,12 +182,17 @@ fn refusal(failure: &Failure, file: RuleFile<'_>) -> Refusal {
             Some(parts) => &parts[1] != "lab-main.td" && &parts[2] != "warning",
             None => is_kept || line.starts_with("error: "),
         };
-        kept.extend(is_kept.then(|| line.replace("./lab-rules.td", &path).replace("lab-rules.td", &path)));
+        kept.extend(
+            is_kept.then(|| line.replace("./lab-rules.td", &path).replace("lab-rules.td", &path)),
+        );
     }
     Refusal(match failure.stderr.lines().find_map(|line| line.split_once(" error: ")) {
         _ if !kept.is_empty() => format!("llvm-tblgen refuses {path}\n{}", kept.join("\n")),
         // It has read on past the end.
-        Some((_, error)) => format!("{path}:{}:1: the last definition is unfinished: {error}", file.text.lines().count()),
+        Some((_, error)) => format!(
+            "{path}:{}:1: the last definition is unfinished: {error}",
+            file.text.lines().count()
+        ),
         None => format!("llvm-tblgen ended with {} on {path}", failure.status),
     })
 }

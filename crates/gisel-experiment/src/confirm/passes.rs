@@ -8,10 +8,10 @@ use gisel_llvm::cache::Cache;
 use gisel_llvm::{Oracle, Tool};
 
 use super::ConfirmedPass;
-use crate::bridge::nearest_flags;
 use crate::comparison::Row;
 use crate::corpus::llvm_pass;
 use crate::measurement::Counts;
+use crate::oracle_table::nearest_flags;
 use crate::pipeline::ask_each;
 use crate::program::Program;
 use crate::setup::Setup;
@@ -31,7 +31,7 @@ pub(super) fn measure(
     let inputs: Vec<_> = program.inputs().filter(|(_, input)| input.stages == [stage]).collect();
     let answers = ask_each(program, &inputs, &cache, |_, _, flags, mir: &Path| {
         let side = |setup: &Setup| -> Result<_> {
-            let flags = [flags, &nearest_flags(setup.pass(stage))].concat();
+            let flags = [flags, &nearest_flags(setup.pass(stage))?].concat();
             Ok((oracle.counts(pass, &flags, mir)?, oracle.instructions(pass, &flags, mir)?))
         };
         let (old, new) = rayon::join(|| side(setups[0]), || side(setups[1]));

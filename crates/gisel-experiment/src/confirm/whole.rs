@@ -9,10 +9,11 @@ use rayon::prelude::*;
 use super::census::{Entry, Work, census};
 use super::sample::Sample;
 use super::{Budget, Combiners, ConfirmedCompile, ConfirmedPass, Interval};
-use crate::bridge::{Bridge, inexpressible, nearest_flags, stock};
+use crate::bridge::{Bridge, inexpressible};
 use crate::comparison::Row;
 use crate::corpus::llvm_pass;
 use crate::measurement::Counts;
+use crate::oracle_table::{nearest_flags, stock};
 use crate::program::Program;
 use crate::setup::Setup;
 use crate::work::Merge;
@@ -96,7 +97,7 @@ impl Whole<'_> {
         let measured: Vec<_> = entries.iter().zip(slots).filter(|(_, slot)| **slot > 0).collect();
         let compile = |functions: &[(&Entry, &usize)]| {
             let (bridge, setup) = (self.bridges[functions[0].0.unit], self.setups[side]);
-            let mut compile = bridge.nearest(setup);
+            let mut compile = bridge.nearest(setup)?;
             // Under Valgrind nothing would stop a loop for hours.
             self.oracle.report(&compile)?;
             compile.plan.slots =
@@ -226,16 +227,17 @@ impl Whole<'_> {
         for (side, setup) in self.setups.into_iter().enumerate() {
             let [llvms, ours] = &mut counts;
             for &unit in &units {
-                let report = self.oracle.report(&self.bridges[unit].nearest(setup))?;
+                let report = self.oracle.report(&self.bridges[unit].nearest(setup)?)?;
                 llvms[side].absorb(Counts::of_report(&report.pass(llvm_pass(stage))));
             }
             let entries =
                 readings.entries.iter().filter(|it| units.binary_search(&it.unit).is_ok());
             entries.for_each(|entry| ours[side].absorb(entry.work(stage)[side].counts));
             // After a pass that has changed, LLVM's input is no longer the one that the lab counts on.
-            let mut earlier = stages.iter().take_while(|it| **it != stage);
-            if earlier.any(|it| nearest_flags(setup.pass(*it)) != nearest_flags(&stock(*it))) {
-                (ours[side], has_other_input) = (llvms[side], true);
+            for &earlier in stages.iter().take_while(|it| **it != stage) {
+                if nearest_flags(setup.pass(earlier))? != nearest_flags(&stock(earlier))? {
+                    (ours[side], has_other_input) = (llvms[side], true);
+                }
             }
         }
         let pass = ConfirmedPass::new(self.row, stage, measured, readings.sample.is_some(), counts);

@@ -32,7 +32,8 @@ pub(super) fn source(listings: &[&Listing]) -> String {
     let types = String::from_iter(library.types.iter().map(|ty| format!("{}, ", llt(*ty))));
     let opcodes = Opcode::ALL.iter().filter(|it| it.is_aarch64());
     let declared = String::from_iter(opcodes.clone().map(|it| format!("static unsigned {it};\n")));
-    let found = opcodes.map(|it| format!("    if (TII.getName(N) == \"{it}\") AArch64::{it} = N;\n"));
+    let found =
+        opcodes.map(|it| format!("    if (TII.getName(N) == \"{it}\") AArch64::{it} = N;\n"));
     let (found, code) = (String::from_iter(found), library.code());
     format!(
         r#"#include "added-rules.h"

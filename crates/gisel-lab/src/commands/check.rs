@@ -17,6 +17,7 @@ use rayon::prelude::*;
 use report::Report;
 
 use super::combine::{Tally, WorkFlags};
+use super::own_rules;
 use crate::llc_flags::LlcFlags;
 use crate::soundness::{self, Checked};
 
@@ -99,6 +100,7 @@ pub(crate) fn files(args: &Args) -> Files {
     args.work
         .files()
         .reads(files_of(&args.inputs))
+        .reads(own_rules::files(&args.strategy))
         .writes("-o", [&args.output])
         .writes("--reduce", &args.reduce)
 }
@@ -106,7 +108,9 @@ pub(crate) fn files(args: &Args) -> Files {
 pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     let programs = args.llc.selection().programs(&args.inputs)?;
     let config = Config::of_strategies(&args.strategy)?;
-    let setup = Setup::new(&config, &args.llc.configure(catalog)?, &Program::stages(&programs))?;
+    let stages = Program::stages(&programs);
+    let mut setup = Setup::new(&config, &args.llc.configure(catalog)?, &stages)?;
+    own_rules::keep_to_the_lab(&mut setup, &stages, "check");
     let prover = &if args.no_solver { Prover::without_solver() } else { Prover::with_solver() };
     ensure_solver_works(prover)?;
     let units = programs.iter().flat_map(|program| &program.units);
@@ -121,7 +125,8 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
         ensure_solver_works(prover)?;
     }
     let Totals { report, tallies, loops } = totals;
-    for rule in setup.switches.iter().filter(|name| catalog.added_rules(name).next().is_some()) {
+    let added = setup.switches.iter().filter(|name| catalog.added_rules(name).next().is_some());
+    for rule in added.map(String::as_str).chain(setup.placed.iter().map(|it| it.1)) {
         if !report.has_rule(rule) {
             warn(format_args!("{rule} never fired on this input, so nothing is known of it"));
         }

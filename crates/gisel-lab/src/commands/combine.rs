@@ -1,6 +1,7 @@
 //! `gisel-lab combine`: runs passes on MIR and prints MIR.
 
 mod atom_groups;
+mod by_llvm;
 mod debugify;
 mod faults;
 mod flags;
@@ -31,7 +32,11 @@ struct Combined {
 }
 
 pub(crate) fn files(args: &Args) -> Files {
-    args.work.files().rewrites(&args.input, "-o", &args.output).writes("--reduce", &args.reduce)
+    args.work
+        .files()
+        .rewrites(&args.input, "-o", &args.output)
+        .writes("--reduce", &args.reduce)
+        .reads(super::own_rules::files(&args.strategy))
 }
 
 pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
@@ -42,6 +47,10 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     file.warnings().iter().for_each(|warning| warn(format_args!("{}: {warning}", source.name())));
     if file.functions().is_empty() && file.ir_text().is_none() {
         warn(format_args!("{} has no functions", source.name()));
+    }
+
+    if let Some(rule) = by_llvm::rule_that_needs_it(&passes) {
+        return by_llvm::run(args, &passes, &source, rule);
     }
 
     let debugifies = args.debugifies && !debugify::spares_file(file.ir_text());

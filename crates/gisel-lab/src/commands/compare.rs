@@ -28,16 +28,20 @@ An INPUT is a corpus, a .mir or .trace file, a directory of .mir files, or a syn
 synth:o0 or synth:o2, and then any of ,functions=N ,seed=N ,legalized
 
 A CONFIG is settings with commas between them:
+  my.td                      the rules of a file of TableGen; post=my.td for another pass
   single-round               a strategy: llvm, fixed-point, single-round, single-pass, ...
   0:single:1                 or ROUNDS:LEVEL:SWEEP
   pre=single-round           for one pass: o0, pre, post or lowering
-  disable=copy_prop+61-63    rules by name, id or range; also enable= and only=
+  disable=copy_prop+61-63    rules by name, group, id or range; also enable=, only=, delete=
   post.disable=25            for one pass
+  move=RULE:post             a rule into another pass
+  before=RULE:OTHER          one rule ahead of another
   cache=two-level            the subtarget cache's policy
   upstream                   LLVM 22 with the later changes that the lab can express";
 
 const EXAMPLES: &str = "\
 Examples:
+  gisel-lab compare corpus --new my.td --size --confirm
   gisel-lab compare synth:o2 --old fixed-point --new single-round
   gisel-lab compare corpus -O2 --new disable=extending_loads --diffs 3 --html report.html
   gisel-lab compare corpus --old llvm=build-main --new llvm=build-mine --confirm --size
@@ -110,7 +114,7 @@ pub(crate) fn files(args: &Args) -> Result<Files> {
         .format
         .files()?
         .reads(files_of(&args.inputs))
-        .reads([&args.old, &args.new].into_iter().filter_map(Choice::path))
+        .reads([&args.old, &args.new].into_iter().flat_map(Choice::files))
         .writes("--save", &args.save)
         .writes("--save-old", &args.save_old)
         .writes("--lit-json", lit))
@@ -152,6 +156,10 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     }
 
     let mut report = Report::new([&args.old, &args.new], &comparison, grown);
+    for setup in sides.iter().filter_map(Side::setup) {
+        report.notes.extend(setup.placement_notes(&stages));
+    }
+    report.placements = sides[1].setup().map(|it| it.placements(&stages)).unwrap_or_default();
     if let Some(setups) = setups.filter(|_| args.confirm) {
         report.confirmed = Some(Confirmation::measure(
             &programs,

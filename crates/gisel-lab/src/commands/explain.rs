@@ -40,7 +40,11 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn files(args: &Args) -> Result<Files> {
-    Ok(args.format.files()?.reads(files_of(&args.inputs)))
+    Ok(args
+        .format
+        .files()?
+        .reads(files_of(&args.inputs))
+        .reads(args.strategy.iter().flat_map(Config::files)))
 }
 
 pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
@@ -51,6 +55,7 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     if setup.runs_at_basic(&stages) && setup.has_looping_rules() {
         setup.avoid_loops();
     }
+    super::own_rules::keep_to_the_lab(&mut setup, &stages, "explain");
     let results = Misses::find(&programs, &setup)?;
     let report = Report::new(&setup, &programs, &results);
     args.format.emit(&report.document(args.top.unwrap_or(usize::MAX)), &report)

@@ -10,6 +10,7 @@ pub(crate) mod explain;
 pub(crate) mod import;
 mod loops;
 pub(crate) mod noise;
+mod own_rules;
 pub(crate) mod rules;
 pub(crate) mod study;
 pub(crate) mod subtarget;

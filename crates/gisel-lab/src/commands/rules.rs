@@ -64,7 +64,11 @@ enum Order {
 }
 
 pub(crate) fn files(args: &Args) -> Result<Files> {
-    Ok(args.format.files()?.reads(files_of(&args.inputs)))
+    Ok(args
+        .format
+        .files()?
+        .reads(files_of(&args.inputs))
+        .reads(args.config.iter().flat_map(Config::files)))
 }
 
 pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
@@ -79,7 +83,8 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     for rows in ledger.rows.chunk_by_mut(|first, second| first.pass == second.pass) {
         rows.sort_by(|first, second| args.sort.compare(first, second));
     }
-    let report = Report::new(&setup, &ledger);
+    let mut report = Report::new(&setup, &ledger);
+    report.notes.extend(setup.placement_notes(&stages));
     args.format.emit(&report.document(args.top.map_or(usize::MAX, Into::into)), &report)
 }
 

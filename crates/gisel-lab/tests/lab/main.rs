@@ -22,3 +22,4 @@ mod short_cuts;
 mod study_command;
 mod subtarget_command;
 mod synth;
+mod tablegen;

@@ -6,7 +6,7 @@ use clap::ArgAction;
 use clap::builder::BoolishValueParser;
 use gisel_combiner::Pass;
 use gisel_experiment::{Catalog, Config, Setup};
-use gisel_files::Result;
+use gisel_files::{Result, note};
 
 use super::WorkFlags;
 use crate::llc_flags::LlcFlags;
@@ -17,6 +17,7 @@ Flags take one dash or two, as llc's do. Each pass also has two lists of rule na
   -aarch64o0prelegalizercombiner-only-enable-rule=copy_prop,mul_to_shl
 
 Examples:
+  gisel-lab combine in.mir --strategy my.td
   gisel-lab combine -run-pass=aarch64-prelegalizer-combiner in.mir -o out.mir
   gisel-lab combine -O0 -run-pass=aarch64-O0-prelegalizer-combiner --count --report work.json in.mir";
 
@@ -32,9 +33,9 @@ pub(crate) struct Args {
     pub output: PathBuf,
 
     /// llvm, fixed-point, single-round, single-pass, lean, tracked or ROUNDS:LEVEL:SWEEP; for one
-    /// pass only, put o0:, pre:, post: or lowering: in front. A configuration of compare works too
+    /// pass only, put o0:, pre:, post: or lowering: in front. A configuration of compare, such as my.td, works too
     #[arg(long, value_name = "STRATEGY")]
-    strategy: Vec<String>,
+    pub strategy: Vec<String>,
 
     #[command(flatten)]
     pub work: WorkFlags,
@@ -94,6 +95,7 @@ impl Args {
         let stages = selection.stages_at(selection.level.unwrap_or(2));
         let config = Config::of_strategies(&self.strategy)?;
         let setup = Setup::new(&config, &self.llc.configure(catalog)?, &stages)?;
+        setup.placement_notes(&stages).iter().for_each(note);
         Ok(stages.iter().map(|stage| setup.pass(*stage).clone()).collect())
     }
 }

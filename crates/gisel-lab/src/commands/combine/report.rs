@@ -34,6 +34,10 @@ impl WorkFlags {
         Files::default().writes("--report", &self.report).writes("--trace", &self.trace)
     }
 
+    pub fn traces(&self) -> bool {
+        self.trace.is_some()
+    }
+
     /// Whether tallies have to be kept.
     pub fn is_wanted(&self) -> bool {
         self.report.is_some() || self.trace.is_some()

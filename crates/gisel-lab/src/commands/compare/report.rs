@@ -3,7 +3,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use gisel_experiment::{
-    Change, Comparison, Confirmation, ConfirmedCompile, Growth, Loop, PassResult, Row, Timing,
+    Change, Comparison, Confirmation, ConfirmedCompile, Growth, Loop, PassResult, Placement, Row,
+    Timing,
 };
 use gisel_report::table::counted;
 use serde::Serialize;
@@ -25,6 +26,9 @@ pub(super) struct Report<'a> {
     pub confirmed: Option<Confirmation>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub time: Option<Timing>,
+    /// Of the new side's rules.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub placements: Vec<Placement>,
     pub loops: Vec<&'a Loop>,
     pub notes: Vec<String>,
 }
@@ -53,6 +57,7 @@ impl<'a> Report<'a> {
             grew_most,
             confirmed: None,
             time: None,
+            placements: Vec::new(),
             loops: comparison.sides()[1].programs.iter().flat_map(|it| &it.loops).collect(),
             notes: notes::notes(comparison, &rows),
             rows,

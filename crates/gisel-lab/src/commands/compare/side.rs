@@ -27,7 +27,7 @@ pub(super) enum Side {
 
 impl Choice {
     pub fn is_saved(&self) -> bool {
-        self.path().is_some()
+        matches!(self, Self::Saved(_))
     }
 
     pub fn build(&self) -> Option<&Path> {
@@ -39,8 +39,13 @@ impl Choice {
         self.build().is_some() || self.to_string() == "llvm"
     }
 
-    pub fn path(&self) -> Option<&PathBuf> {
-        if let Self::Saved(path) = self { Some(path) } else { None }
+    /// The files that it reads.
+    pub fn files(&self) -> Vec<&Path> {
+        match self {
+            Self::Config(config) => config.files().collect(),
+            Self::Saved(path) => vec![path],
+            Self::Build(_) => Vec::new(),
+        }
     }
 }
 

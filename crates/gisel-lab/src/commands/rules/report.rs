@@ -16,7 +16,7 @@ pub(super) struct Report<'a> {
     config: String,
     #[serde(flatten)]
     ledger: &'a Ledger,
-    notes: Vec<String>,
+    pub notes: Vec<String>,
 }
 
 impl<'a> Report<'a> {
