@@ -130,20 +130,14 @@ fn holds(test: &Test, view: &View<'_>, matched: &mut Matched) -> Option<bool> {
 /// `isObviouslySafeToFold`
 fn is_safe_to_fold(view: &View<'_>, inst: Inst, root: Inst) -> bool {
     let (traits, is_local) = (view.traits(inst), view.block_of(inst) == view.block_of(root));
-    let effects = Traits::LOADS | Traits::CONVERGENT;
-    if !view.is_load_barrier(inst) && !traits.intersects(effects) {
-        return true;
-    }
     let is_near_simple_load = || {
         let path = std::iter::successors(Some(inst), |inst| view.next_inst(*inst));
-        let path = path.filter(|inst| !view.is_debug(*inst)).take(MAX_LOAD_DISTANCE + 1);
+        let mut path = path.filter(|inst| !view.is_debug(*inst)).take(MAX_LOAD_DISTANCE + 1);
         view.mem_operands(inst).first().is_some_and(|access| access.is_simple())
-            && path.into_iter().find(|it| *it == root || view.is_load_barrier(*it)) == Some(root)
+            && path.find(|it| *it == root || view.is_load_barrier(*it)) == Some(root)
     };
-    match () {
-        () if view.next_inst(inst) == Some(root) => true,
-        () if view.is_load_barrier(inst) => false,
-        () if is_local => !traits.contains(Traits::LOADS) || is_near_simple_load(),
-        () => !traits.contains(Traits::CONVERGENT),
-    }
+    let can_move = !view.is_load_barrier(inst)
+        && (is_local || !traits.intersects(Traits::CONVERGENT | Traits::LOADS))
+        && (!traits.contains(Traits::LOADS) || is_near_simple_load());
+    can_move || view.next_inst(inst) == Some(root)
 }

@@ -7,7 +7,7 @@ use gisel_combiner::{Counters, Firing, Pass, RuleId, Unanswerable, Unsettled};
 use gisel_files::{Error, Result, Source};
 use gisel_llvm::cache::Cache;
 use gisel_llvm::compile::global_isel_flags;
-use gisel_llvm::{FunctionCounts, Loop, Oracle, brief};
+use gisel_llvm::{Failure, FunctionCounts, Loop, Oracle, brief};
 use gisel_mir::{Function, Opcode};
 
 use crate::corpus::llvm_pass;
@@ -35,10 +35,9 @@ impl LlvmRun {
             (nearest_flags(pass), oracle.join().expect("it does not panic"))
         });
         let flags = [level, target_flags(target), own_flags?].concat();
-        let (output, counts) =
-            oracle?.combine(llvm_pass(pass.stage), &flags, mir).map_err(|error| {
-                Loop::find(&brief(&error)).map_or(Error::Tool(error), |it| loop_error(pass, &it))
-            })?;
+        let (output, counts) = oracle?
+            .combine(llvm_pass(pass.stage), &flags, mir)
+            .map_err(|error| failure(pass, error))?;
         let counters = counts.into_iter().map(|it| (it.function.clone(), counters(pass, it)));
         Ok(Self { output: Source::new("LLVM's output", output), counters: counters.collect() })
     }
@@ -116,6 +115,18 @@ fn firing(pass: &Pass, key: &str) -> Option<Firing> {
     let root = Opcode::from_name(root)?;
     let hand_written = || pass.rules.order(root).find(|id| matches!(id, RuleId::HandWritten(_)));
     Some(Firing::new(id.parse().ok().map(RuleId::Table).or_else(hand_written)?, root))
+}
+
+/// A rule's own C++ can loop, crash LLVM, or build what a later rule crashes on.
+fn failure(pass: &Pass, error: anyhow::Error) -> Error {
+    let Some(Failure { stderr, .. }) = error.downcast_ref() else { return Error::Tool(error) };
+    if let Some(found) = Loop::find(stderr) {
+        return loop_error(pass, &found);
+    }
+    let function = stderr.lines().find_map(|line| line.split_once("' on function '@"));
+    let place =
+        function.map(|it| format!(" on {}", it.1.trim_end_matches('\''))).unwrap_or_default();
+    Error::Input(format!("{} failed{place}: {}", pass.name, brief(&error)))
 }
 
 fn loop_error(pass: &Pass, found: &Loop) -> Error {

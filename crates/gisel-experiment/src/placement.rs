@@ -24,6 +24,8 @@ pub struct Placement {
     pub replaces: bool,
     /// Whether it has C++ that only LLVM can run.
     pub is_run_by_llvm: bool,
+    /// Whether LLVM 22's TableGen makes a faulty table of it, which the lab has mended.
+    pub breaks_tablegen: bool,
     /// The rules that are tried before it.
     pub yields_to: Vec<&'static str>,
     /// Those that are tried after it.
@@ -50,6 +52,7 @@ impl Placement {
                 root: root.name(),
                 replaces: before.is_some(),
                 is_run_by_llvm: rule.needs_llvm(),
+                breaks_tablegen: rule.entries().any(|it| it.root == root && it.listing.is_mended),
                 yields_to,
                 overtakes,
             }
@@ -119,6 +122,13 @@ impl fmt::Display for Placement {
             }
             (false, lists) => write!(f, "In {pass}, on {root}, {rule} {lists}."),
         }?;
+        if self.breaks_tablegen {
+            f.write_str(
+                " LLVM 22's TableGen hoists one of its tests above the instruction that the test reads, \
+                 since a neighbouring pattern has it too, and llc would crash or match at random. The lab \
+                 does what was meant. For LLVM 22, compare the repeated operand in C++.",
+            )?;
+        }
         if self.is_run_by_llvm {
             f.write_str(
                 " Its C++ is beyond the lab, so real LLVM runs each function that reaches it.",

@@ -28,6 +28,12 @@ pub(crate) fn read(
     }
     let file = RuleFile { path, text: source.text() };
     let (home, definitions) = (scope.unwrap_or(Stage::PreLegalizer), file.definitions());
+    if let Some((_, line)) = definitions.iter().find(|it| it.0 == "GICombineRule") {
+        return Err(Error::Input(format!(
+            "{}:{line}:1: this is all of Combine.td; give just the rules that are new or have changed",
+            source.name()
+        )));
+    }
     let has_port = |pass: &Pass| definitions.iter().any(|it| pass.rules.id_of(it.0).is_some());
     let ported = Vec::from_iter(passes.iter().filter(|_| scope.is_none()).flat_map(rule_names));
     let of_pass = |pass: &Pass| {

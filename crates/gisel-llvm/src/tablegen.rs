@@ -138,16 +138,13 @@ fn hide(combine: &str, defined: &[&str]) -> String {
 }
 
 fn main_file(request: Request<'_>, defined: &[&str]) -> String {
-    let existing = |class: &str, names: &[&str]| {
-        format!(
-            "!foreach(n, !filter(n, {names:?}<string>, !exists<{class}>(n)), !cast<GICombine>(n))"
-        )
+    // `!exists` never says no outside a record.
+    let existing = |names: &[&str]| {
+        let each = names.iter().map(|name| format!(r#", !instances<GICombine>("^{name}$")"#));
+        format!("!listconcat([]<GICombine>, []<GICombine>{})", String::from_iter(each))
     };
-    let (prelude, named) = (request.prelude, existing("GICombine", request.names));
-    let new = request.new_rules_but.map_or("[]".into(), |unwanted| {
-        let (in_order, unwanted) = (existing("GICombineRule", defined), existing("GICombine", unwanted));
-        format!("!listremove(!listconcat({in_order}, !listremove(LabOwn, {in_order})), !listconcat(Named, {unwanted}))")
-    });
+    let (prelude, named, in_order) = (request.prelude, existing(request.names), existing(defined));
+    let unwanted = request.new_rules_but.map_or("LabOwn".into(), existing);
     format!(
         r#"include "lab-target.td"
 include "Combine.td"
@@ -156,15 +153,14 @@ defvar LabGiven = !instances<GICombineRule>();
 include "lab-rules.td"
 defvar LabOwn = !foreach(r, !listremove(!instances<GICombineRule>(), LabGiven), !cast<GICombine>(r));
 dump "own rules: " # !interleave(!foreach(r, LabOwn, !cast<string>(r)), " ");
-if !empty(!instances<Target>()) then {{
-  def LabISA : InstrInfo;
+defvar LabNamed = {named};
+defvar LabInOrder = !filter(r, {in_order}, !isa<GICombineRule>(r));
+defvar LabNew = !listconcat(LabInOrder, !listremove(LabOwn, LabInOrder));
+def LabISA : InstrInfo;
+if !empty(!instances<Target>()) then
   def LabTarget : Target {{ let InstructionSet = LabISA; }}
-}}
-def LabRules {{
-  list<GICombine> Named = {named};
-  list<GICombine> New = {new};
-}}
-def LabCombiner : GICombiner<"LabCombinerImpl", !listconcat(LabRules.Named, LabRules.New)>;
+def LabCombiner : GICombiner<"LabCombinerImpl",
+  !listconcat(LabNamed, !listremove(LabNew, !listconcat(LabNamed, {unwanted})))>;
 "#
     )
 }

@@ -17,6 +17,9 @@ pub struct Listing {
     pub shared: Vec<Line>,
     /// Its other tests, and its actions.
     pub own: Vec<Line>,
+    /// Whether TableGen had put a test among the shared ones that reads an instruction which is only
+    /// matched later. LLVM would read a stale one, so the test has been put back.
+    pub is_mended: bool,
     /// The operands that TableGen's comments name, in their order, each with its instruction.
     pub names: Vec<(usize, String)>,
 }
@@ -36,6 +39,12 @@ impl Line {
     fn new(step: &str, arguments: &[&str]) -> Self {
         let arguments = arguments.iter().map(|it| it.to_string()).collect();
         Self { step: step.into(), arguments, code: None }
+    }
+
+    fn reads_a_nested_instruction(&self) -> bool {
+        let mut named = self.code.iter().flat_map(|code| code.split("State.MIs[").skip(1));
+        named.any(|rest| !rest.starts_with('0'))
+            || (self.step.starts_with("GIM_CheckIsSameOperand") && self.value(2) != Some("0"))
     }
 
     /// Argument `index`, without the macro that spreads it over bytes.
@@ -102,11 +111,18 @@ impl Table {
     fn add(&mut self, mut lines: Vec<Line>, names: Vec<(usize, String)>) -> Option<()> {
         let root = lines.remove(lines.iter().position(|it| it.step == "GIM_CheckOpcode")?);
         let counted = lines.iter().position(|it| it.step == "GIM_CheckSimplePredicate")?;
-        let own = lines.split_off(counted + 1);
+        let mut own = lines.split_off(counted + 1);
         let id = lines.pop()?.value(0)?.replace(|c: char| !c.is_ascii_digit(), "");
         let rule = self.rules.get(id.parse::<usize>().ok()?)?.clone();
         let root = root.value(1)?.rsplit(':').next()?.to_owned();
-        self.listings.push(Listing { rule, origin: None, root, shared: lines, own, names });
+        let (early, shared): (Vec<_>, _) =
+            lines.into_iter().partition(Line::reads_a_nested_instruction);
+        let (is_mended, last) = (
+            !early.is_empty(),
+            own.iter().position(|it| it.code.is_some() || it.step.starts_with("GIR_"))?,
+        );
+        own.splice(last..last, early);
+        self.listings.push(Listing { rule, origin: None, root, shared, own, is_mended, names });
         Some(())
     }
 }

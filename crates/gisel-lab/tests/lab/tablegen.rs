@@ -59,7 +59,7 @@ fn assert_agreement(ours: &Pass, theirs: &Pass, mir: &str) -> BTreeSet<&'static 
     assert!(loops.len() * 20 < runs.len(), "{loops:?}");
     let llvm =
         LlvmRun::new(theirs, &gisel_llvm::stub(mir, |it| loops.contains(it)), &file.target())
-            .unwrap();
+            .unwrap_or_else(|error| panic!("{error}"));
     let mut printed = String::new();
     runs.iter().for_each(|run| run.0.print(&mut printed, PrintOptions::default()));
     let bodies = agreement(&printed, llvm.output.text());
@@ -89,6 +89,7 @@ fn every_feature_of_mir_patterns_does_what_it_does_in_llvm() {
     fired.extend(assert_agreement(&pass, &pass, &stream(&pass, size(400))));
     let own = Vec::from_iter(pass.rules.rules().iter().filter(|it| it.entries().next().is_some()));
     let idle = Vec::from_iter(own.iter().filter(|it| !fired.contains(it.name())));
+    assert!(own[0].entries().any(|it| it.listing.is_mended));
     assert!(own.len() >= 20 && idle.is_empty(), "{idle:?}");
 }
 
@@ -97,14 +98,18 @@ fn size(usual: u64) -> u64 {
     std::env::var("GISEL_LAB_FUNCTIONS").map_or(usual, |count| count.parse().unwrap())
 }
 
-/// The installed `Combine.td`, given as a user's file, replaces every generic rule. Those whose C++ is
+/// The rules of the installed `Combine.td`, given as a user's file, replace every generic rule. Those whose C++ is
 /// beyond the lab are put back.
 #[test]
 #[ignore = "needs LLVM 22"]
 fn the_rules_of_combine_td_give_the_output_and_counts_of_llc() {
     let combine = tablegen::include_directory().unwrap().join("llvm/Target/GlobalISel/Combine.td");
+    let (text, scratch) = (std::fs::read_to_string(combine).unwrap(), tempfile::tempdir().unwrap());
+    let (classes, _) = text.split_once(": GIDefMatchData<\"").unwrap();
+    let rules = scratch.path().join("rules.td");
+    std::fs::write(&rules, &text[classes.rfind('\n').unwrap()..]).unwrap();
     for stage in [Stage::PreLegalizer, Stage::PostLegalizer] {
-        let (stock, read) = (pass("llvm", stage), pass(&combine.display().to_string(), stage));
+        let (stock, read) = (pass("llvm", stage), pass(&rules.display().to_string(), stage));
         let mut ours = stock.clone();
         let is_wanted = |name| stock.rules.id_of(name).is_some();
         let runnable = read

@@ -37,6 +37,8 @@ fn with_opcode(opcode: Opcode, pattern: &Pattern, all: &[&Input]) -> Option<Stri
         (Opcode::Constant, _) => return Some("edge".to_owned()),
         (Opcode::Fconstant, _) => return Some("fedge".to_owned()),
         (Opcode::GlobalValue, _) => return Some("global".to_owned()),
+        // LLVM would unroll it, however long it is.
+        (Opcode::MemcpyInline, _) => return None,
         _ if !has_own_signature(name) && !has_one_type(opcode) => return None,
         _ => {}
     }

@@ -1,5 +1,6 @@
 // Rules that between them use every part of LLVM 22's MIR patterns. They need not be sound.
 
+// LLVM 22 hoists the test of $y above the instruction that binds it, and the lab mends that.
 def either_order : GICombinePatFrag<(outs root:$d), (ins $x, $y),
   !foreach(op, [G_UMIN, G_SMIN, G_UMAX],
            (pattern (op $inner, $x, $y), (G_SMAX $d, $inner, $y)))>;
@@ -10,7 +11,7 @@ def alternatives : GICombineRule<(defs root:$d),
 def with_number : GICombinePatFrag<(outs root:$d), (ins $x, gi_imm:$n),
   [(pattern (G_UADDSAT $d, $x, $n)), (pattern (G_USUBSAT $d, $x, $n))]>;
 def fragment_immediate : GICombineRule<(defs root:$d),
-  (match (with_number $d, $x, (i32 3):$n)),
+  (match (with_number $d, $x, (i32 3))),
   (apply (G_CTPOP $d, $x))>;
 
 def used_once : GICombinePatFrag<(outs), (ins $x),

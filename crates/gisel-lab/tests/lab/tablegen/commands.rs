@@ -9,7 +9,7 @@ def select_of_not : GICombineRule<(defs root:$root),
 ";
 const DOUBLE_SMALL: &str = "def double_small : GICombineRule<(defs root:$root),
   (match (G_ADD $root, $x, $x), [{ return VT->getKnownBits(${x}.getReg()).isNonNegative(); }]),
-  (apply (G_SHL $root, $x, 1))>;
+  (apply (G_SHL $root, $x, (i64 1)))>;
 def halve : GICombineRule<(defs root:$root, register_matchinfo:$x),
   (match (G_SMULH $root, $a, $b):$mi, [{ return mi_match(${a}.getReg(), MRI, m_GZExt(m_Reg(${x}))); }]),
   (apply [{ B.buildSExt(${root}.getReg(), ${x}); ${mi}->eraseFromParent(); }])>;
@@ -112,7 +112,7 @@ fn a_file_as_users_save_it_is_read_and_a_slip_is_located() {
         ("$c, $b, $a", "$c, $c, $a", "select_of_not makes invalid MIR"),
         (
             "(G_SELECT $root, $c, $b, $a)",
-            "(G_CONSTANT $root, 0)",
+            r#"(G_CONSTANT $root, (GITypeOf<"$a"> 0))"#,
             "slip.td:2:1: cannot run select_of_not",
         ),
         (SELECT_OF_NOT, "// nothing", "slip.td defines no GICombineRule"),
