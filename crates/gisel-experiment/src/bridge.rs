@@ -11,7 +11,6 @@ use gisel_combiner::{Context, Stage};
 use gisel_files::{Result, Source};
 use gisel_llvm::{Code, Compile, Edits, Oracle, Plan};
 use gisel_mir::{Function, PrintOptions};
-use rayon::prelude::*;
 
 use crate::corpus::llvm_pass;
 use crate::handover::rule_for_llvm;
@@ -121,9 +120,10 @@ impl<'a> Bridge<'a> {
                 Edits::between(&printed(&original), &printed(&ours)),
             )))
         };
-        let all: Vec<Result<_>> =
-            before.functions().par_iter().zip(after.functions()).map(edits).collect();
-        all.into_iter().filter_map(Result::transpose).collect()
+        // Not in parallel: the caller holds an entry of the cache, and a thread that waits for others
+        // takes up new work, which may want the same entry.
+        let functions = before.functions().iter().zip(after.functions());
+        functions.map(edits).filter_map(Result::transpose).collect()
     }
 }
 
