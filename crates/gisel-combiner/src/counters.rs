@@ -19,8 +19,6 @@ pub struct Counters {
     pub visits_without_rules: u64,
     /// Instructions that were taken off the worklist, and dropped by [`Screening`](crate::Screening).
     pub screened_out: u64,
-    /// Places on the worklist that screening left blank, and no edit filled before their turn.
-    pub blanks: u64,
     /// Tests that screening made, of an opcode or of a rule's needs.
     pub screen_tests: u64,
     /// Those of the tests that were of an instruction's own opcode.
@@ -108,7 +106,6 @@ impl Counters {
         self.visits += other.visits;
         self.visits_without_rules += other.visits_without_rules;
         self.screened_out += other.screened_out;
-        self.blanks += other.blanks;
         self.screen_tests += other.screen_tests;
         self.requeue_work += other.requeue_work;
         self.opcode_tests += other.opcode_tests;

@@ -47,8 +47,6 @@ pub(crate) struct Driver<'a, 'f> {
     is_watched: bool,
     /// Whether screening or a switch may keep any candidate from being tried.
     has_exceptions: bool,
-    /// By instruction: whether a screen has left its place on the worklist blank.
-    is_blank: Vec<bool>,
     /// The lists of needs that screening has left possible at this visit.
     admitted: Bits,
     round: u32,
@@ -75,7 +73,6 @@ impl<'a, 'f> Driver<'a, 'f> {
             bindings: Bindings::default(),
             is_watched: is_screened || !policies.is_empty() || counters.trace.is_some(),
             has_exceptions: setting.screens.is_some() || !setting.rules.are_all_enabled(),
-            is_blank: Vec::new(),
             admitted: 0,
             round: 0,
             budget: Budget::new(rewriter.function.inst_count()),

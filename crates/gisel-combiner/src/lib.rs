@@ -43,7 +43,7 @@ mod rewriter;
 mod rule;
 mod rule_set;
 mod salvage;
-mod screen;
+pub mod screen;
 mod snapshot;
 mod strategy;
 mod target;

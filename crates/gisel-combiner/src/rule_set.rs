@@ -144,7 +144,8 @@ impl RuleSet {
         self.match_table.get_or_init(|| MatchTable::new(self.iter(), &self.overtakings))
     }
 
-    pub(crate) fn screens(&self) -> &Screens {
+    /// The tests of [`Screening::Needs`](crate::Screening::Needs).
+    pub fn screens(&self) -> &Screens {
         self.screens.get_or_init(|| self.compile_screens())
     }
 

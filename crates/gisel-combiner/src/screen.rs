@@ -1,21 +1,22 @@
 //! The tests with which LLVM could pass over most of an opcode's rules, and their count.
 //!
 //! Each list of a rule's needs is a bit. For each question, a table gives the bits that each answer
-//! leaves possible. A visit ands together a few table entries, which is code that TableGen could
-//! emit. The lab's own speed owes nothing to this.
+//! leaves possible. A visit ands together a few table entries. The oracle gets the same tables as
+//! C++. The lab's own speed owes nothing to them.
 
+mod known;
 mod question;
 
 use std::sync::Arc;
 
 use gisel_mir::{Inst, Opcode};
 use gisel_pattern::{Need, Needs};
-use question::{Answer, Question};
+pub use question::{Answer, Question};
 
 use crate::View;
 
 /// Lists of needs, a bit each.
-pub(crate) type Bits = u64;
+pub type Bits = u64;
 
 /// What the driver does before it enters the match table.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
@@ -34,15 +35,15 @@ pub enum Screening {
 }
 
 /// The tests of all opcodes.
-pub(crate) struct Screens {
+pub struct Screens {
     by_opcode: Vec<Arc<Screen>>,
     /// Whether the needs of every rule that is on are known, so that an instruction can be held back.
-    holds_back: bool,
+    pub holds_back: bool,
 }
 
 impl Screens {
     /// `needs` gives those of each candidate for an opcode. `None` is one that may match anything.
-    pub fn new<'r>(needs: impl Fn(Opcode) -> Vec<Option<Needs<'r>>>) -> Self {
+    pub(crate) fn new<'r>(needs: impl Fn(Opcode) -> Vec<Option<Needs<'r>>>) -> Self {
         let needs = Vec::from_iter(Opcode::ALL.iter().map(|root| needs(*root)));
         let holds_back = needs.iter().flatten().all(Option::is_some);
         let screen = |(root, needs): (&Opcode, _)| Screen::new(*root, needs, holds_back).into();
@@ -50,7 +51,7 @@ impl Screens {
     }
 
     /// Keeps one copy of what equals `earlier`'s. `rules` has a set for each rule that it turns off.
-    pub fn sharing_with(mut self, earlier: &Self, changed: &[Opcode]) -> Self {
+    pub(crate) fn sharing_with(mut self, earlier: &Self, changed: &[Opcode]) -> Self {
         let kept = Opcode::ALL.iter().filter(|root| !changed.contains(root));
         for index in kept.map(|root| root.index()).filter(|_| self.holds_back == earlier.holds_back)
         {
@@ -59,47 +60,41 @@ impl Screens {
         self
     }
 
+    /// The tests of `root`.
     pub fn of(&self, root: Opcode) -> &Screen {
         &self.by_opcode[root.index()]
     }
 
     /// Whether an instruction that is known only by its opcode belongs on the worklist.
-    pub fn admits(&self, root: Opcode) -> bool {
+    pub(crate) fn admits(&self, root: Opcode) -> bool {
         !self.holds_back || self.of(root).all != 0
     }
 }
 
 /// The tests of one root opcode.
 #[derive(Clone, Default)]
-pub(crate) struct Screen {
-    /// The lists of each candidate, in order.
+#[non_exhaustive]
+pub struct Screen {
+    /// The lists of each attempt, in order.
     pub bits: Vec<Bits>,
-    all: Bits,
+    /// Those of any.
+    pub all: Bits,
     /// From the cheapest question to the dearest.
-    tables: Vec<Table>,
+    pub tables: Vec<Table>,
     /// How many of the first tables are asked before a push. With `None`, everything is pushed.
-    early_tables: Option<usize>,
-    /// Whether the tables of the inputs can leave an instruction's place blank.
-    leaves_blanks: bool,
+    pub early_tables: Option<usize>,
 }
 
-/// What a push puts on the worklist.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Entry {
-    /// No rule can match until the instruction itself is edited.
-    Nothing,
-    /// None can match until it or the definition of an input is. The blank keeps its turn for then.
-    Blank,
-    Inst,
-}
-
+/// What the answers to one question leave possible.
 #[derive(Clone)]
-struct Table {
-    question: Question,
-    /// The lists that need something of this question.
-    concerned: Bits,
-    /// Those of them that each answer satisfies.
-    satisfied: Vec<Bits>,
+#[non_exhaustive]
+pub struct Table {
+    /// The question.
+    pub question: Question,
+    /// The lists that need something of it.
+    pub concerned: Bits,
+    /// Those of them that each answer satisfies, by [`Answer::index`].
+    pub satisfied: Vec<Bits>,
 }
 
 impl Screen {
@@ -124,9 +119,7 @@ impl Screen {
         let local = screen.tables.iter().take_while(|table| table.question.is_local());
         let concerned = local.clone().fold(0, |bits, table| bits | table.concerned);
         let early_tables = if concerned == screen.all { local.count() } else { 0 };
-        let concerned = screen.input_tables().fold(0, |bits, table| bits | table.concerned);
-        let leaves_blanks = holds_back && concerned == screen.all;
-        Self { early_tables: holds_back.then_some(early_tables), leaves_blanks, ..screen }
+        Self { early_tables: holds_back.then_some(early_tables), ..screen }
     }
 
     fn add_list(&mut self, bit: Bits, needs: &[Need<'_>]) -> Bits {
@@ -150,49 +143,32 @@ impl Screen {
         bit
     }
 
-    /// What stands for `root` on the worklist, and how many tests that took. A blank is safe only
-    /// if the driver `pushes_users` of what it edits.
+    /// Whether `root` belongs on the worklist, and how many tests that took. If not, no rule can match
+    /// until it is edited.
     #[inline]
-    pub fn entry(&self, view: &View<'_>, root: Inst, pushes_users: bool) -> (Entry, u64) {
-        let Some(count) = self.early_tables else { return (Entry::Inst, 0) };
-        let early = self.tables[..count].iter();
-        let (alive, tests) =
-            narrow(self.all, early, |question, note| question.ask(view, root, note));
-        if alive == 0 || !(pushes_users && self.leaves_blanks) {
-            return (if alive == 0 { Entry::Nothing } else { Entry::Inst }, tests);
-        }
-        let ask =
-            |question: Question, note: &mut dyn FnMut(Answer)| question.ask_ahead(view, root, note);
-        let (alive, more_tests) = narrow(alive, self.input_tables(), ask);
-        (if alive == 0 { Entry::Blank } else { Entry::Inst }, tests + more_tests)
+    pub(crate) fn queues(&self, view: &View<'_>, root: Inst) -> (bool, u64) {
+        let Some(count) = self.early_tables else { return (true, 0) };
+        let (alive, tests) = self.narrow(&self.tables[..count], view, root);
+        (alive != 0, tests)
     }
 
     /// The lists that `root` may still meet, and how many tests that took.
     #[inline]
-    pub fn admit(&self, view: &View<'_>, root: Inst) -> (Bits, u64) {
-        narrow(self.all, self.tables.iter(), |question, note| question.ask(view, root, note))
+    pub(crate) fn admit(&self, view: &View<'_>, root: Inst) -> (Bits, u64) {
+        self.narrow(&self.tables, view, root)
     }
 
-    fn input_tables(&self) -> impl Iterator<Item = &Table> {
-        self.tables.iter().filter(|table| matches!(table.question, Question::Input(_)))
-    }
-}
-
-/// Those of the lists `alive` that pass `tables`, and how many tests `ask` made.
-#[inline]
-fn narrow<'t>(
-    mut alive: Bits,
-    tables: impl Iterator<Item = &'t Table>,
-    ask: impl Fn(Question, &mut dyn FnMut(Answer)) -> u64,
-) -> (Bits, u64) {
-    let mut tests = 0;
-    for table in tables {
-        if alive & table.concerned != 0 {
-            let mut satisfied = 0;
-            tests +=
-                ask(table.question, &mut |answer| satisfied |= table.satisfied[answer.index()]);
-            alive &= satisfied | !table.concerned;
+    #[inline]
+    fn narrow(&self, tables: &[Table], view: &View<'_>, root: Inst) -> (Bits, u64) {
+        let (mut alive, mut tests) = (self.all, 0);
+        for table in tables {
+            if alive & table.concerned != 0 {
+                let mut satisfied = 0;
+                let note = |answer: Answer| satisfied |= table.satisfied[answer.index()];
+                tests += table.question.ask(view, root, note);
+                alive &= satisfied | !table.concerned;
+            }
         }
+        (alive, tests)
     }
-    (alive, tests)
 }

@@ -89,7 +89,7 @@ impl Term {
             Self::Walk => counters.walked,
             Self::SweepTest => counters.sweep_tests,
             Self::Sweep => counters.swept,
-            Self::Queue => counters.visits + counters.screened_out + counters.blanks,
+            Self::Queue => counters.visits + counters.screened_out,
             Self::CrowdedQueue => work.table.crowded,
             Self::Rehash => work.table.rehashed,
             Self::VisitWithoutRules => counters.visits_without_rules,

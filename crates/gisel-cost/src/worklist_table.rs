@@ -23,7 +23,7 @@ pub(crate) struct WorklistTable {
 impl WorklistTable {
     /// For one function of `instrs` instructions, whose rounds are taken to be alike.
     pub fn of(instrs: u64, counters: &Counters) -> Self {
-        let queued = counters.visits + counters.screened_out + counters.blanks;
+        let queued = counters.visits + counters.screened_out;
         if instrs > FIRST_ROOM {
             return Self { crowded: queued, rehashed: 0 };
         }

@@ -135,9 +135,6 @@ fn printed(function: &Function) -> String {
 
 /// Why LLVM's own combiners cannot do the work of `setup` at `stages`, if they cannot.
 pub(crate) fn inexpressible(setup: &Setup, stages: &[Stage]) -> Option<String> {
-    if !setup.switches.is_empty() {
-        return Some(format!("LLVM 22 has no switch {}", setup.switches.join(", ")));
-    }
     stages.iter().find_map(|&stage| {
         Some(format!(
             "{} under {}: LLVM 22 lacks {}",

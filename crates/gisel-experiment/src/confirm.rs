@@ -90,7 +90,11 @@ impl Confirmation {
                 progress.inc(1);
             }
         }
-        if caches_differ && setups.iter().all(|it| it.switches.is_empty()) {
+        if let Some(setup) = setups.iter().find(|it| it.has_another_key()) {
+            let lack =
+                format!("the cache under {}: the probe has only LLVM 22's key", setup.config);
+            confirmation.unconfirmed.push(lack);
+        } else if caches_differ {
             cache::confirm(programs, setups, budget, &mut confirmation)?;
         }
         confirmation.unconfirmed.extend(lacks);

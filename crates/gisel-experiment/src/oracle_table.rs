@@ -1,6 +1,7 @@
 //! Tells the oracle how a pass differs from LLVM's own.
 
 mod library;
+mod screen;
 
 use gisel_aarch64::{PASSES, is_own_rule};
 use gisel_combiner::{Pass, Rule, RuleId, Screening, Stage};
@@ -48,21 +49,41 @@ fn origin(rule: &Rule, stock: &Pass) -> Origin {
 pub(crate) fn lack(pass: &Pass) -> Option<String> {
     let stock = stock(pass.stage);
     let is_lacking = |(id, rule): &(RuleId, &Rule)| match origin(rule, &stock) {
-        _ if matches!(id, RuleId::HandWritten(_)) || rule.is_deleted() => false,
+        _ if rule.is_deleted() => false,
+        _ if matches!(id, RuleId::HandWritten(_)) => {
+            !stock.rules.iter().any(|(own, it)| own == *id && it.name() == rule.name())
+        }
         Origin::Stock(own) => own != *id || !stock.rules.rule(own).is_clone_of(rule),
         origin => origin == Origin::Lab,
     };
+    let hand_written = |pass: &Pass| pass.rules.iter().count() - pass.rules.rules().len();
+    let epilogue = |pass: &Pass| pass.epilogue.map(|function| function as usize);
     if pass.requeue.is_some() {
         Some("its requeue policy".into())
-    } else if pass.screening != Screening::None {
-        Some("its screening of rules".into())
+    } else if let Some(switch) = pass.switches.first() {
+        Some(format!("the switch {switch}"))
+    } else if let Some((_, rule)) = pass.rules.iter().find(is_lacking) {
+        Some(format!("its rule {}", rule.name()))
+    } else if hand_written(pass) != hand_written(&stock) || epilogue(pass) != epilogue(&stock) {
+        Some("its changes outside the match table".into())
     } else {
-        pass.rules.iter().find(is_lacking).map(|(_, rule)| format!("its rule {}", rule.name()))
+        (pass.screening == Screening::Needs && !pass.rules.screens().holds_back)
+            .then(|| "its screening of rules whose needs are unknown".into())
     }
 }
 
 /// The oracle's flags for all of `pass` that LLVM can run. New rules are compiled, unless the cache has them.
 pub(crate) fn nearest_flags(pass: &Pass) -> Result<Vec<String>> {
+    let mut flags = output_flags(pass)?;
+    // The needs of a rule that LLVM lacks say nothing of the one that it runs instead.
+    if lack(pass).is_none() {
+        flags.extend(screen::flag(pass)?);
+    }
+    Ok(flags)
+}
+
+/// Those of them that can change its output.
+pub(crate) fn output_flags(pass: &Pass) -> Result<Vec<String>> {
     let (stock, key) = (stock(pass.stage), pass.stage.key());
     let origins = Vec::from_iter(pass.rules.rules().iter().map(|rule| origin(rule, &stock)));
     let origin =

@@ -41,6 +41,11 @@ impl Setup {
         self.passes.iter().find(|pass| pass.stage == stage).expect("each stage has a pass")
     }
 
+    /// Whether the cache's key, or the price of its work, is not LLVM 22's.
+    pub(crate) fn has_another_key(&self) -> bool {
+        self.key_format != KeyFormat::Llvm || self.cache_costs != Costs::default()
+    }
+
     /// Where those of [`Self::placed`] stand that are in the passes at `stages`.
     pub fn placements(&self, stages: &[Stage]) -> Vec<Placement> {
         let placed = self.placed.iter().filter(|(stage, _)| stages.contains(stage));

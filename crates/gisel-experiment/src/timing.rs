@@ -62,6 +62,10 @@ impl Timing {
             let policy = setups.iter().map(|it| it.policy.name()).find(|name| *name != "keyed");
             policy.map(|name| format!("LLVM 22 has no cache={name}, which --confirm can measure"))
         });
+        let problem = problem.or_else(|| {
+            let setup = setups.iter().find(|it| it.has_another_key())?;
+            Some(format!("LLVM 22 lacks the cache key of {}", setup.config))
+        });
         let several = inputs.any(|(_, input)| input.stages.len() > 1);
         match problem.or(several.then(|| "it runs one pass on a file of MIR".into())) {
             Some(problem) => Err(Error::Usage(format!("--time times LLVM, and {problem}"))),

@@ -3,6 +3,7 @@
 //
 // The linker routes calls of Combiner::combineMachineInstrs() through this
 // file; -fno-access-control opens Combiner's private members.
+#include "driver.h"
 #include "edits.h"
 #include "meter.h"
 #include "numbering.h"
@@ -73,6 +74,9 @@ cl::list<std::string>
                              "opcode, where N is one of the added rules'"));
 cl::list<std::string> RuleLibraries("rules",
                                     cl::desc("PASS=LIBRARY: rules to add"));
+cl::list<std::string>
+    Screens("screen", cl::desc("PASS:{off,table:OPCODES,worklist:OPCODES,"
+                               "needs:LIBRARY}; runs the lab's driver"));
 cl::opt<std::string> ReportFile("report", cl::desc("Per-pass JSON report"));
 cl::opt<bool> Count("count", cl::desc("Count visits and rules (slows timing)"));
 cl::opt<std::string> TraceFile("trace", cl::desc("Visit log; implies -count"));
@@ -142,6 +146,9 @@ struct Tally {
   Histogram Opcodes, Rules, LateRules;
   Capture Input, Result;
   EditedTable Table;
+  Screen Filter;
+
+  bool editsTable() const { return Table.isWanted() || Filter.testsNeeds(); }
 };
 Tally Passes[] = {{"o0", "aarch64-O0-prelegalizer-combiner"},
                   {"pre", "aarch64-prelegalizer-combiner"},
@@ -189,6 +196,25 @@ void parseTables() {
   }
   for (StringRef Spec : RuleLibraries)
     passNamed(Spec.split('=').first).Table.load(Spec.split('=').second.str());
+  for (StringRef Spec : Screens)
+    passNamed(Spec.split(':').first).Filter.choose(Spec.split(':').second);
+}
+
+// Gives C the table and the screen that were asked for. Making them is work
+// that TableGen would do.
+void prepare(Combiner &C, Tally &T) {
+  auto Filled = find_if(C.MF, [](auto &MBB) { return !MBB.empty(); });
+  if (Filled == C.MF.end())
+    return;
+  if (T.editsTable() && !T.Table.isBuilt())
+    charge(Editing, C.MF.getFunction(),
+           [&] { T.Table.build(C, Filled->front(), Count); });
+  if (T.Filter.isWanted() && !T.Filter.isBuilt())
+    charge(Editing, C.MF.getFunction(), [&] {
+      T.Filter.build(*C.MF.getSubtarget().getInstrInfo(), T.Table, Count);
+    });
+  if (T.editsTable())
+    T.Table.install(C);
 }
 
 Plan readPlan(StringRef Path) {
@@ -369,7 +395,7 @@ struct Probe {
                    (P.Totals.Name == "o0" || P.Totals.Name == "pre") &&
                    (Opcode.starts_with("G_MEM") || Opcode == "G_UADDO" ||
                     Opcode == "G_SHUFFLE_VECTOR");
-      if (P.Totals.Table.isWanted())
+      if (P.Totals.editsTable())
         InCpp = P.TableFailed;
       Rule = InCpp ? "cpp" : std::to_string(P.LastRule);
       std::string Key = Rule + " " + Opcode.str();
@@ -607,14 +633,7 @@ bool wrapCombine(Combiner &C) {
                 LevelNames[int(Info.ObserverLvl)], int(Info.EnableFullDCE));
   T.In += C.MF.getInstructionCount();
 
-  if (T.Table.isWanted()) {
-    auto Filled = find_if(C.MF, [](auto &MBB) { return !MBB.empty(); });
-    if (!T.Table.isBuilt() && Filled != C.MF.end())
-      charge(Editing, C.MF.getFunction(),
-             [&] { T.Table.build(C, Filled->front(), Count); });
-    if (T.Table.isBuilt())
-      T.Table.install(C);
-  }
+  prepare(C, T);
 
   std::optional<Probe> Counting;
   if (Count) {
@@ -628,8 +647,10 @@ bool wrapCombine(Combiner &C) {
   Watchdog Guard(T.Name, C.MF.getName());
   auto Start = std::chrono::steady_clock::now();
   bool Changed;
-  charge(FirstDriver + (&T - Passes), C.MF.getFunction(),
-         [&] { Changed = stockCombine(C); });
+  charge(FirstDriver + (&T - Passes), C.MF.getFunction(), [&] {
+    Changed = T.Filter.isBuilt() ? ScreenedDriver(C, T.Filter).run()
+                                 : stockCombine(C);
+  });
   T.Nanos +=
       (std::chrono::steady_clock::now() - Start) / std::chrono::nanoseconds(1);
 

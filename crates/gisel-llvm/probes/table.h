@@ -16,6 +16,7 @@
 constexpr unsigned EndOfTable = 0xfffe;
 
 class EditedTable {
+public:
   struct Attempt {
     unsigned Rule;
     // The tests of each group around it, from the outermost.
@@ -23,16 +24,21 @@ class EditedTable {
     Bytes Steps;
   };
   using Attempts = std::vector<Attempt>;
+
+  // What the combiner's executor is given.
+  static inline const uint8_t *Running;
+
+private:
   using ExecInfo =
       llvm::GIMatchTableExecutor::ExecInfoTy<llvm::Bitset<1>, void *, void *>;
 
   static constexpr size_t VTableHeader = 2, TrySize = 5, SwitchSize = 10;
-  static inline const uint8_t *Running;
   static inline const MatcherState *Seen;
 
   // By the name of an opcode.
   std::map<std::string, std::string> Orders;
   void *Library = nullptr;
+  std::map<unsigned, Attempts> ByOpcode;
   Bytes Table;
   std::vector<void *> VTable;
   std::vector<llvm::LLT> Types;
@@ -41,12 +47,6 @@ class EditedTable {
   static void require(bool Condition, const llvm::Twine &Otherwise) {
     if (!Condition)
       llvm::reportFatalUsageError("cannot edit the match table: " + Otherwise);
-  }
-
-  template <typename Word> static Word read(const uint8_t *At) {
-    Word Value;
-    memcpy(&Value, At, sizeof Value);
-    return Value;
   }
 
   // The size of a test that can come before an attempt is counted, or 0.
@@ -147,7 +147,7 @@ class EditedTable {
     Table.push_back(llvm::GIM_Reject);
   }
 
-  void write(const std::map<unsigned, Attempts> &ByOpcode, bool MarksEnd) {
+  void write(bool MarksEnd) {
     unsigned Low = ByOpcode.begin()->first, High = ByOpcode.rbegin()->first + 1;
     Table = {llvm::GIM_SwitchOpcode, 0, GIMT_Encode2(Low), GIMT_Encode2(High)};
     Table.resize(SwitchSize + (sizeof(uint32_t) * (High - Low)));
@@ -157,15 +157,7 @@ class EditedTable {
         write(All, 0);
       }
     point(SwitchSize - sizeof(uint32_t));
-    if (MarksEnd)
-      llvm::append_values(Table, llvm::GIM_CheckSimplePredicate,
-                          GIMT_Encode2(EndOfTable + 1));
-    Table.push_back(llvm::GIM_Reject);
-  }
-
-  template <typename Member, typename Function>
-  void replace(Member Virtual, Function *With) {
-    VTable[VTableHeader + slotOf(Virtual)] = reinterpret_cast<void *>(With);
+    writeEnd(Table, MarksEnd);
   }
 
   static void **&vptrOf(llvm::Combiner &C) {
@@ -198,6 +190,29 @@ class EditedTable {
   }
 
 public:
+  template <typename Word> static Word read(const uint8_t *At) {
+    Word Value;
+    memcpy(&Value, At, sizeof Value);
+    return Value;
+  }
+
+  static void writeEnd(Bytes &Table, bool MarksEnd) {
+    if (MarksEnd)
+      llvm::append_values(Table, llvm::GIM_CheckSimplePredicate,
+                          GIMT_Encode2(EndOfTable + 1));
+    Table.push_back(llvm::GIM_Reject);
+  }
+
+  // Returns the function that the combiner had.
+  template <typename Member, typename Function>
+  Function *replace(Member Virtual, Function *With) {
+    return reinterpret_cast<Function *>(
+        std::exchange(VTable[VTableHeader + slotOf(Virtual)],
+                      reinterpret_cast<void *>(With)));
+  }
+
+  const Attempts &attemptsOn(unsigned Opcode) { return ByOpcode[Opcode]; }
+
   bool isWanted() const { return !Orders.empty(); }
   bool isBuilt() const { return !Table.empty(); }
 
@@ -220,7 +235,6 @@ public:
 
     const uint8_t *Stock = C.getMatchTable();
     require(*Stock == llvm::GIM_SwitchOpcode, "it starts with no switch");
-    std::map<unsigned, Attempts> ByOpcode;
     std::vector<Bytes> Groups;
     const uint8_t *Case = Stock + SwitchSize;
     for (unsigned Opcode = read<uint16_t>(Stock + 2);
@@ -230,7 +244,7 @@ public:
     for (unsigned Opcode = 0; Opcode < TII.getNumOpcodes(); ++Opcode)
       if (auto It = Orders.find(TII.getName(Opcode).str()); It != Orders.end())
         ByOpcode[Opcode] = reorder(ByOpcode[Opcode], It->second, Added);
-    write(ByOpcode, MarksEnd);
+    write(MarksEnd);
 
     // tryCombineAll is the last virtual function.
     VTable.assign(vptrOf(C) - VTableHeader,

@@ -129,7 +129,7 @@ impl Cache {
         self.built("combiner-oracle", Probe::CombinerOracle)
     }
 
-    /// The library that `source` compiles to, for the oracle's `-rules`.
+    /// The library that `source` compiles to, for the oracle's `-rules` or `-screen`.
     pub fn rule_library(&self, source: &str) -> Result<PathBuf> {
         let key = hash(format!("{}{}{source}", self.llvm, Probe::CombinerOracle.version()));
         self.entry(format!("rules/{key}.so"), &key, |draft| build_rules(source, draft))

@@ -24,17 +24,22 @@ pub enum Probe {
     Shuffle,
 }
 
-const HEADERS: [(&str, &str); 7] = [
+const HEADERS: [(&str, &str); 11] = [
     ("added-rules.h", include_str!("../probes/added-rules.h")),
+    ("driver.h", include_str!("../probes/driver.h")),
     ("edits.h", include_str!("../probes/edits.h")),
     ("meter.h", include_str!("../probes/meter.h")),
+    ("needs.h", include_str!("../probes/needs.h")),
     ("numbering.h", include_str!("../probes/numbering.h")),
+    ("questions.h", include_str!("../probes/questions.h")),
     ("rule-scope.h", include_str!("../probes/rule-scope.h")),
+    ("screen.h", include_str!("../probes/screen.h")),
     ("table.h", include_str!("../probes/table.h")),
     ("vtable.h", include_str!("../probes/vtable.h")),
 ];
 
 const COMBINE: &str = "-Wl,--wrap=_ZN4llvm8Combiner20combineMachineInstrsEv";
+const DRIVER_FIRST: &str = "-Wl,-u,_ZN4llvm8CombinerD2Ev";
 const ROUND: &str =
     "-Wl,--wrap=_ZN4llvm21RAIIDelegateInstallerC1ERNS_15MachineFunctionEPNS1_8DelegateE";
 const TRACKER: &str = "-Wl,--wrap=_ZN4llvm24MachineModuleSlotTrackerC1ENS_12function_refIFPNS_\
@@ -65,9 +70,10 @@ impl Probe {
 
     fn flags(self) -> &'static [&'static str] {
         match self {
-            // A library of rules calls its copy of LLVM.
+            // Its driver is held against LLVM's, so it is optimized alike. A library of rules calls
+            // its copy of LLVM.
             Probe::CombinerOracle => {
-                &["-O1", OPEN, SLIM, COMBINE, ROUND, TRACKER, "-rdynamic", "-ldl"]
+                &["-O2", OPEN, SLIM, COMBINE, ROUND, TRACKER, "-rdynamic", "-ldl"]
             }
             Probe::CombinerProfiler => &["-O2", OPEN, SLIM, COMBINE],
             // Binding symbols lazily would add to the cost of a cache's first query.
@@ -79,8 +85,16 @@ impl Probe {
 
     /// Compiles and links it to `output`, which takes some seconds.
     pub fn build(self, output: &Path) -> Result<()> {
-        let build =
-            || compile(self.source(), &[self.libraries()?, strings(self.flags())].concat(), output);
+        let build = || {
+            let libraries = self.libraries()?;
+            // Of two copies of an inline function, the linker keeps the first. If that were the
+            // oracle's, it would change what LLVM's own driver costs.
+            let first = match self {
+                Probe::CombinerOracle => [strings(&[DRIVER_FIRST]), libraries.clone()].concat(),
+                _ => Vec::new(),
+            };
+            compile(&first, self.source(), &[libraries, strings(self.flags())].concat(), output)
+        };
         build().context(
             "cannot build against LLVM 22's headers and libraries (on Debian, `apt install llvm-22-dev`)",
         )
@@ -105,12 +119,22 @@ impl Probe {
     }
 }
 
-/// Compiles `source`, which implements `added-rules.h`, to a library for the oracle's `-rules`.
+/// Compiles `source`, which implements `added-rules.h` or `needs.h`, to a library for the oracle.
 pub(crate) fn build_rules(source: &str, output: &Path) -> Result<()> {
-    compile(source, &strings(&["-O2", OPEN, SLIM, "-w", "-shared", "-fPIC", "-fno-plt"]), output)
+    compile(
+        &[],
+        source,
+        &strings(&["-O2", OPEN, SLIM, "-w", "-shared", "-fPIC", "-fno-plt"]),
+        output,
+    )
 }
 
-fn compile(source: &str, own_flags: &[String], output: &Path) -> Result<()> {
+fn compile(
+    first_flags: &[String],
+    source: &str,
+    own_flags: &[String],
+    output: &Path,
+) -> Result<()> {
     let scratch = Scratch::new()?;
     for (name, text) in HEADERS.into_iter().chain([("probe.cpp", source)]) {
         fs::write(scratch.join(name), text)?;
@@ -121,7 +145,7 @@ fn compile(source: &str, own_flags: &[String], output: &Path) -> Result<()> {
     flags.extend((ask(&["--assertion-mode"])? == ["OFF"]).then(|| "-DNDEBUG".into()));
     let compile = |compiler: &Path, linker: Option<&Path>| {
         let mut command = Limits::default().command(compiler)?;
-        command.arg(scratch.join("probe.cpp")).args(&flags).args(own_flags);
+        command.args(first_flags).arg(scratch.join("probe.cpp")).args(&flags).args(own_flags);
         command.args(linker.map(|path| format!("--ld-path={}", path.display())));
         run(command.env("TMPDIR", scratch.path()).arg("-o").arg(output)).map(drop)
     };

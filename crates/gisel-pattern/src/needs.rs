@@ -32,6 +32,11 @@ pub enum Need<'a> {
     Previous(&'a [Opcode]),
     /// Some user of the first result has one of these opcodes.
     User(&'a [Opcode]),
+    /// Some bit of this input is known. No pattern implies this.
+    Known(u8),
+    /// This input may settle the root's result whatever the other is: an end of a compare's ordering,
+    /// a shift's amount past the width, or else 0 or -1. No pattern implies this.
+    Decisive(u8),
 }
 
 /// The needs of one `pattern` of `clause`, on `root`.

@@ -1,17 +1,22 @@
 //! Operations that what is known of their inputs' bits makes needless, or simpler.
 
+use gisel_combiner::Need::{self, Decisive, Known};
 use gisel_combiner::prelude::*;
+
+/// Known bits are dear to ask for, and no pattern says when they can help.
+const KNOWN_INPUTS: &[&[Need]] = &[&[Known(0), Known(1)], &[Decisive(1), Known(1)]];
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(redundant_and: cpp And => fn),
+        rule!(redundant_and: cpp And => fn).needs(KNOWN_INPUTS),
         rule!(redundant_or: cpp Or => fn),
         rule!(redundant_sext_inreg: cpp SextInreg => fn),
         rule!(sext_inreg_to_zext_inreg: SextInreg => fn),
         rule!(zext_trunc_fold:
             cpp Zext(narrow @ def Trunc(x)) if can_replace(root, x) => fn(narrow, x)),
         rule!(urem_pow2_to_mask: cpp Urem => fn),
-        rule!(icmp_to_true_false_known_bits: cpp Icmp(_, x, y) => fn(root, x, y)),
+        rule!(icmp_to_true_false_known_bits: cpp Icmp(_, x, y) => fn(root, x, y))
+            .needs(KNOWN_INPUTS),
         rule!(icmp_to_lhs_known_bits:
             cpp Icmp(Ne, x, def Constant(0)) | Icmp(Eq, x, def Constant(1)) => fn(root, x)),
         rule!(trunc_shift:

@@ -3,6 +3,8 @@
 //! LLVM does its sums of amounts in 64 bits or in an amount's own type, and lets them wrap. So do
 //! these rules.
 
+use gisel_combiner::Need::{Const, Decisive, Known};
+use gisel_combiner::Value::Int;
 use gisel_combiner::prelude::*;
 
 use crate::constant_operands::{both_orders, int_lanes, small_int_or_splat};
@@ -16,7 +18,9 @@ const WIDE_AMOUNT: Fix = Fix::new("fix-wide-amount");
 
 pub(crate) fn rules() -> Vec<Rule> {
     vec![
-        rule!(shifts_too_big: (Shl | Ashr | Lshr)(_, Int) => fn).fix(SHIFT_LANES),
+        rule!(shifts_too_big: (Shl | Ashr | Lshr)(_, Int) => fn)
+            .needs(&[&[Const(1, Int), Known(0)], &[Const(1, Int), Decisive(1)]])
+            .fix(SHIFT_LANES),
         rule!(shl_ashr_to_sext_inreg:
             cpp Ashr(def Shl(x, left @ Int), right @ Int) => fn(root, x, left, right)),
         rule!(shift_immed_chain:

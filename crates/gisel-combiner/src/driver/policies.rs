@@ -56,7 +56,7 @@ impl Driver<'_, '_> {
         if self.is_stopped {
             return None;
         }
-        self.pop_past_blanks().or_else(|| self.refill())
+        self.rewriter.observer.worklist.pop().or_else(|| self.refill())
     }
 
     #[cold]

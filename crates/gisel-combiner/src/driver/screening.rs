@@ -3,42 +3,25 @@
 use gisel_mir::{Inst, Opcode};
 
 use super::Driver;
-use crate::screen::{Bits, Entry};
-use crate::{Level, Screening};
+use crate::Screening;
+use crate::screen::Bits;
 
 impl Driver<'_, '_> {
     /// Pushes `inst`, unless screening keeps it off the worklist.
     #[inline(always)]
     pub(super) fn push(&mut self, inst: Inst) {
-        if self.setting.screening < Screening::SkipWorklist || self.takes_a_place(inst) {
+        if self.setting.screening < Screening::SkipWorklist || self.is_queued(inst) {
             self.rewriter.observer.worklist.push(inst);
         }
     }
 
-    /// Whether `inst` is to have a place on the worklist, which may be a blank.
-    fn takes_a_place(&mut self, inst: Inst) -> bool {
+    fn is_queued(&mut self, inst: Inst) -> bool {
         let opcode = self.rewriter.opcode(inst);
         let has_rules = self.test_for_rules(opcode);
         let Some(screens) = self.setting.screens else { return has_rules };
-        // A policy's own pushes would not fill a blank.
-        let pushes_users =
-            self.setting.strategy.level == Level::SinglePass && self.policies.is_empty();
-        let (entry, tests) = screens.of(opcode).entry(self.rewriter, inst, pushes_users);
+        let (is_queued, tests) = screens.of(opcode).queues(self.rewriter, inst);
         self.counters.screen_tests += tests;
-        if entry != Entry::Nothing {
-            self.is_blank.resize(self.rewriter.function.inst_capacity(), false);
-            self.is_blank[inst.index()] = entry == Entry::Blank;
-        }
-        entry != Entry::Nothing
-    }
-
-    /// The next instruction on the worklist, past any blanks.
-    pub(super) fn pop_past_blanks(&mut self) -> Option<Inst> {
-        self.rewriter.observer.worklist.pop_until(|inst| {
-            let is_blank = self.is_blank.get(inst.index()) == Some(&true);
-            self.counters.blanks += u64::from(is_blank);
-            (!is_blank).then_some(inst)
-        })
+        is_queued
     }
 
     /// The lists of needs that `root` may meet, or `None` if it does not reach the match table.

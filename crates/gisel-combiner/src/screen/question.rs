@@ -1,34 +1,53 @@
 //! The questions that settle [`Need`]s, and how many tests each counts as.
 //!
 //! A test reads one thing: a type, a register's kind, a definition, a constant's value or a use.
+//! The oracle's `questions.h` must give the same answers.
 
 use gisel_mir::{Inst, Opcode, Reg};
 use gisel_pattern::{Need, Value};
 
+use super::known::{may_be_decisive, may_know};
 use crate::View;
 
 /// A question about the root, from the cheapest to the dearest.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Question {
+pub enum Question {
+    /// Whether its first register is a scalar or a vector.
     Type,
+    /// As [`Need::Virtual`].
     AreVirtual,
+    /// As [`Need::Jumps`].
     Jumps,
+    /// The opcode before it.
     Previous,
+    /// What defines this input, and the constant that it may be.
     Input(u8),
+    /// As [`Need::OneUse`].
     HasOneUse(u8),
+    /// The opcodes that read its first result.
     Users,
+    /// As [`Need::Decisive`].
+    MayBeDecisive(u8),
+    /// As [`Need::Known`].
+    MayKnow(u8),
 }
 
 /// What a question finds. Several answers may hold at once.
 #[derive(Clone, Copy)]
-pub(super) enum Answer {
+pub enum Answer {
+    /// An instruction with this opcode.
     Opcode(Opcode),
+    /// Such a constant.
     Value(Value),
     /// A constant whose value would take work to find.
     AnyValue,
+    /// `sN`.
     Scalar,
+    /// A vector type.
     Vector,
+    /// It is so.
     Yes,
+    /// It is not.
     No,
     /// The question gave up, so every need counts as met.
     Unsure,
@@ -38,10 +57,12 @@ pub(super) enum Answer {
 const MAX_USES: usize = 8;
 
 impl Answer {
-    pub const COUNT: usize = Self::FIRST_OPCODE + Opcode::ALL.len();
+    pub(super) const COUNT: usize = Self::FIRST_OPCODE + Opcode::ALL.len();
     const FIRST_VALUE: usize = 6;
-    const FIRST_OPCODE: usize = Self::FIRST_VALUE + Value::Float as usize + 1;
+    /// The answers below this index are not opcodes.
+    pub const FIRST_OPCODE: usize = Self::FIRST_VALUE + Value::Float as usize + 1;
 
+    /// Its place in a table.
     #[inline]
     pub fn index(self) -> usize {
         match self {
@@ -59,7 +80,7 @@ impl Answer {
 
 impl Question {
     /// The question for `need`, and the answers of which one must hold. [`Need::Root`] has none.
-    pub fn of(need: Need<'_>) -> Option<(Self, Vec<Answer>)> {
+    pub(super) fn of(need: Need<'_>) -> Option<(Self, Vec<Answer>)> {
         let opcodes = |list: &[Opcode]| list.iter().copied().map(Answer::Opcode).collect();
         Some(match need {
             Need::Root(_) => return None,
@@ -75,39 +96,19 @@ impl Question {
             Need::SharedUse(input) => (Self::HasOneUse(input), vec![Answer::No]),
             Need::Previous(list) => (Self::Previous, opcodes(list)),
             Need::User(list) => (Self::Users, opcodes(list)),
+            Need::Known(input) => (Self::MayKnow(input), vec![Answer::Yes]),
+            Need::Decisive(input) => (Self::MayBeDecisive(input), vec![Answer::Yes]),
         })
     }
 
     /// Whether only an edit of the root itself can change the answer.
-    pub fn is_local(self) -> bool {
+    pub(super) fn is_local(self) -> bool {
         matches!(self, Self::Type | Self::AreVirtual | Self::Jumps)
-    }
-
-    /// As [`Self::ask`], with every answer that could come to hold with no edit of the root or of its
-    /// inputs' definitions.
-    pub fn ask_ahead(self, view: &View<'_>, root: Inst, mut answer: impl FnMut(Answer)) -> u64 {
-        let input =
-            if let Self::Input(index) = self { view.inputs(root).nth(index.into()) } else { None };
-        match input.and_then(|reg| view.def(reg)).map(|def| (def, view.opcode(def))) {
-            Some((copy, Opcode::Copy)) if !view.is_virtual(view.src(copy, 0)) => {
-                answer(Answer::Opcode(Opcode::Copy));
-                return 2;
-            }
-            Some((_, cast)) if Value::CASTS.contains(&cast) => {
-                answer(Answer::Opcode(cast));
-                answer(Answer::AnyValue);
-            }
-            Some((_, opcode)) if opcode != Opcode::Copy && !opcode.is_hint() => {
-                return self.ask(view, root, answer);
-            }
-            _ => answer(Answer::Unsure),
-        }
-        1
     }
 
     /// Gives each answer that holds to `answer`, and returns how many tests that took.
     #[inline]
-    pub fn ask(self, view: &View<'_>, root: Inst, mut answer: impl FnMut(Answer)) -> u64 {
+    pub(super) fn ask(self, view: &View<'_>, root: Inst, mut answer: impl FnMut(Answer)) -> u64 {
         let mut regs = view.operands(root).iter().filter_map(|operand| operand.reg());
         let input = |index: u8| view.inputs(root).nth(index.into());
         let truth = |holds| if holds { Answer::Yes } else { Answer::No };
@@ -130,6 +131,14 @@ impl Question {
             }
             Self::Users => {
                 return view.results(root).next().map_or(1, |reg| users(view, reg, answer));
+            }
+            Self::MayBeDecisive(index) => {
+                answer(truth(input(index).is_some_and(|reg| may_be_decisive(view, root, reg))));
+            }
+            Self::MayKnow(index) => {
+                let mut tests = 0;
+                answer(truth(input(index).is_some_and(|reg| may_know(view, reg, &mut tests))));
+                return tests;
             }
         }
         1

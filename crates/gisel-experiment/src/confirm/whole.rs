@@ -13,7 +13,7 @@ use crate::bridge::{Bridge, inexpressible};
 use crate::comparison::Row;
 use crate::corpus::llvm_pass;
 use crate::measurement::Counts;
-use crate::oracle_table::{nearest_flags, stock};
+use crate::oracle_table::{output_flags, stock};
 use crate::program::Program;
 use crate::setup::Setup;
 use crate::work::Merge;
@@ -235,7 +235,7 @@ impl Whole<'_> {
             entries.for_each(|entry| ours[side].absorb(entry.work(stage)[side].counts));
             // After a pass that has changed, LLVM's input is no longer the one that the lab counts on.
             for &earlier in stages.iter().take_while(|it| **it != stage) {
-                if nearest_flags(setup.pass(earlier))? != nearest_flags(&stock(earlier))? {
+                if output_flags(setup.pass(earlier))? != output_flags(&stock(earlier))? {
                     (ours[side], has_other_input) = (llvms[side], true);
                 }
             }

@@ -6,7 +6,7 @@ use super::*;
 fn what_llvm_cannot_express_is_not_measured() {
     let desk = Desk::with(&[("a.mir", COPIES)]);
     for (config, reason) in [
-        ("lean", "Not measured: pre under lean: LLVM 22 lacks its"),
+        ("fix-all", "Not measured: pre under fix-all: LLVM 22 lacks the switch fix-"),
         ("tracked", "Not measured: pre under tracked: LLVM 22 lacks its requeue policy"),
         ("cache=uncached", "Not measured: cache=uncached: the probe has no such policy"),
     ] {
@@ -17,7 +17,7 @@ fn what_llvm_cannot_express_is_not_measured() {
 #[test]
 fn what_llvm_cannot_run_is_not_timed() {
     let desk = Desk::with(&[("a.mir", COPIES)]);
-    for config in ["lean", "skip-worklist", "cache=two-level"] {
+    for config in ["tracked", "cheap-key", "cache=two-level"] {
         desk.assert_fails(&format!("compare a.mir --time --new {config}"), 2, "--time times LLVM");
     }
 }
