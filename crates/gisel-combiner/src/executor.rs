@@ -15,7 +15,8 @@ use crate::{Rewrite, Unanswerable, View, rewrite};
 /// A load is not moved across more instructions than this, itself included.
 const MAX_LOAD_DISTANCE: usize = 20;
 
-pub(crate) struct Executor {
+/// One attempt of a rule that was written in TableGen, ready to be made.
+pub struct Executor {
     rule: &'static str,
     entry: Arc<Entry>,
     /// For each test, its C++ if the lab can run that.
@@ -36,6 +37,7 @@ impl Matched {
 }
 
 impl Executor {
+    /// For `entry` of the rule that is called `rule`.
     pub fn new(rule: &'static str, entry: Arc<Entry>) -> Self {
         let predicate = |test: &Test| match test {
             Test::Cpp(code) => Predicate::read(code),
@@ -52,11 +54,16 @@ impl Executor {
     }
 
     /// Whether LLVM counts an attempt on `root`.
-    pub fn admits(&self, view: &View<'_>, root: Inst) -> bool {
+    pub(crate) fn admits(&self, view: &View<'_>, root: Inst) -> bool {
         self.matches(view, root, self.entry.shared.len()).is_some()
     }
 
-    pub fn attempt(&self, view: &View<'_>, root: Inst) -> Option<Rewrite> {
+    /// Whether all its tests hold at `root`.
+    pub fn fits(&self, view: &View<'_>, root: Inst) -> bool {
+        view.opcode(root) == self.entry.root && self.matches(view, root, self.predicates.len()).is_some()
+    }
+
+    pub(crate) fn attempt(&self, view: &View<'_>, root: Inst) -> Option<Rewrite> {
         let matched = self.matches(view, root, self.predicates.len())?;
         if let [Action::Cpp(_)] = self.entry.actions[..] {
             return self.leave_to_llvm(view);

@@ -53,6 +53,7 @@ mod worklist;
 pub use budget::Unsettled;
 pub use context::{Context, Stage};
 pub use counters::{Counters, Firing, Progress};
+pub use executor::Executor;
 pub use fix::Fix;
 pub use gisel_pattern::{Declaration, Hook, Need, Value};
 pub use known_bits::KnownBits;

@@ -61,7 +61,17 @@ impl<'a> View<'a> {
         context: Context<'a>,
         look: impl FnOnce(&Self) -> T,
     ) -> T {
-        look(&Self::new(function, context, Stage::PreLegalizer))
+        Self::inspect_at(Stage::PreLegalizer, function, context, look)
+    }
+
+    /// The same, as a rule of the pass at `stage` would.
+    pub fn inspect_at<T>(
+        stage: Stage,
+        function: &'a mut Function,
+        context: Context<'a>,
+        look: impl FnOnce(&Self) -> T,
+    ) -> T {
+        look(&Self::new(function, context, stage))
     }
 
     /// The function's attributes and module.

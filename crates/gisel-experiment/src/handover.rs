@@ -47,7 +47,7 @@ impl LlvmRun {
         self.counters.get(function)
     }
 
-    /// The functions on which the rule `id` fired.
+    /// Whether the rule `id` fired on `function`.
     pub fn has_fired(&self, function: &str, id: RuleId) -> bool {
         self.counters(function).is_some_and(|it| it.firings.keys().any(|firing| firing.rule == id))
     }
@@ -61,6 +61,12 @@ impl LlvmRun {
             .map(|it| Ok((it.name().into(), file.parse(it).map_err(invalid)?)))
             .collect()
     }
+}
+
+/// What `llc` prints for a module of IR under `flags`, if its combiner is set up as `pass` is.
+pub fn compile_ir(pass: &Pass, ir: &str, flags: &[String]) -> Result<String> {
+    let flags = [flags, &nearest_flags(pass)?].concat();
+    Oracle::new(&Cache::open()?)?.compile_ir(&flags, ir).map_err(|error| failure(pass, error))
 }
 
 /// The rule that has stopped the lab, if only LLVM can go on.

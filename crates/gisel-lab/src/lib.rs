@@ -19,7 +19,6 @@ mod llc_flags;
 pub mod properties;
 pub mod reduce;
 mod registry;
-pub mod soundness;
 #[doc(hidden)]
 pub mod timings;
 
@@ -27,6 +26,8 @@ pub use cli::main;
 pub use gisel_aarch64::{CodeModel, CodegenOptions, RelocationModel};
 pub use gisel_experiment::{FunctionEntry, MirFile, TargetOptions};
 pub use gisel_files::{Error, Result};
+#[doc(inline)]
+pub use gisel_review::soundness;
 #[doc(inline)]
 pub use gisel_studies as studies;
 pub use registry::Registry;

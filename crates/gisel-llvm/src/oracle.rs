@@ -73,6 +73,14 @@ impl Oracle {
         Ok((output, counts.lines().map(serde_json::from_str).collect::<Result<_, _>>()?))
     }
 
+    /// What `llc` would print for a module of IR.
+    pub fn compile_ir(&self, flags: &[String], ir: &str) -> Result<String> {
+        let scratch = Scratch::new()?;
+        fs::write(scratch.join("input.ll"), ir)?;
+        let mut oracle = Limits::default().command(&self.program)?;
+        run(oracle.current_dir(scratch.path()).args(flags).args(["-count", "input.ll"]))
+    }
+
     /// How long the driver of the pass takes.
     pub fn time_alone(&self, pass: Pass, flags: &[String], mir: &Path) -> Result<Duration> {
         let scratch = Scratch::new()?;

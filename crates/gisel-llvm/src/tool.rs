@@ -33,6 +33,8 @@ pub enum Tool {
     ClangCxx,
     /// `llvm-extract`.
     Extract,
+    /// `FileCheck`.
+    FileCheck,
     /// `llc`, which decides what LLVM the others belong to.
     Llc,
     /// `ld.lld`, which Clang starts.
@@ -130,6 +132,7 @@ impl Tool {
             Tool::Clang => ("clang", "clang-22"),
             Tool::ClangCxx => ("clang++", "clang-22"),
             Tool::Extract => ("llvm-extract", "llvm-22"),
+            Tool::FileCheck => ("FileCheck", "llvm-22-tools"),
             Tool::Llc => ("llc", "llvm-22"),
             Tool::Lld => ("ld.lld", "lld-22"),
             Tool::LlvmConfig => ("llvm-config", "llvm-22 llvm-22-dev"),

@@ -77,6 +77,7 @@ functions! { view;
     ".getNumElements" [Type(ty)] => ty.is_fixed_vector().then(|| ty.lanes())?;
     ".getScalarSizeInBits" [Type(ty)] => ty.is_valid().then(|| ty.scalar_bits())?;
     ".getSizeInBits" [Type(ty)] => (ty.is_valid() && !ty.is_scalable()).then(|| IntType::Uint64.of(ty.bits()))?;
+    "isPowerOf2_32" [Int(value, _)] => (*value as u32).is_power_of_two();
     "LLT::scalar" [Int(bits, _)] => scalar(*bits)?;
     "LLT::fixed_vector" [Int(lanes @ 2..=0xffff, _), Int(bits, _)] => Ty::vector(*lanes as u32, scalar(*bits)?);
 

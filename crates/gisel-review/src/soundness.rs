@@ -39,12 +39,35 @@ pub fn check(
 }
 
 /// As [`check`], and counts and times the pass as [`Pass::run`] does, without the checks.
-pub(crate) fn check_counted(
+#[doc(hidden)]
+pub fn check_counted(
     pass: &Pass,
     function: &mut Function,
     context: Context<'_>,
     prover: &Prover,
     counters: Option<&mut Counters>,
+) -> Result<(Vec<Checked>, Duration), Unsettled> {
+    run(pass, function, context, prover, counters, Limit(usize::MAX))
+}
+
+/// As [`check`], and stops after `limit` rewrites.
+pub(crate) fn check_some(
+    pass: &Pass,
+    function: &mut Function,
+    context: Context<'_>,
+    prover: &Prover,
+    limit: usize,
+) -> Result<Vec<Checked>, Unsettled> {
+    run(pass, function, context, prover, None, Limit(limit)).map(|(all, _)| all)
+}
+
+fn run(
+    pass: &Pass,
+    function: &mut Function,
+    context: Context<'_>,
+    prover: &Prover,
+    counters: Option<&mut Counters>,
+    mut limit: Limit,
 ) -> Result<(Vec<Checked>, Duration), Unsettled> {
     if !function.is_combinable() {
         return Ok(Default::default());
@@ -53,7 +76,7 @@ pub(crate) fn check_counted(
     let crash = &Cell::new(None);
     let mut watcher = Watcher { pass, checker, crash, all: Vec::new(), time: Duration::ZERO };
     let context = context.noting_crashes(crash);
-    let time = match pass.run_watched(function, context, counters, &mut [&mut watcher]) {
+    let time = match pass.run_watched(function, context, counters, &mut [&mut watcher, &mut limit]) {
         // The executor has noticed it too.
         Err(_) if ends_invalid(&watcher.all) => Duration::ZERO,
         time => time?,
@@ -65,8 +88,21 @@ pub(crate) fn check_counted(
 }
 
 /// Whether the last rewrite left the function in a state that no pass can work on.
-pub(crate) fn ends_invalid(all: &[Checked]) -> bool {
+#[doc(hidden)]
+pub fn ends_invalid(all: &[Checked]) -> bool {
     all.last().is_some_and(|last| matches!(last.verdict, Verdict::Invalid(_)))
+}
+
+/// Ends a run after so many more rewrites.
+pub(crate) struct Limit(pub usize);
+
+impl Requeue for Limit {
+    fn edited(&mut self, step: &mut Step<'_, '_>) {
+        self.0 -= usize::from(matches!(step.cause(), Cause::Combine(..)));
+        if self.0 == 0 {
+            step.stop();
+        }
+    }
 }
 
 struct Watcher<'a> {
