@@ -60,7 +60,8 @@ impl Executor {
 
     /// Whether all its tests hold at `root`.
     pub fn fits(&self, view: &View<'_>, root: Inst) -> bool {
-        view.opcode(root) == self.entry.root && self.matches(view, root, self.predicates.len()).is_some()
+        view.opcode(root) == self.entry.root
+            && self.matches(view, root, self.predicates.len()).is_some()
     }
 
     pub(crate) fn attempt(&self, view: &View<'_>, root: Inst) -> Option<Rewrite> {

@@ -80,9 +80,9 @@ impl Config {
         self.settings.iter().any(switches)
     }
 
-    /// The configuration that turns the rules of `file` on: all in the pass at `scope`, if there is one.
-    pub fn of_file(file: &Path, scope: Option<Stage>) -> Self {
-        Self { settings: vec![Setting::File(scope, file.into())] }
+    /// The one setting `FILE.td` or `PASS=FILE.td`, whose name may hold commas.
+    pub fn of_rule_file(text: &str) -> Option<Self> {
+        is_rule_file(text).then(|| Self { settings: vec![Setting::word(text)] })
     }
 
     /// The files of TableGen that it reads.

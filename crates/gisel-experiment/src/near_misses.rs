@@ -38,7 +38,15 @@ pub enum NearMiss {
 impl NearMiss {
     /// What a report calls it.
     pub fn name(self) -> &'static str {
-        let names = ["never revisited", "commuted", "a second use", "a splat", "another type", "other flags", "declined by its C++"];
+        let names = [
+            "never revisited",
+            "commuted",
+            "a second use",
+            "a splat",
+            "another type",
+            "other flags",
+            "declined by its C++",
+        ];
         names[self as usize]
     }
 }
@@ -63,7 +71,9 @@ impl Sightings {
         let loosened = Vec::from_iter(setup.placed.iter().map(|it| loosened(rule(it))));
         let mut all = BTreeMap::<usize, Self>::new();
         let of_programs = fold_files(programs, |file| {
-            let here = Vec::from_iter((0..loosened.len()).filter(|it| file.input.stages.contains(&setup.placed[*it].0)));
+            let here = Vec::from_iter(
+                (0..loosened.len()).filter(|it| file.input.stages.contains(&setup.placed[*it].0)),
+            );
             if here.is_empty() {
                 return Ok(BTreeMap::new());
             }
@@ -72,16 +82,33 @@ impl Sightings {
                 for &index in &here {
                     let ((stage, name), own) = (setup.placed[index], all.entry(index).or_default());
                     let firings = combined.work[stage.key()].counters.firings.iter();
-                    let count = firings.filter(|it| setup.pass(stage).rules.rule(it.0.rule).name() == name).map(|it| it.1).sum();
+                    let count = firings
+                        .filter(|it| setup.pass(stage).rules.rule(it.0.rule).name() == name)
+                        .map(|it| it.1)
+                        .sum();
                     if count > 0 {
-                        own.firings.entry(file.program.name.clone()).or_default().insert(subject.name().into(), count);
+                        own.firings
+                            .entry(file.program.name.clone())
+                            .or_default()
+                            .insert(subject.name().into(), count);
                     }
                     let look = |view: &View<'_>| {
-                        let insts = view.blocks().flat_map(|block| view.insts_in(block)).filter(|it| !view.is_trivially_dead(*it));
-                        Vec::from_iter(insts.filter_map(|inst| Some(loosened[index].iter().find(|it| it.1.fits(view, inst))?.0)))
+                        let insts = view
+                            .blocks()
+                            .flat_map(|block| view.insts_in(block))
+                            .filter(|it| !view.is_trivially_dead(*it));
+                        Vec::from_iter(insts.filter_map(|inst| {
+                            Some(loosened[index].iter().find(|it| it.1.fits(view, inst))?.0)
+                        }))
                     };
-                    for kind in subject.with_copy(|_, context| View::inspect_at(stage, &mut combined.function, context, look)) {
-                        *own.near_misses.entry(kind).or_default().entry(subject.name().into()).or_default() += 1;
+                    for kind in subject.with_copy(|_, context| {
+                        View::inspect_at(stage, &mut combined.function, context, look)
+                    }) {
+                        *own.near_misses
+                            .entry(kind)
+                            .or_default()
+                            .entry(subject.name().into())
+                            .or_default() += 1;
                     }
                 }
             })
@@ -109,28 +136,43 @@ fn loosened(rule: &Rule) -> Vec<(NearMiss, Executor)> {
     let mut all = Vec::new();
     for entry in rule.entries() {
         let tests = Vec::from_iter(entry.all_tests().cloned());
-        let without = |is_dropped: fn(&Test) -> bool| Vec::from_iter(tests.iter().filter(|it| !is_dropped(it)).cloned());
+        let without = |is_dropped: fn(&Test) -> bool| {
+            Vec::from_iter(tests.iter().filter(|it| !is_dropped(it)).cloned())
+        };
         let without_cpp = without(|it| matches!(it, Test::Cpp(_)));
         if rule.needs_llvm() {
             all.push((NearMiss::Declined, entry, without_cpp));
             continue;
         }
         let insts = 0..=tests.iter().filter(|it| matches!(it, Test::Source(_))).count();
-        let commuting = insts.clone().filter(|it| entry.opcode(*it).traits().contains(Traits::COMMUTATIVE));
+        let commuting =
+            insts.clone().filter(|it| entry.opcode(*it).traits().contains(Traits::COMMUTATIVE));
         let constants = insts.skip(1).filter(|it| entry.opcode(*it) == Opcode::Constant);
         let others = [
             (NearMiss::SecondUse, tests.iter().map(with_any_uses).collect()),
-            (NearMiss::Splat, constants.fold(tests.clone(), |tests, inst| with_a_splat(&tests, inst))),
+            (
+                NearMiss::Splat,
+                constants.fold(tests.clone(), |tests, inst| with_a_splat(&tests, inst)),
+            ),
             (NearMiss::OtherType, without(|it| matches!(it, Test::Type(..)))),
             (NearMiss::OtherFlags, without(|it| matches!(it, Test::Flags(..) | Test::NoFlags(..)))),
             (NearMiss::Declined, without_cpp),
         ];
-        let commuted = commuting.map(|inst| (NearMiss::Commuted, tests.iter().map(|it| commuted(it, inst, entry)).collect()));
-        all.extend(commuted.chain(others).filter(|it| it.1 != tests).map(|(kind, tests)| (kind, entry, tests)));
+        let commuted = commuting.map(|inst| {
+            (NearMiss::Commuted, tests.iter().map(|it| commuted(it, inst, entry)).collect())
+        });
+        all.extend(
+            commuted
+                .chain(others)
+                .filter(|it| it.1 != tests)
+                .map(|(kind, tests)| (kind, entry, tests)),
+        );
         all.push((NearMiss::NotRevisited, entry, tests.clone()));
     }
     all.sort_by_key(|it| it.0);
-    let executor = |entry: &Entry, tests| Executor::new(rule.name(), Arc::new(Entry { shared: Vec::new(), tests, ..entry.clone() }));
+    let executor = |entry: &Entry, tests| {
+        Executor::new(rule.name(), Arc::new(Entry { shared: Vec::new(), tests, ..entry.clone() }))
+    };
     all.into_iter().map(|(kind, entry, tests)| (kind, executor(entry, tests))).collect()
 }
 
@@ -148,8 +190,12 @@ fn commuted(test: &Test, inst: usize, entry: &Entry) -> Test {
         Test::Same(a, b) => Test::Same(swap(a), swap(b)),
         Test::CanReplace(a, b) => Test::CanReplace(swap(a), swap(b)),
         Test::Cpp(code) => {
-            let [left, right] = [first, first + 1].map(|it| format!("State.MIs[{inst}]->getOperand({it})"));
-            Test::Cpp(Vec::from_iter(code.split(&left).map(|part| part.replace(&right, &left))).join(&right))
+            let [left, right] =
+                [first, first + 1].map(|it| format!("State.MIs[{inst}]->getOperand({it})"));
+            Test::Cpp(
+                Vec::from_iter(code.split(&left).map(|part| part.replace(&right, &left)))
+                    .join(&right),
+            )
         }
         _ => test.clone(),
     }
@@ -159,16 +205,18 @@ fn commuted(test: &Test, inst: usize, entry: &Entry) -> Test {
 fn with_any_uses(test: &Test) -> Test {
     let Test::Cpp(code) = test else { return test.clone() };
     let questions = ["MRI.hasOneNonDBGUse(", "MRI.hasOneNonDBGUser(", "MRI.hasOneUse("];
-    Test::Cpp(questions.iter().fold(code.clone(), |code, it| code.replace(it, "!MRI.use_nodbg_empty(")))
+    Test::Cpp(
+        questions.iter().fold(code.clone(), |code, it| code.replace(it, "!MRI.use_nodbg_empty(")),
+    )
 }
 
 /// `tests`, with a vector of one constant where the `G_CONSTANT` `inst` was.
 fn with_a_splat(tests: &[Test], inst: usize) -> Vec<Test> {
     let result = Place { inst, operand: 0 };
     let changed = |test: &Test| match *test {
-        Test::Opcode(of, _) if of == inst => {
-            Test::Cpp(format!("return getIConstantSplatVal(State.MIs[{inst}]->getOperand(0).getReg(), MRI);"))
-        }
+        Test::Opcode(of, _) if of == inst => Test::Cpp(format!(
+            "return getIConstantSplatVal(State.MIs[{inst}]->getOperand(0).getReg(), MRI);"
+        )),
         Test::Literal(place, value) if place.inst == inst => Test::Constant(result, value),
         _ => test.clone(),
     };

@@ -65,6 +65,22 @@ impl Setup {
         }
         Ok(setup)
     }
+
+    /// The rules that `selector` stands for in the passes at `stages`. One that `catalog` has under
+    /// that name is added first.
+    pub fn select(
+        &mut self,
+        catalog: &Catalog,
+        selector: &str,
+        stages: &[Stage],
+    ) -> Result<Vec<(Stage, &'static str)>> {
+        let mut rules = Rules { setup: self, catalog, stages };
+        rules.add_from_catalog(None, selector);
+        let mut selected = rules.select(None, selector)?;
+        selected.retain(|it| stages.contains(&it.0));
+        let elsewhere = || Error::Usage(format!("no pass that runs has the rule `{selector}`"));
+        Some(selected).filter(|it| !it.is_empty()).ok_or_else(elsewhere)
+    }
 }
 
 /// The policy that a user named.

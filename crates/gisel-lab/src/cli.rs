@@ -15,6 +15,7 @@ const EXAMPLES: &str = "\
 Examples:
   gisel-lab demo
   gisel-lab import build/compile_commands.json -o corpus
+  gisel-lab try my.td corpus -o pull-request
   gisel-lab compare corpus --old fixed-point --new single-round
 
 Each command has examples of its own, under `gisel-lab COMMAND --help`.";
@@ -41,6 +42,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    /// Answer a reviewer's questions about rules in TableGen, and write their pull request
+    Try(Box<commands::try_rules::Args>),
     /// Run combiner passes on MIR, and print MIR
     Combine(Box<commands::combine::Args>),
     /// Run two configurations, and print the table of their differences
@@ -49,7 +52,7 @@ enum Command {
     Rules(Box<commands::rules::Args>),
     /// Name each combine that a strategy missed, and say why
     Explain(Box<commands::explain::Args>),
-    /// Prove or test that each rewrite is sound
+    /// Prove or test that a rule, or each rewrite of some code, is sound
     Check(Box<commands::check::Args>),
     /// Turn a real build into a corpus, with LLVM 22
     Import(commands::import::Args),
@@ -88,6 +91,7 @@ impl Command {
     /// All that it reads and writes.
     fn files(&self) -> Result<Files> {
         Ok(match self {
+            Self::Try(args) => commands::try_rules::files(args)?,
             Self::Combine(args) => commands::combine::files(args),
             Self::Compare(args) => commands::compare::files(args)?,
             Self::Rules(args) => commands::rules::files(args)?,
@@ -114,6 +118,7 @@ fn run(cli: Cli, registry: &Registry) -> Result<()> {
     let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).use_current_thread().build();
     let pool = pool.map_err(|error| Error::Usage(format!("cannot start threads: {error}")))?;
     pool.install(|| match cli.command {
+        Command::Try(args) => commands::try_rules::run(&args, registry),
         Command::Combine(args) => commands::combine::run(&args, registry),
         Command::Compare(args) => commands::compare::run(&args, registry),
         Command::Rules(args) => commands::rules::run(&args, registry),

@@ -19,7 +19,7 @@ use pipeline::Pipeline;
 use without_effect::WithoutEffect;
 
 /// The commands that take these flags.
-const COMMANDS: [&str; 5] = ["check", "combine", "compare", "explain", "rules"];
+const COMMANDS: [&str; 6] = ["check", "combine", "compare", "explain", "rules", "try"];
 /// The options that can precede a command, with their value as the next word.
 const GLOBAL_OPTIONS: [&str; 4] = ["-j", "--jobs", "--cost-model", "--llvm"];
 

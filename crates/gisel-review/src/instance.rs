@@ -42,13 +42,25 @@ pub(crate) enum Fill {
 impl<'s> Instance<'s> {
     /// The plainest one.
     pub fn new(sketch: &'s Sketch, types: Vec<Ty>) -> Self {
-        let (fills, flags) = (vec![Fill::Argument; types.len()], vec![Flags::empty(); sketch.nodes.len()]);
-        let mut instance = Self { sketch, types, fills, flags, slots: Vec::new(), has_second_uses: false, commuted: None };
-        instance.slots = (0..sketch.slots.len()).map(|slot| instance.slot_choices(slot).remove(0)).collect();
+        let (fills, flags) =
+            (vec![Fill::Argument; types.len()], vec![Flags::empty(); sketch.nodes.len()]);
+        let mut instance = Self {
+            sketch,
+            types,
+            fills,
+            flags,
+            slots: Vec::new(),
+            has_second_uses: false,
+            commuted: None,
+        };
+        instance.slots =
+            (0..sketch.slots.len()).map(|slot| instance.slot_choices(slot).remove(0)).collect();
         for (index, value) in sketch.values.iter().enumerate() {
             match value.origin {
                 Origin::Literal(literal) => instance.fills[index] = Fill::Int([literal.into(); 2]),
-                Origin::Constant(kind) => instance.fills[index] = instance.constants(index, kind)[0],
+                Origin::Constant(kind) => {
+                    instance.fills[index] = instance.constants(index, kind)[0]
+                }
                 Origin::Free | Origin::Result(_) => {}
             }
         }
@@ -81,6 +93,8 @@ impl<'s> Instance<'s> {
     /// How many choices differ from the plainest.
     pub fn complexity(&self) -> usize {
         let fills = self.free_values().filter(|value| self.fills[*value] != Fill::Argument).count();
-        fills + self.flags.iter().map(|it| it.iter().count()).sum::<usize>() + usize::from(self.has_second_uses)
+        fills
+            + self.flags.iter().map(|it| it.iter().count()).sum::<usize>()
+            + usize::from(self.has_second_uses)
     }
 }

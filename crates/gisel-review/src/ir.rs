@@ -53,13 +53,18 @@ struct Body<'a> {
 impl Translator {
     /// For `function`, whose arguments are copies of physical registers, and whatever rules make of it.
     pub fn new(function: &Function) -> Self {
-        let is_read_as_float = |reg| function.uses(reg).any(|it| is_float(function.opcode(it.inst), it.index));
+        let is_read_as_float =
+            |reg| function.uses(reg).any(|it| is_float(function.opcode(it.inst), it.index));
         let argument = |inst| {
             let (reg, name) = argument(function, inst)?;
             let text = function.operand_text(reg);
-            Some((name.to_owned(), Value { text, ty: function.ty(reg), is_float: is_read_as_float(reg) }))
+            Some((
+                name.to_owned(),
+                Value { text, ty: function.ty(reg), is_float: is_read_as_float(reg) },
+            ))
         };
-        let is_made_as_float = |reg| function.def(reg).is_some_and(|def| is_float(function.opcode(def), 0));
+        let is_made_as_float =
+            |reg| function.def(reg).is_some_and(|def| is_float(function.opcode(def), 0));
         Self {
             arguments: function.insts().filter_map(argument).collect(),
             returns_floats: results(function).map(is_made_as_float).collect(),
@@ -69,18 +74,25 @@ impl Translator {
 
     /// The lines of its definition, or the opcode that IR has no word for.
     pub fn define(&mut self, name: &str, function: &Function) -> Result<Vec<String>, Opcode> {
-        let mut body = Body { translator: self, function, values: HashMap::new(), lines: Vec::new() };
-        let code = function.insts().filter(|it| function.opcode(*it) != Opcode::Opaque && !function.is_trivially_dead(*it));
+        let mut body =
+            Body { translator: self, function, values: HashMap::new(), lines: Vec::new() };
+        let code = function.insts().filter(|it| {
+            function.opcode(*it) != Opcode::Opaque && !function.is_trivially_dead(*it)
+        });
         code.into_iter().try_for_each(|inst| body.add(inst).ok_or(function.opcode(inst)))?;
         let kinds = body.translator.returns_floats.clone();
-        let results = Vec::from_iter(results(function).zip(kinds).map(|(reg, is_float)| body.read(reg, is_float)));
+        let results = Vec::from_iter(
+            results(function).zip(kinds).map(|(reg, is_float)| body.read(reg, is_float)),
+        );
         let types = Vec::from_iter(results.iter().map(|it| type_name(it.ty, it.is_float)));
         let (ty, value) = match &results[..] {
             [] => ("void".into(), String::new()),
             [only] => (types[0].clone(), format!(" {}", only.text)),
             _ => {
                 let ty = format!("{{ {} }}", types.join(", "));
-                let insert = |whole, (index, it): (usize, &Value)| body.line(format!("insertvalue {ty} {whole}, {}, {index}", it.typed()));
+                let insert = |whole, (index, it): (usize, &Value)| {
+                    body.line(format!("insertvalue {ty} {whole}, {}, {index}", it.typed()))
+                };
                 let whole = results.iter().enumerate().fold("poison".to_owned(), insert);
                 (ty, format!(" {whole}"))
             }
@@ -95,7 +107,8 @@ impl Translator {
 /// The register and the name of the argument that `inst` reads, if it reads one.
 fn argument(function: &Function, inst: Inst) -> Option<(Reg, &str)> {
     let [to, from] = function.operands(inst) else { return None };
-    Some((to.reg()?, function.physical_name(from.reg()?)?)).filter(|_| function.opcode(inst) == Opcode::Copy)
+    Some((to.reg()?, function.physical_name(from.reg()?)?))
+        .filter(|_| function.opcode(inst) == Opcode::Copy)
 }
 
 /// What the return reads, or what was last copied there.
@@ -114,7 +127,9 @@ fn results(function: &Function) -> impl Iterator<Item = Reg> {
 impl Body<'_> {
     fn add(&mut self, inst: Inst) -> Option<()> {
         let values = match argument(self.function, inst) {
-            Some((_, name)) => vec![self.translator.arguments.iter().find(|it| it.0 == name)?.1.clone()],
+            Some((_, name)) => {
+                vec![self.translator.arguments.iter().find(|it| it.0 == name)?.1.clone()]
+            }
             None => self.operation(inst)?,
         };
         let results = self.function.operands(inst).iter().filter_map(|it| it.written_reg());
@@ -139,7 +154,11 @@ impl Body<'_> {
         if value.is_float == is_float {
             return value;
         }
-        self.make(value.ty, is_float, format!("bitcast {} to {}", value.typed(), type_name(value.ty, is_float)))
+        self.make(
+            value.ty,
+            is_float,
+            format!("bitcast {} to {}", value.typed(), type_name(value.ty, is_float)),
+        )
     }
 
     fn constant(&self, operand: Operand, ty: Ty) -> Option<Value> {

@@ -14,8 +14,8 @@ use gisel_files::Result;
 use rayon::prelude::*;
 
 pub use self::report::{Hidden, Judgement, RuleLoop, Standing, Typing};
-pub(crate) use self::runner::Runner;
 use self::runner::Fired;
+pub(crate) use self::runner::Runner;
 use crate::instance::Instance;
 use crate::sketch::{Sketch, discover};
 
@@ -51,12 +51,22 @@ pub fn judge(pass: &Pass, name: &str, effort: Effort, prover: &Prover) -> Result
     let (mut trials, mut is_sampled) = (Vec::new(), runner.rule().declaration().is_none());
     let (mut usual, mut loop_seeds) = (Vec::new(), Vec::new());
     for sketch in &sketches {
-        let plain = Vec::from_iter(sketch.typings(pass.stage).into_iter().map(|it| Instance::new(sketch, it)));
+        let plain = Vec::from_iter(
+            sketch.typings(pass.stage).into_iter().map(|it| Instance::new(sketch, it)),
+        );
         let is_key = key_types(&plain);
-        let chosen = plain.iter().zip(is_key).filter(|(_, is_key)| *is_key || effort == Effort::Full);
+        let chosen =
+            plain.iter().zip(is_key).filter(|(_, is_key)| *is_key || effort == Effort::Full);
         let chosen = Vec::from_iter(chosen);
         let keys = chosen.iter().filter(|it| it.1).map(|it| it.0);
-        loop_seeds.extend(keys.flat_map(|it| [it.with_each_choice(MAX_CHOICES[1]).0, it.with_known_operands(), it.with_odd_operands()].concat()));
+        loop_seeds.extend(keys.flat_map(|it| {
+            [
+                it.with_each_choice(MAX_CHOICES[1]).0,
+                it.with_known_operands(),
+                it.with_odd_operands(),
+            ]
+            .concat()
+        }));
         let fired = fire(&runner, &chosen, &mut is_sampled)?;
         usual.extend(rivals::usual_ones(fired.iter().map(|it| &it.instance)));
         trials.extend(try_in_order(&runner, fired, prover)?);
@@ -75,9 +85,17 @@ pub(crate) fn sketches(runner: &Runner) -> Result<Vec<Sketch>> {
     let mut all = Vec::new();
     for deepening in discover(runner.alone()) {
         for sketch in deepening {
-            let plain = Vec::from_iter(sketch.typings(runner.alone().stage).into_iter().map(|it| Instance::new(&sketch, it)));
+            let plain = Vec::from_iter(
+                sketch
+                    .typings(runner.alone().stage)
+                    .into_iter()
+                    .map(|it| Instance::new(&sketch, it)),
+            );
             let keys = plain.iter().zip(key_types(&plain)).filter(|it| it.1);
-            if !runner.fire(keys.flat_map(|it| [it.0.clone(), it.0.with_all_flags()]).collect())?.is_empty() {
+            if !runner
+                .fire(keys.flat_map(|it| [it.0.clone(), it.0.with_all_flags()]).collect())?
+                .is_empty()
+            {
                 all.extend((!all.contains(&sketch)).then_some(sketch));
                 break;
             }
@@ -90,7 +108,8 @@ pub(crate) fn sketches(runner: &Runner) -> Result<Vec<Sketch>> {
 fn key_types(plain: &[Instance<'_>]) -> Vec<bool> {
     let mut is_key = vec![false; plain.len()];
     for has_vectors in [false, true] {
-        let mut alike = Vec::from_iter((0..plain.len()).filter(|it| plain[*it].has_vectors() == has_vectors));
+        let mut alike =
+            Vec::from_iter((0..plain.len()).filter(|it| plain[*it].has_vectors() == has_vectors));
         let narrow = if has_vectors { 1 } else { 4 };
         alike.iter().take(narrow).for_each(|it| is_key[*it] = true);
         alike.sort_by_key(|it| plain[*it].oddity());
@@ -100,7 +119,11 @@ fn key_types(plain: &[Instance<'_>]) -> Vec<bool> {
 }
 
 /// All instances of `plain`, each with whether its types are key ones, on which the rule fires.
-fn fire<'s>(runner: &Runner, plain: &[(&Instance<'s>, bool)], is_sampled: &mut bool) -> Result<Vec<Fired<'s>>> {
+fn fire<'s>(
+    runner: &Runner,
+    plain: &[(&Instance<'s>, bool)],
+    is_sampled: &mut bool,
+) -> Result<Vec<Fired<'s>>> {
     let mut seeds = Vec::new();
     for (instance, is_key) in plain {
         let (choices, is_all) = instance.with_each_choice(MAX_CHOICES[usize::from(!is_key)]);
@@ -112,16 +135,25 @@ fn fire<'s>(runner: &Runner, plain: &[(&Instance<'s>, bool)], is_sampled: &mut b
         }
     }
     // What fires only with some flag must be found too.
-    let flagged = seeds.iter().map(Instance::with_all_flags).filter(|it| it.flags.iter().any(|own| !own.is_empty()));
+    let flagged = seeds
+        .iter()
+        .map(Instance::with_all_flags)
+        .filter(|it| it.flags.iter().any(|own| !own.is_empty()));
     let flagged = Vec::from_iter(flagged.filter(|_| runner.looks_at_operands()));
     let mut fired = runner.fire([seeds, flagged].concat())?;
 
     let mut varied = Vec::new();
     for (instance, is_key) in plain {
-        let alike = Vec::from_iter(fired.iter().map(|it| &it.instance).filter(|it| it.types == instance.types));
-        let has_free_form = alike.iter().any(|it| it.free_values().all(|value| it.fills[value] == instance.fills[value]));
+        let alike = Vec::from_iter(
+            fired.iter().map(|it| &it.instance).filter(|it| it.types == instance.types),
+        );
+        let has_free_form = alike
+            .iter()
+            .any(|it| it.free_values().all(|value| it.fills[value] == instance.fills[value]));
         *is_sampled |= !alike.is_empty() && !has_free_form;
-        for seed in alike.iter().step_by(alike.len().div_ceil(MAX_VARIED[usize::from(!is_key)]).max(1)) {
+        for seed in
+            alike.iter().step_by(alike.len().div_ceil(MAX_VARIED[usize::from(!is_key)]).max(1))
+        {
             let unflagged = seed.with(|it| it.flags.clone_from(&instance.flags));
             varied.extend(unflagged.with_each_flag(*is_key));
             varied.extend(is_key.then(|| seed.with_odd_operands()).into_iter().flatten());
@@ -132,18 +164,27 @@ fn fire<'s>(runner: &Runner, plain: &[(&Instance<'s>, bool)], is_sampled: &mut b
 }
 
 /// Judges `fired` from the narrowest lanes to the widest.
-fn try_in_order<'s>(runner: &Runner, fired: Vec<Fired<'s>>, prover: &Prover) -> Result<Vec<Trial<'s>>> {
+fn try_in_order<'s>(
+    runner: &Runner,
+    fired: Vec<Fired<'s>>,
+    prover: &Prover,
+) -> Result<Vec<Trial<'s>>> {
     let mut by_width = BTreeMap::<_, Vec<_>>::new();
     for it in fired {
         let most = |of: fn(gisel_mir::Ty) -> u32| it.instance.types.iter().copied().map(of).max();
-        by_width.entry((most(gisel_mir::Ty::scalar_bits), most(gisel_mir::Ty::lanes))).or_default().push(it);
+        by_width
+            .entry((most(gisel_mir::Ty::scalar_bits), most(gisel_mir::Ty::lanes)))
+            .or_default()
+            .push(it);
     }
     let (tester, mut trials, mut misses) = (Prover::without_solver(), Vec::new(), [0, 0]);
     for alike in by_width.into_values() {
         // The lanes of a vector are harder together than one of them alone.
         let kind = usize::from(alike[0].instance.has_vectors());
-        let prover = if misses[..=kind].iter().all(|it| *it < MAX_SOLVER_MISSES) { prover } else { &tester };
-        let verdicts: Vec<_> = alike.par_iter().map(|fired| runner.verdict(fired, prover)).collect();
+        let prover =
+            if misses[..=kind].iter().all(|it| *it < MAX_SOLVER_MISSES) { prover } else { &tester };
+        let verdicts: Vec<_> =
+            alike.par_iter().map(|fired| runner.verdict(fired, prover)).collect();
         for (fired, verdict) in alike.into_iter().zip(verdicts) {
             let verdict = verdict?;
             misses[kind] += usize::from(matches!(verdict, Verdict::Tested));

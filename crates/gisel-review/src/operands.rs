@@ -10,7 +10,9 @@ pub(crate) fn is_float(opcode: Opcode, operand: usize) -> bool {
         Freeze | Fshl | Fshr | FrameIndex | Fence => false,
         _ if opcode.is_intrinsic() => false,
         Sitofp | Uitofp => operand == 0,
-        Fcmp | Fptosi | Fptoui | FptosiSat | FptouiSat | IsFpclass | Lround | Llround => operand > 0,
+        Fcmp | Fptosi | Fptoui | FptosiSat | FptouiSat | IsFpclass | Lround | Llround => {
+            operand > 0
+        }
         IntrinsicLrint | IntrinsicLlrint => operand > 0,
         Fpowi | Fldexp => operand < 2,
         Ffrexp => operand != 1,

@@ -69,9 +69,15 @@ impl Sketch {
         for clause in rule.declaration().into_iter().flat_map(|it| &it.clauses) {
             let own = match &clause.apply {
                 Apply::Entry(entry, _) => vec![of_entry::sketch(entry)],
-                _ => clause.patterns.iter().flat_map(|it| of_pattern::sketches(it, &clause.names)).collect(),
+                _ => clause
+                    .patterns
+                    .iter()
+                    .flat_map(|it| of_pattern::sketches(it, &clause.names))
+                    .collect(),
             };
-            for sketch in own.into_iter().filter(|it| it.nodes.iter().all(|node| is_plain(node.opcode))) {
+            for sketch in
+                own.into_iter().filter(|it| it.nodes.iter().all(|node| is_plain(node.opcode)))
+            {
                 all.extend((!all.contains(&sketch)).then_some(sketch));
             }
         }
@@ -83,14 +89,17 @@ impl Sketch {
         let is_free = |name: &&str| {
             name.starts_with(char::is_alphabetic) && self.values.iter().all(|it| it.name != *name)
         };
-        let name = name.filter(is_free).map_or_else(|| format!("v.{}", self.values.len()), String::from);
+        let name =
+            name.filter(is_free).map_or_else(|| format!("v.{}", self.values.len()), String::from);
         self.values.push(Value { name, origin: Origin::Free, ty: None });
         self.values.len() - 1
     }
 
     /// Adds a node that has yet to get its inputs.
     fn add_node(&mut self, opcode: Opcode, flags: Flags, results: Vec<usize>) -> usize {
-        results.iter().for_each(|result| self.values[*result].origin = Origin::Result(self.nodes.len()));
+        results
+            .iter()
+            .for_each(|result| self.values[*result].origin = Origin::Result(self.nodes.len()));
         self.nodes.push(Node { opcode, flags, results, inputs: Vec::new() });
         self.nodes.len() - 1
     }
@@ -114,7 +123,10 @@ impl Sketch {
 impl Node {
     /// Its registers, each with the number of its operand.
     pub fn registers(&self) -> impl Iterator<Item = (usize, usize)> {
-        let inputs = self.inputs.iter().map(|it| if let Input::Value(value) = it { Some(*value) } else { None });
+        let inputs = self
+            .inputs
+            .iter()
+            .map(|it| if let Input::Value(value) = it { Some(*value) } else { None });
         let all = self.results.iter().copied().map(Some).chain(inputs);
         all.enumerate().filter_map(|(operand, value)| Some((operand, value?)))
     }
@@ -123,7 +135,8 @@ impl Node {
 /// Whether it can stand in one block, with nothing but registers, numbers, predicates and one access.
 fn is_plain(opcode: Opcode) -> bool {
     use Opcode::*;
-    let has_effects = opcode.traits().intersects(Traits::LOADS | Traits::STORES | Traits::TERMINATOR);
+    let has_effects =
+        opcode.traits().intersects(Traits::LOADS | Traits::STORES | Traits::TERMINATOR);
     (opcode.is_generic() || opcode == Copy)
         && !matches!(opcode, Phi | FrameIndex | GlobalValue | Vscale)
         && (!has_effects || matches!(opcode, Load | Sextload | Zextload | Store))

@@ -76,7 +76,8 @@ fn run(
     let crash = &Cell::new(None);
     let mut watcher = Watcher { pass, checker, crash, all: Vec::new(), time: Duration::ZERO };
     let context = context.noting_crashes(crash);
-    let time = match pass.run_watched(function, context, counters, &mut [&mut watcher, &mut limit]) {
+    let time = match pass.run_watched(function, context, counters, &mut [&mut watcher, &mut limit])
+    {
         // The executor has noticed it too.
         Err(_) if ends_invalid(&watcher.all) => Duration::ZERO,
         time => time?,

@@ -26,6 +26,15 @@ pub struct Test {
     pub outputs: [String; 2],
 }
 
+impl Test {
+    /// Whether real `FileCheck` accepts each of the outputs.
+    pub fn passes(&self) -> Result<[bool; 2]> {
+        let [with, without] =
+            self.outputs.each_ref().map(|output| gisel_llvm::file_check(&self.text, output));
+        Ok([with?, without?])
+    }
+}
+
 /// The tests of some rules of one pass.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -58,7 +67,9 @@ impl RuleTests {
         let (mut tests, mut cases) = (Self::default(), Vec::new());
         for rule in rules {
             let own = cases_of(&Runner::new(pass, rule))?;
-            tests.gaps.extend(own.is_empty().then(|| format!("{rule} has no test: it fired on no instance that could be made for it")));
+            tests.gaps.extend(own.is_empty().then(|| {
+                format!("{rule} has no test: it fired on no instance that could be made for it")
+            }));
             cases.extend(own);
         }
         if !cases.is_empty() {
@@ -74,19 +85,31 @@ impl RuleTests {
         let target = gisel_experiment::TargetOptions::default();
         let [with, without] = passes.map(|pass| LlvmRun::new(pass, &module, &target));
         let (with, without) = (with?, without?);
-        let bodies = HashMap::<_, _>::from_iter(gisel_llvm::functions(with.output.text()).into_iter().map(|it| (it.name, it.body)));
+        let bodies = HashMap::<_, _>::from_iter(
+            gisel_llvm::functions(with.output.text()).into_iter().map(|it| (it.name, it.body)),
+        );
         let mut text = format!(
             "# NOTE: The assertions are in the form of utils/update_mir_test_checks.py\n\
              # RUN: llc {TRIPLE} -run-pass={} -verify-machineinstrs %s -o - | FileCheck %s\n",
             pass.name
         );
         for Case { name, rule, mir, .. } in cases {
-            let (head, code) = mir.split_once("\n\n").or_else(|| mir.split_once("bb.0:\n")).expect("it has a block");
+            let (head, code) = mir
+                .split_once("\n\n")
+                .or_else(|| mir.split_once("bb.0:\n"))
+                .expect("it has a block");
             let label = if head.contains("bb.0:") { "\n\n" } else { "bb.0:\n" };
-            text += &format!("{head}{label}{}{code}", commented("    ; ", file_check::for_mir(name, bodies[&**name])));
-            self.cases.push((name.clone(), with.has_fired(name, pass.rules.id_of(rule).expect("it is in the table"))));
+            text += &format!(
+                "{head}{label}{}{code}",
+                commented("    ; ", file_check::for_mir(name, bodies[&**name]))
+            );
+            self.cases.push((
+                name.clone(),
+                with.has_fired(name, pass.rules.id_of(rule).expect("it is in the table")),
+            ));
         }
-        self.mir = Some(Test { text, outputs: [with, without].map(|run| run.output.text().into()) });
+        self.mir =
+            Some(Test { text, outputs: [with, without].map(|run| run.output.text().into()) });
         Ok(())
     }
 
@@ -96,7 +119,11 @@ impl RuleTests {
             let mut translator = Translator::new(bare);
             match translator.define(name, bare) {
                 Ok(lines) => functions.push((name, lines)),
-                Err(opcode) => _ = self.gaps.insert(format!("{rule} has no IR test: the lab cannot write {opcode} as IR")),
+                Err(opcode) => {
+                    _ = self.gaps.insert(format!(
+                        "{rule} has no IR test: the lab cannot write {opcode} as IR"
+                    ))
+                }
             }
             declarations.extend(translator.declarations);
         }
@@ -104,14 +131,22 @@ impl RuleTests {
             return Ok(());
         }
         let module = |checks: &dyn Fn(&str) -> String| {
-            let define = |(name, lines): &(&String, Vec<String>)| format!("\n{}\n{}{}", lines[0], checks(name), commented("", lines[1..].to_vec()));
+            let define = |(name, lines): &(&String, Vec<String>)| {
+                format!("\n{}\n{}{}", lines[0], checks(name), commented("", lines[1..].to_vec()))
+            };
             let declarations = commented("", declarations.iter().cloned().collect());
-            format!("{}{}{declarations}", String::from_iter(functions.iter().map(define)), if declarations.is_empty() { "" } else { "\n" })
+            format!(
+                "{}{}{declarations}",
+                String::from_iter(functions.iter().map(define)),
+                if declarations.is_empty() { "" } else { "\n" }
+            )
         };
         let level = if passes[0].stage == Stage::Unoptimized { "-O0" } else { "-O2" };
-        let mut flags = Vec::from([TRIPLE, level, "-global-isel", "-global-isel-abort=2"].map(String::from));
+        let mut flags =
+            Vec::from([TRIPLE, level, "-global-isel", "-global-isel-abort=2"].map(String::from));
         let compile = |flags: &[String]| {
-            let [with, without] = passes.map(|pass| compile_ir(pass, &module(&|_| String::new()), flags));
+            let [with, without] =
+                passes.map(|pass| compile_ir(pass, &module(&|_| String::new()), flags));
             Ok::<_, gisel_files::Error>([with?, without?])
         };
         let (mut outputs, mut script) = (compile(&flags)?, "llc");
@@ -121,7 +156,9 @@ impl RuleTests {
             // Later passes come to the same code, so only the MIR shows the rule.
             flags.push(format!("-stop-after={}", passes[0].name));
             (outputs, script) = (compile(&flags)?, "mir");
-            let bodies = HashMap::<_, _>::from_iter(gisel_llvm::functions(&outputs[0]).into_iter().map(|it| (it.name, it.body)));
+            let bodies = HashMap::<_, _>::from_iter(
+                gisel_llvm::functions(&outputs[0]).into_iter().map(|it| (it.name, it.body)),
+            );
             module(&|name| commented("  ; ", file_check::for_mir(name, bodies[name])))
         };
         let text = format!(
@@ -137,16 +174,27 @@ impl RuleTests {
         let (mut text, mut declarations) = (String::new(), BTreeSet::new());
         for Case { name, rule, rewritten, .. } in cases {
             let Some([before, after]) = rewritten else { continue };
-            let (mut translator, suffix) = (Translator::new(before), if text.is_empty() { String::new() } else { format!("_{name}") });
-            match [("src", before), ("tgt", after)].map(|(side, it)| translator.define(&format!("{side}{suffix}"), it)) {
-                [Ok(source), Ok(target)] => text += &format!("; {name}\n{}\n{}\n", commented("", source), commented("", target)),
+            let (mut translator, suffix) = (
+                Translator::new(before),
+                if text.is_empty() { String::new() } else { format!("_{name}") },
+            );
+            match [("src", before), ("tgt", after)]
+                .map(|(side, it)| translator.define(&format!("{side}{suffix}"), it))
+            {
+                [Ok(source), Ok(target)] => {
+                    text +=
+                        &format!("; {name}\n{}\n{}\n", commented("", source), commented("", target))
+                }
                 [Err(opcode), _] | [_, Err(opcode)] => {
-                    self.gaps.insert(format!("{rule} has no pair for Alive2: the lab cannot write {opcode} as IR"));
+                    self.gaps.insert(format!(
+                        "{rule} has no pair for Alive2: the lab cannot write {opcode} as IR"
+                    ));
                 }
             }
             declarations.extend(translator.declarations);
         }
-        self.alive = (!text.is_empty()).then(|| text + &commented("", declarations.into_iter().collect()));
+        self.alive =
+            (!text.is_empty()).then(|| text + &commented("", declarations.into_iter().collect()));
     }
 }
 
@@ -159,13 +207,22 @@ fn cases_of(runner: &Runner) -> Result<Vec<Case>> {
     let (rule, stage, sketches) = (runner.rule().name(), runner.alone().stage, sketches(runner)?);
     let mut cases = Vec::<Case>::new();
     for (number, sketch) in sketches.iter().enumerate() {
-        let mut plain = Vec::from_iter(sketch.typings(stage).into_iter().map(|it| Instance::new(sketch, it)));
+        let mut plain =
+            Vec::from_iter(sketch.typings(stage).into_iter().map(|it| Instance::new(sketch, it)));
         plain.sort_by_key(Instance::oddity);
-        let usual = |has_vectors| plain.iter().filter(move |it| it.has_vectors() == has_vectors).take(MAX_TYPINGS);
+        let usual = |has_vectors| {
+            plain.iter().filter(move |it| it.has_vectors() == has_vectors).take(MAX_TYPINGS)
+        };
         let mut tried = Vec::new();
         for instance in usual(false).chain(usual(true)) {
             tried.extend(instance.with_each_choice(MAX_TYPINGS).0);
-            tried.extend(runner.looks_at_operands().then(|| instance.with_known_operands()).into_iter().flatten());
+            tried.extend(
+                runner
+                    .looks_at_operands()
+                    .then(|| instance.with_known_operands())
+                    .into_iter()
+                    .flatten(),
+            );
         }
         let fired = runner.fire(tried)?;
         let first = |has_vectors| fired.iter().find(|it| it.instance.has_vectors() == has_vectors);
@@ -174,25 +231,39 @@ fn cases_of(runner: &Runner) -> Result<Vec<Case>> {
         let mut chosen = Vec::new();
         for (kind, has_vectors) in [("scalar", false), ("vector", true)] {
             let missed = || usual(has_vectors).next().map(|it| (it.clone(), None));
-            let found = first(has_vectors).map(|it| (it.instance.clone(), runner.rewritten(it))).or_else(missed);
-            chosen.extend(found.map(|(instance, rewritten)| (kind.to_owned(), instance, rewritten)));
+            let found = first(has_vectors)
+                .map(|it| (it.instance.clone(), runner.rewritten(it)))
+                .or_else(missed);
+            chosen
+                .extend(found.map(|(instance, rewritten)| (kind.to_owned(), instance, rewritten)));
         }
         let commutes = |node: &usize| {
             let node = &sketch.nodes[*node];
             node.opcode.traits().contains(Traits::COMMUTATIVE) && node.inputs[0] != node.inputs[1]
         };
         for (count, node) in (0..sketch.nodes.len()).filter(commutes).enumerate() {
-            let kind = if count == 0 { "commuted".into() } else { format!("commuted{}", count + 1) };
+            let kind =
+                if count == 0 { "commuted".into() } else { format!("commuted{}", count + 1) };
             chosen.push((kind, main.with(|it| it.commuted = Some(node)), None));
         }
-        chosen.extend((sketch.nodes.len() > 1).then(|| ("second_use".into(), main.with(|it| it.has_second_uses = true), None)));
+        chosen.extend(
+            (sketch.nodes.len() > 1)
+                .then(|| ("second_use".into(), main.with(|it| it.has_second_uses = true), None)),
+        );
 
         let stem = if sketches.len() > 1 { format!("{rule}_{}", number + 1) } else { rule.into() };
         for (kind, instance, rewritten) in chosen {
             let name = format!("{stem}_{kind}");
-            let (mir, bare) = (instance.text(&name, stage, Style::Llvm), instance.function(stage, Style::Bare));
+            let (mir, bare) =
+                (instance.text(&name, stage, Style::Llvm), instance.function(stage, Style::Bare));
             let is_valid = instance.function(stage, Style::Llvm).is_some();
-            cases.extend(bare.filter(|_| is_valid).map(|bare| Case { name, rule, mir, bare, rewritten }));
+            cases.extend(bare.filter(|_| is_valid).map(|bare| Case {
+                name,
+                rule,
+                mir,
+                bare,
+                rewritten,
+            }));
         }
     }
     Ok(cases)

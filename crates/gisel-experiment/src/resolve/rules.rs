@@ -112,7 +112,7 @@ impl Rules<'_> {
     }
 
     /// Puts the rule that the catalog has under `name`, if any, into those of its passes that lack it.
-    fn add_from_catalog(&mut self, scope: Option<Stage>, name: &str) {
+    pub fn add_from_catalog(&mut self, scope: Option<Stage>, name: &str) {
         for (rule, stages) in self.catalog.added_rules(name) {
             for pass in &mut self.setup.passes {
                 let belongs =
@@ -128,7 +128,7 @@ impl Rules<'_> {
     }
 
     /// The rules that a name, an id, a range, `*` or one of upstream's groups stands for.
-    fn select(&self, scope: Option<Stage>, selector: &str) -> Result<Selected> {
+    pub fn select(&self, scope: Option<Stage>, selector: &str) -> Result<Selected> {
         let numbering = if let [only] = self.stages { *only } else { Stage::PreLegalizer };
         // A range of names is a range of ids too.
         let is_ids = selector.contains('-') || selector.parse::<u32>().is_ok();

@@ -1,6 +1,7 @@
 //! `gisel-lab check`: says whether each rewrite was sound.
 
 mod report;
+pub(super) mod rules;
 mod test_file;
 
 use std::path::PathBuf;
@@ -8,7 +9,7 @@ use std::path::PathBuf;
 use gisel_check::Prover;
 use gisel_combiner::{Context, Pass};
 use gisel_experiment::{
-    Catalog, Config, MirFile, MirInput, Program, Setup, files_of, unsettled_error,
+    Catalog, Config, MirFile, MirInput, Program, Setup, files_of, is_rule_file, unsettled_error,
 };
 use gisel_files::{Error, Files, Result, output, warn};
 use gisel_mir::Function;
@@ -23,6 +24,8 @@ use crate::soundness::{self, Checked};
 
 const EXAMPLES: &str = "\
 Examples:
+  gisel-lab check my.td
+  gisel-lab check --rule select_not --strategy fix-all
   gisel-lab check f.mir
   gisel-lab check corpus --strategy fix-all
   gisel-lab check f.mir -run-pass=aarch64-postlegalizer-combiner --reduce test.mir
@@ -31,9 +34,14 @@ Examples:
 #[derive(clap::Args)]
 #[command(after_help = EXAMPLES, args_override_self = true)]
 pub(crate) struct Args {
-    /// .mir files, corpora or streams, as for compare; - is standard input
+    /// Files of TableGen, whose rules are judged themselves; or .mir files, corpora or streams, as
+    /// for compare; - is standard input
     #[arg(default_value = "-", value_name = "INPUT")]
     inputs: Vec<PathBuf>,
+
+    /// Judge these rules themselves, with no input: a name, a group, or * for all
+    #[arg(long, value_name = "RULE", conflicts_with = "inputs")]
+    rule: Vec<String>,
 
     /// Where to write the verdicts
     #[arg(short, default_value = "-", value_name = "FILE")]
@@ -100,19 +108,22 @@ pub(crate) fn files(args: &Args) -> Files {
     args.work
         .files()
         .reads(files_of(&args.inputs))
+        .reads(own_rules::files(&rules::settings(args)))
         .reads(own_rules::files(&args.strategy))
         .writes("-o", [&args.output])
         .writes("--reduce", &args.reduce)
 }
 
 pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
+    if !args.rule.is_empty() || args.inputs.iter().any(is_rule_file) {
+        return rules::run(args, catalog);
+    }
     let programs = args.llc.selection().programs(&args.inputs)?;
     let config = Config::of_strategies(&args.strategy)?;
     let stages = Program::stages(&programs);
     let mut setup = Setup::new(&config, &args.llc.configure(catalog)?, &stages)?;
     own_rules::keep_to_the_lab(&mut setup, &stages, "check");
-    let prover = &if args.no_solver { Prover::without_solver() } else { Prover::with_solver() };
-    ensure_solver_works(prover)?;
+    let prover = &prover(args.no_solver)?;
     let units = programs.iter().flat_map(|program| &program.units);
     let inputs: Vec<_> = units.flat_map(|it| it.mir.iter().map(|mir| (&it.name, mir))).collect();
 
@@ -148,7 +159,12 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     }
 }
 
-fn ensure_solver_works(prover: &Prover) -> Result<()> {
+pub(super) fn prover(is_without_solver: bool) -> Result<Prover> {
+    let prover = if is_without_solver { Prover::without_solver() } else { Prover::with_solver() };
+    ensure_solver_works(&prover).map(|()| prover)
+}
+
+pub(super) fn ensure_solver_works(prover: &Prover) -> Result<()> {
     prover.solver_failure().map_or(Ok(()), |error| {
         Err(anyhow::anyhow!("z3 has failed: {error}; with --no-solver, check only tests").into())
     })

@@ -104,7 +104,7 @@ pub(crate) struct Args {
 /// Without `--diffs`, this many of the functions that grew are named.
 const GROWN_FUNCTIONS: usize = 5;
 
-fn budget(text: &str) -> std::result::Result<Budget, std::num::ParseIntError> {
+pub(super) fn budget(text: &str) -> std::result::Result<Budget, std::num::ParseIntError> {
     if text == "all" { Ok(Budget::UNLIMITED) } else { text.parse().map(Budget::of_seconds) }
 }
 

@@ -15,3 +15,4 @@ pub(crate) mod rules;
 pub(crate) mod study;
 pub(crate) mod subtarget;
 pub(crate) mod synth;
+pub(crate) mod try_rules;

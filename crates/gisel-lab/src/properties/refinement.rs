@@ -2,10 +2,12 @@
 
 use std::cell::Cell;
 
+use gisel_aarch64::PASSES;
 use gisel_check::Prover;
-use gisel_combiner::{Context, Pass, RuleId, Stage};
+use gisel_combiner::{Context, Pass, Rule, RuleId, Stage};
 use gisel_experiment::{MirFile, TargetOptions, stream_for};
 use gisel_mir::Function;
+use gisel_review::{Effort, Standing, judge};
 use gisel_synth::functions::Idioms;
 use proptest::prelude::*;
 
@@ -17,7 +19,10 @@ use crate::{reduce, soundness};
 /// LLVM 22 has faults of its own, which the switch `fix-all` takes away. `z3` is used if it is on
 /// the `PATH`. A function on which the rules do not settle is left to [`fixed_point`](super::fixed_point).
 ///
-/// It also fails if no rule of the table fires, so `only=my_rule` cannot pass without a trial.
+/// Each rule that LLVM lacks is also judged itself, at several types and under each flag. One without
+/// a pattern is sought in synthetic code and among all small trees of integer arithmetic.
+///
+/// It fails if no rule fires anywhere, so `only=my_rule` cannot pass without a trial.
 ///
 /// ```no_run
 /// use gisel_lab::combiner::Stage;
@@ -56,6 +61,21 @@ pub fn refinement(pass: &Pass) -> Result<(), Counterexample> {
             small.as_ref().unwrap_or(&text)
         ))
     })?;
+    let stock = PASSES.map(|pass| pass.build());
+    let is_new =
+        |rule: &Rule| stock.iter().flat_map(|it| it.rules.rules()).all(|it| !it.is_clone_of(rule));
+    let on = pass
+        .rules
+        .iter()
+        .filter(|(id, _)| matches!(id, RuleId::Table(_)) && pass.rules.is_enabled(*id));
+    for (_, rule) in on.filter(|(_, rule)| is_new(rule) && !rule.is_deleted()) {
+        let judgement = judge(pass, rule.name(), Effort::Quick, &prover)
+            .map_err(|it| Counterexample(it.to_string()))?;
+        if judgement.verdict == Standing::Unsound {
+            return Err(Counterexample(format!("{} is unsound\n{judgement}", rule.name())));
+        }
+        has_fired.set(has_fired.get() || judgement.instances > 0);
+    }
     if let Some(error) = prover.solver_failure() {
         return Err(Counterexample(format!("z3 has failed: {error}")));
     }

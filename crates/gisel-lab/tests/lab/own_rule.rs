@@ -58,3 +58,36 @@ fn a_rule_that_seldom_loops_has_no_fixed_point() {
     let complaint = gisel_lab::properties::fixed_point(&pass).unwrap_err().to_string();
     assert!(complaint.contains("remake") && complaint.contains("given:"), "{complaint}");
 }
+
+/// `a - (b - c)` → `a + (c - b)`, with the root's flags on the sum.
+fn keeps_flags(view: &View, root: Inst) -> Option<Rewrite> {
+    let ([result, a, inner], flags) = (view.regs(root), view.flags(root));
+    let [b, c] = view.def_srcs(inner, Opcode::Sub)?;
+    replace_root(move |r| {
+        let swapped = r.build(Opcode::Sub, r.ty(result), [c, b]);
+        r.build_flagged(Opcode::Add, result, [a, swapped], flags - Flags::NSW)
+    })
+}
+
+/// `smax(x, y) ^ smin(x, y)` → `x ^ y`, which no idiom has.
+fn rare(view: &View, root: Inst) -> Option<Rewrite> {
+    let [result, high, low] = view.regs(root);
+    let [x, y] = view.def_srcs(high, Opcode::Smax)?;
+    require(x != y && view.def_srcs(low, Opcode::Smin)? == [x, y])?;
+    replace_root(move |r| r.build(Opcode::Xor, result, [x, y]))
+}
+
+#[test]
+fn refinement_varies_flags_and_seeks_code_for_a_rule_without_a_pattern() {
+    let refinement = |rule: Rule| {
+        let only = format!("only={}", rule.name());
+        let registry = Registry::builtin().with_rule(rule, &[Stage::PreLegalizer]);
+        gisel_lab::properties::refinement(&registry.pass(Stage::PreLegalizer, &only).unwrap())
+    };
+    let complaint = refinement(rule!(keeps_flags: Sub)).unwrap_err().to_string();
+    assert!(
+        complaint.contains("keeps_flags is unsound") && complaint.contains("nuw"),
+        "{complaint}"
+    );
+    refinement(rule!(rare: Xor)).unwrap();
+}

@@ -1,6 +1,7 @@
 //! Rules that are written in TableGen, against real LLVM running them.
 
 mod commands;
+mod judging;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};

@@ -21,15 +21,25 @@ impl Instance<'_> {
     pub fn text(&self, name: &str, stage: Stage, style: Style) -> String {
         let mut writer = Writer::new(self, style);
         writer.node(0);
-        let inner = self.sketch.nodes.iter().enumerate().filter(|(node, _)| *node == 0 || self.has_second_uses);
+        let inner = self
+            .sketch
+            .nodes
+            .iter()
+            .enumerate()
+            .filter(|(node, _)| *node == 0 || self.has_second_uses);
         let arguments = std::mem::take(&mut writer.taken);
-        let results = Vec::from_iter(inner.flat_map(|(_, node)| &node.results).map(|value| writer.result(*value)));
+        let results = Vec::from_iter(
+            inner.flat_map(|(_, node)| &node.results).map(|value| writer.result(*value)),
+        );
         let results = Vec::from_iter(results.iter().map(|it| format!(" implicit {it}")));
         let is_legalized = stage.follows_legalizer();
         let legalized = if is_legalized { "legalized:       true\n" } else { "" };
         let live = match arguments.is_empty() {
             true => String::new(),
-            false => format!("    liveins: {}\n\n", Vec::from_iter(arguments.iter().map(|it| format!("${it}"))).join(", ")),
+            false => format!(
+                "    liveins: {}\n\n",
+                Vec::from_iter(arguments.iter().map(|it| format!("${it}"))).join(", ")
+            ),
         };
         format!(
             "---\nname:            {name}\n{legalized}tracksRegLiveness: true\nbody:             |\n  bb.0:\n{live}{}    RET_ReallyLR{}\n...\n",
@@ -46,9 +56,16 @@ impl Instance<'_> {
     /// Whether the verifier takes `node` with its types.
     pub fn is_valid_at(&self, node: usize) -> bool {
         let (node, writer) = (&self.sketch.nodes[node], Writer::new(self, Style::Bare));
-        let inputs = std::collections::BTreeSet::from_iter(node.registers().skip(node.results.len()).map(|it| it.1));
-        let inputs = inputs.iter().map(|value| format!("    {} = G_IMPLICIT_DEF\n", writer.typed(*value)));
-        let text = format!("name: f\nbody: |\n  bb.0:\n{}    {}\n", String::from_iter(inputs), writer.line(node, "", false));
+        let inputs = std::collections::BTreeSet::from_iter(
+            node.registers().skip(node.results.len()).map(|it| it.1),
+        );
+        let inputs =
+            inputs.iter().map(|value| format!("    {} = G_IMPLICIT_DEF\n", writer.typed(*value)));
+        let text = format!(
+            "name: f\nbody: |\n  bb.0:\n{}    {}\n",
+            String::from_iter(inputs),
+            writer.line(node, "", false)
+        );
         Function::parse(&text, &ParseOptions::default()).is_ok()
     }
 }
@@ -68,7 +85,14 @@ struct Writer<'a> {
 impl<'a> Writer<'a> {
     fn new(instance: &'a Instance<'a>, style: Style) -> Self {
         let is_written = vec![false; instance.types.len()];
-        Self { instance, style, lines: Vec::new(), is_written, taken: Vec::new(), argument_lines: 0 }
+        Self {
+            instance,
+            style,
+            lines: Vec::new(),
+            is_written,
+            taken: Vec::new(),
+            argument_lines: 0,
+        }
     }
 
     fn name(&self, value: usize) -> String {
@@ -91,7 +115,8 @@ impl<'a> Writer<'a> {
     }
 
     fn line(&self, node: &Node, flags: &str, is_commuted: bool) -> String {
-        let results = Vec::from_iter(node.results.iter().map(|value| self.typed(*value))).join(", ");
+        let results =
+            Vec::from_iter(node.results.iter().map(|value| self.typed(*value))).join(", ");
         let mut inputs = Vec::from_iter(node.inputs.iter().map(|input| match input {
             Input::Value(value) => self.name(*value),
             Input::Slot(slot) => self.instance.slots[*slot].clone(),
@@ -100,7 +125,11 @@ impl<'a> Writer<'a> {
         if is_commuted {
             inputs.swap(0, 1);
         }
-        let ty = node.registers().next().map(|(_, value)| self.instance.types[value]).unwrap_or(Ty::NONE);
+        let ty = node
+            .registers()
+            .next()
+            .map(|(_, value)| self.instance.types[value])
+            .unwrap_or(Ty::NONE);
         let access = match node.opcode {
             Opcode::Load => format!(" :: (load ({ty}))"),
             Opcode::Sextload | Opcode::Zextload => " :: (load (s8))".into(),
@@ -108,7 +137,9 @@ impl<'a> Writer<'a> {
             _ => String::new(),
         };
         let equals = if results.is_empty() { "" } else { " = " };
-        format!("{results}{equals}{flags}{} {}{access}", node.opcode, inputs.join(", ")).trim_end().to_owned()
+        format!("{results}{equals}{flags}{} {}{access}", node.opcode, inputs.join(", "))
+            .trim_end()
+            .to_owned()
     }
 
     fn value(&mut self, value: usize) {
@@ -124,7 +155,11 @@ impl<'a> Writer<'a> {
             (_, Fill::Undef) => self.lines.push(format!("{name}:_({ty}) = G_IMPLICIT_DEF")),
             (_, Fill::Int(numbers)) => self.constant(&name, ty, numbers.map(int)),
             (_, Fill::Float(number)) => {
-                self.constant(&name, ty, [number; 2].map(|it| format!("G_FCONSTANT {}", float(ty.scalar_bits(), it))));
+                self.constant(
+                    &name,
+                    ty,
+                    [number; 2].map(|it| format!("G_FCONSTANT {}", float(ty.scalar_bits(), it))),
+                );
             }
             (_, Fill::Masked(mask)) => {
                 self.argument(&format!("{name}_any"), ty);
@@ -140,16 +175,26 @@ impl<'a> Writer<'a> {
             return self.lines.push(format!("{name}:_({ty}) = {}", lanes[0]));
         }
         let kinds = if lanes[0] == lanes[1] { 1 } else { 2 };
-        self.lines.extend((0..kinds).map(|kind| format!("{name}_{kind}:_({}) = {}", ty.element(), lanes[kind])));
-        let elements = Vec::from_iter((0..ty.lanes() as usize).map(|lane| format!("{name}_{}", lane % kinds)));
+        self.lines.extend(
+            (0..kinds).map(|kind| format!("{name}_{kind}:_({}) = {}", ty.element(), lanes[kind])),
+        );
+        let elements =
+            Vec::from_iter((0..ty.lanes() as usize).map(|lane| format!("{name}_{}", lane % kinds)));
         self.lines.push(format!("{name}:_({ty}) = G_BUILD_VECTOR {}", elements.join(", ")));
     }
 
     fn argument(&mut self, name: &str, ty: Ty) {
         let (read, cast) = match holder(ty) {
-            _ if self.style == Style::Bare => (format!("{name}:_({ty}) = COPY $arg_{}", &name[1..]), None),
-            Some(whole) if whole == ty => (format!("{name}:_({ty}) = COPY ${}", self.register(ty)), None),
-            Some(whole) => (format!("{name}_in:_({whole}) = COPY ${}", self.register(whole)), Some(format!("G_TRUNC {name}_in"))),
+            _ if self.style == Style::Bare => {
+                (format!("{name}:_({ty}) = COPY $arg_{}", &name[1..]), None)
+            }
+            Some(whole) if whole == ty => {
+                (format!("{name}:_({ty}) = COPY ${}", self.register(ty)), None)
+            }
+            Some(whole) => (
+                format!("{name}_in:_({whole}) = COPY ${}", self.register(whole)),
+                Some(format!("G_TRUNC {name}_in")),
+            ),
             None => (
                 format!("{name}_at:_(p0) = COPY ${}", self.register(Ty::P0)),
                 Some(format!("G_LOAD {name}_at :: (load ({ty}), align 16)")),
@@ -181,7 +226,8 @@ impl<'a> Writer<'a> {
             _ => 'q',
         };
         let is_general = |letter| matches!(letter, 'w' | 'x');
-        let number = self.taken.iter().filter(|it| it.starts_with(is_general) == is_general(letter)).count();
+        let number =
+            self.taken.iter().filter(|it| it.starts_with(is_general) == is_general(letter)).count();
         self.taken.push(format!("{letter}{number}"));
         format!("{letter}{number}")
     }

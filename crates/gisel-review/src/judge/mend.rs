@@ -39,15 +39,17 @@ enum TypeTest {
 /// Changes that together leave no unsound instance of those that were tried, if there are any.
 pub(super) fn advice(runner: &Runner, trials: &[Trial<'_>]) -> Result<Vec<String>> {
     if !trials.iter().any(is_unsound) {
- return Ok(Vec::new());
- }
+        return Ok(Vec::new());
+    }
     if let Some(advice) = dropped_flags(runner, trials)? {
         return Ok(vec![advice]);
     }
     let mut all = Vec::new();
     for alike in trials.chunk_by(|a, b| std::ptr::eq(a.instance.sketch, b.instance.sketch)) {
         let Some(guards) = guards(alike) else { return Ok(Vec::new()) };
-        for text in guards.iter().map(|guard| guard.describe(alike[0].instance.sketch, runner.rule())) {
+        for text in
+            guards.iter().map(|guard| guard.describe(alike[0].instance.sketch, runner.rule()))
+        {
             all.extend((!all.contains(&text)).then_some(text));
         }
     }
@@ -71,8 +73,13 @@ fn dropped_flags(runner: &Runner, trials: &[Trial<'_>]) -> Result<Option<String>
     if (set.is_empty() && !copies) || runner.rule().needs_llvm() {
         return Ok(None);
     }
-    let (without, tester) = (runner.with_rule(Rule::of_entries(runner.rule().name(), entries)), Prover::without_solver());
-    for fired in without.fire(trials.iter().filter(|it| is_unsound(it)).map(|it| it.instance.clone()).collect())? {
+    let (without, tester) = (
+        runner.with_rule(Rule::of_entries(runner.rule().name(), entries)),
+        Prover::without_solver(),
+    );
+    for fired in without
+        .fire(trials.iter().filter(|it| is_unsound(it)).map(|it| it.instance.clone()).collect())?
+    {
         if Standing::of(&without.verdict(&fired, &tester)?) == Standing::Unsound {
             return Ok(None);
         }
@@ -83,17 +90,24 @@ fn dropped_flags(runner: &Runner, trials: &[Trial<'_>]) -> Result<Option<String>
 
 /// Takes the guard that turns away most unsound instances and fewest others, until none is left.
 fn guards(trials: &[Trial<'_>]) -> Option<Vec<Guard>> {
-    let (candidates, mut left, mut chosen) = (candidates(trials), Vec::from_iter(trials), Vec::new());
+    let (candidates, mut left, mut chosen) =
+        (candidates(trials), Vec::from_iter(trials), Vec::new());
     while left.iter().any(|it| is_unsound(it)) {
         let sound = left.iter().filter(|it| !is_unsound(it)).count();
         let score = |guard: &Guard| {
             let turned_away = Vec::from_iter(left.iter().filter(|it| !guard.admits(&it.instance)));
             let unsound = turned_away.iter().filter(|it| is_unsound(it)).count();
             let precision = unsound as f64 / turned_away.len().max(1) as f64;
-            if turned_away.len() - unsound == sound { 0.0 } else { unsound as f64 * precision.powi(4) }
+            if turned_away.len() - unsound == sound {
+                0.0
+            } else {
+                unsound as f64 * precision.powi(4)
+            }
         };
         let scored = candidates.iter().rev().map(|guard| (score(guard), guard));
-        let (_, best) = scored.max_by(|a, b| a.0.total_cmp(&b.0)).filter(|it| it.0 > 0.0 && chosen.len() < MAX_GUARDS)?;
+        let (_, best) = scored
+            .max_by(|a, b| a.0.total_cmp(&b.0))
+            .filter(|it| it.0 > 0.0 && chosen.len() < MAX_GUARDS)?;
         left.retain(|it| best.admits(&it.instance));
         chosen.push(best.clone());
     }
@@ -104,20 +118,41 @@ fn guards(trials: &[Trial<'_>]) -> Option<Vec<Guard>> {
 fn candidates(trials: &[Trial<'_>]) -> Vec<Guard> {
     let (first, mut all) = (&trials[0].instance, Vec::new());
     for node in 0..first.flags.len() {
-        all.extend(first.optional_flags(node).iter().flat_map(|flag| [Guard::Without(node, flag), Guard::With(node, flag)]));
+        all.extend(
+            first
+                .optional_flags(node)
+                .iter()
+                .flat_map(|flag| [Guard::Without(node, flag), Guard::With(node, flag)]),
+        );
     }
     let classes = Vec::from_iter(BTreeSet::from_iter(first.sketch.classes()));
     for &class in &classes {
         use TypeTest::*;
-        let widths = BTreeSet::from_iter(trials.iter().map(|it| it.instance.types[class].scalar_bits()));
-        let by_width = [">", "<=", "!=", "=="].into_iter().flat_map(|relation| widths.iter().map(move |bits| Bits(relation, *bits)));
-        let tests = [IsVector(false), IsVector(true), IsNoPointer, IsPowerOfTwo].into_iter().chain(by_width);
+        let widths =
+            BTreeSet::from_iter(trials.iter().map(|it| it.instance.types[class].scalar_bits()));
+        let by_width = [">", "<=", "!=", "=="]
+            .into_iter()
+            .flat_map(|relation| widths.iter().map(move |bits| Bits(relation, *bits)));
+        let tests = [IsVector(false), IsVector(true), IsNoPointer, IsPowerOfTwo]
+            .into_iter()
+            .chain(by_width);
         all.extend(tests.map(|test| Guard::Type(class, test)));
-        all.extend(classes.iter().filter(|other| **other > class).map(|other| Guard::SameType(class, *other)));
+        all.extend(
+            classes
+                .iter()
+                .filter(|other| **other > class)
+                .map(|other| Guard::SameType(class, *other)),
+        );
     }
     for slot in 0..first.slots.len() {
-        let choices = BTreeSet::from_iter(trials.iter().map(|it| &it.instance.slots[slot]).filter(|it| it.contains("pred(")));
-        all.extend(choices.into_iter().flat_map(|it| [true, false].map(|is| Guard::Slot(slot, it.clone(), is))));
+        let choices = BTreeSet::from_iter(
+            trials.iter().map(|it| &it.instance.slots[slot]).filter(|it| it.contains("pred(")),
+        );
+        all.extend(
+            choices
+                .into_iter()
+                .flat_map(|it| [true, false].map(|is| Guard::Slot(slot, it.clone(), is))),
+        );
     }
     all.extend(first.free_values().map(Guard::Defined));
     all
@@ -143,22 +178,37 @@ impl Guard {
             Self::Without(node, flag) | Self::With(node, flag) => {
                 let (is_wanted, place) = (matches!(self, Self::With(..)), sketch.describe(*node));
                 let (keyword, name) = (keywords(*flag), flag_name(*flag).unwrap_or_default());
-                let (word, flags) = if is_wanted { ("with", name.into()) } else { ("without", format!("(not {name})")) };
+                let (word, flags) = if is_wanted {
+                    ("with", name.into())
+                } else {
+                    ("without", format!("(not {name})"))
+                };
                 let mut text = format!("Match {place} only {word} {}", keyword.trim_end());
                 if is_tablegen {
                     text += &format!(": give it (MIFlags {flags})");
-                    text += &UNNAMED_FLAGS.contains(*flag).then(|| format!(", after def {name} : MIFlagEnum<\"{name}\">;")).unwrap_or_default();
+                    if UNNAMED_FLAGS.contains(*flag) {
+                        text += &format!(", after def {name} : MIFlagEnum<\"{name}\">;");
+                    }
                 }
                 match (is_wanted || *node > 0, is_tablegen) {
                     (true, _) => text + ".",
-                    (false, true) => text + ". LLVM 22 hands the root's flags to all that a rule builds.",
+                    (false, true) => {
+                        text + ". LLVM 22 hands the root's flags to all that a rule builds."
+                    }
                     (false, false) => text + ", or drop that flag from what is built.",
                 }
             }
-            Self::Type(value, test) => format!("Add the guard [{{ return {}; }}].", test.describe(&ty(value))),
-            Self::SameType(first, second) => format!("Add the guard [{{ return {} == {}; }}].", ty(first), ty(second)),
+            Self::Type(value, test) => {
+                format!("Add the guard [{{ return {}; }}].", test.describe(&ty(value)))
+            }
+            Self::SameType(first, second) => {
+                format!("Add the guard [{{ return {} == {}; }}].", ty(first), ty(second))
+            }
             Self::Slot(slot, choice, is) => {
-                let (place, word) = (sketch.describe(sketch.slots[*slot].node), if *is { "with" } else { "without" });
+                let (place, word) = (
+                    sketch.describe(sketch.slots[*slot].node),
+                    if *is { "with" } else { "without" },
+                );
                 format!("Match {place} only {word} {choice}.")
             }
             Self::Defined(value) => format!(

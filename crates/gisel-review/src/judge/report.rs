@@ -107,13 +107,25 @@ fn as_text<S: serde::Serializer>(types: &[(String, Ty)], serializer: S) -> Resul
 }
 
 impl Judgement {
-    pub(super) fn new(runner: &Runner, trials: &[Trial<'_>], is_sampled: bool, has_solver: bool) -> Self {
-        let (mut types, mut places, mut reasons) = (Vec::<Typing>::new(), std::collections::HashMap::new(), BTreeSet::new());
+    pub(super) fn new(
+        runner: &Runner,
+        trials: &[Trial<'_>],
+        is_sampled: bool,
+        has_solver: bool,
+    ) -> Self {
+        let (mut types, mut places, mut reasons) =
+            (Vec::<Typing>::new(), std::collections::HashMap::new(), BTreeSet::new());
         for Trial { instance, verdict } in trials {
             let classes = BTreeSet::from_iter(instance.sketch.classes()).into_iter();
-            let own = Vec::from_iter(classes.map(|it| (instance.sketch.values[it].name.replace('.', ""), instance.types[it])));
+            let own =
+                Vec::from_iter(classes.map(|it| {
+                    (instance.sketch.values[it].name.replace('.', ""), instance.types[it])
+                }));
             let place = *places.entry(own.clone()).or_insert_with(|| {
-                types.push(Typing { types: own, verdict: if is_sampled { Standing::Tested } else { Standing::Proved } });
+                types.push(Typing {
+                    types: own,
+                    verdict: if is_sampled { Standing::Tested } else { Standing::Proved },
+                });
                 types.len() - 1
             });
             // Flags or an undefined operand can leave a test nothing to say, and that takes nothing from the others.
@@ -124,10 +136,17 @@ impl Judgement {
                 reasons.insert(reason.to_string());
             }
         }
-        reasons.extend(trials.is_empty().then(|| "it fired on no instance that could be made for it".into()));
+        reasons.extend(
+            trials.is_empty().then(|| "it fired on no instance that could be made for it".into()),
+        );
         let faults = trials.iter().filter_map(|Trial { instance, verdict }| match verdict {
-            Verdict::Doubtful(evidence) | Verdict::Unsound(evidence) | Verdict::Invalid(evidence) => {
-                let (lanes, bits) = instance.types.iter().fold((0, 0), |sum, ty| (sum.0 + ty.lanes(), sum.1 + ty.bits()));
+            Verdict::Doubtful(evidence)
+            | Verdict::Unsound(evidence)
+            | Verdict::Invalid(evidence) => {
+                let (lanes, bits) = instance
+                    .types
+                    .iter()
+                    .fold((0, 0), |sum, ty| (sum.0 + ty.lanes(), sum.1 + ty.bits()));
                 Some(((lanes, bits, instance.complexity()), evidence))
             }
             _ => None,
@@ -164,7 +183,9 @@ impl Judgement {
                 None => by_name.push((name, vec![*ty])),
             }
         }
-        let lists = Vec::from_iter(by_name.iter_mut().map(|(name, types)| format!("${name}: {}", list(types))));
+        let lists = Vec::from_iter(
+            by_name.iter_mut().map(|(name, types)| format!("${name}: {}", list(types))),
+        );
         match lists.len() {
             _ if such.is_empty() => None,
             1 => lists.into_iter().next(),
@@ -175,7 +196,9 @@ impl Judgement {
     /// One line about loops, and about rules that hide it.
     pub fn among_others(&self) -> String {
         match (&self.rule_loop, &self.hidden) {
-            (Some(found), _) => format!("It loops: these rules undo each other: {}.", found.rules.join(", ")),
+            (Some(found), _) => {
+                format!("It loops: these rules undo each other: {}.", found.rules.join(", "))
+            }
             (None, None) => "No loop was found, and no rule that hides it.".into(),
             (None, Some(Hidden { instances, of, by })) => format!(
                 "No loop was found. In {instances} of {of} usual instances it is hidden by {}.",
@@ -193,7 +216,9 @@ fn named_as_in_the_rule(evidence: &Evidence) -> Evidence {
 
 /// Scalars of neighbouring widths make a range.
 fn list(types: &mut Vec<Ty>) -> String {
-    types.sort_by_key(|ty| (ty.is_vector(), ty.element().is_pointer(), ty.scalar_bits(), ty.lanes()));
+    types.sort_by_key(|ty| {
+        (ty.is_vector(), ty.element().is_pointer(), ty.scalar_bits(), ty.lanes())
+    });
     types.dedup();
     let runs = types.chunk_by(|a, b| a.is_scalar() && b.is_scalar() && a.bits() + 1 == b.bits());
     let texts = runs.map(|run| match run {
@@ -220,13 +245,23 @@ impl fmt::Display for Judgement {
         if self.counterexample.is_some() && self.mends.is_empty() {
             writeln!(f, "  No guard on flags, types or predicates mends it.")?;
         }
-        for standing in [Standing::Unsound, Standing::Proved, Standing::Tested, Standing::NotChecked] {
-            self.types_that_are(standing).into_iter().try_for_each(|it| writeln!(f, "  {standing} for {it}"))?;
+        for standing in
+            [Standing::Unsound, Standing::Proved, Standing::Tested, Standing::NotChecked]
+        {
+            self.types_that_are(standing)
+                .into_iter()
+                .try_for_each(|it| writeln!(f, "  {standing} for {it}"))?;
         }
         self.reasons.iter().try_for_each(|reason| writeln!(f, "  Not checked: {reason}."))?;
         match *verdict {
-            Standing::Tested if self.is_sampled => writeln!(f, "  Only some constants or operands could be tried, so no type counts as proved.")?,
-            Standing::Tested if !self.has_solver => writeln!(f, "  Without z3, a type is proved only if both sides come to the same formula.")?,
+            Standing::Tested if self.is_sampled => writeln!(
+                f,
+                "  Only some constants or operands could be tried, so no type counts as proved."
+            )?,
+            Standing::Tested if !self.has_solver => writeln!(
+                f,
+                "  Without z3, a type is proved only if both sides come to the same formula."
+            )?,
             _ => {}
         }
         writeln!(f, "  {}", self.among_others())?;

@@ -17,15 +17,26 @@ const USUAL_INSTANCES: usize = 8;
 const STREAM_FUNCTIONS: u64 = 60;
 
 /// The few of `instances` that are most like real code.
-pub(super) fn usual_ones<'a, 's: 'a>(instances: impl Iterator<Item = &'a Instance<'s>>) -> Vec<Instance<'s>> {
+pub(super) fn usual_ones<'a, 's: 'a>(
+    instances: impl Iterator<Item = &'a Instance<'s>>,
+) -> Vec<Instance<'s>> {
     let mut all = Vec::from_iter(instances);
     all.sort_by_key(|it| (it.complexity(), it.oddity()));
     let least = all.first().map(|it| it.complexity());
-    all.into_iter().filter(|it| Some(it.complexity()) == least).take(USUAL_INSTANCES).cloned().collect()
+    all.into_iter()
+        .filter(|it| Some(it.complexity()) == least)
+        .take(USUAL_INSTANCES)
+        .cloned()
+        .collect()
 }
 
 /// Runs all of `pass` on `usual` instances, on which the rule fires alone, and on `others`.
-pub(super) fn find(pass: &Pass, runner: &Runner, usual: &[Instance<'_>], others: &[Instance<'_>]) -> Result<(Option<RuleLoop>, Option<Hidden>)> {
+pub(super) fn find(
+    pass: &Pass,
+    runner: &Runner,
+    usual: &[Instance<'_>],
+    others: &[Instance<'_>],
+) -> Result<(Option<RuleLoop>, Option<Hidden>)> {
     let (name, all) = (runner.rule().name(), [usual, others].concat());
     let runs = match runner.rule().needs_llvm() {
         true => run_in_llvm(pass, runner, all),
@@ -37,7 +48,8 @@ pub(super) fn find(pass: &Pass, runner: &Runner, usual: &[Instance<'_>], others:
     };
     let (mut instances, mut by) = (0, BTreeMap::new());
     for counters in &runs[..usual.len()] {
-        let names = Vec::from_iter(counters.firings.keys().map(|it| pass.rules.rule(it.rule).name()));
+        let names =
+            Vec::from_iter(counters.firings.keys().map(|it| pass.rules.rule(it.rule).name()));
         if !names.contains(&name) {
             instances += 1;
             names.into_iter().for_each(|other| *by.entry(other).or_default() += 1);
@@ -51,17 +63,22 @@ type Runs = std::result::Result<Vec<Counters>, RuleLoop>;
 
 fn run_in_the_lab(pass: &Pass, runner: &Runner, instances: &[Instance<'_>]) -> Result<Runs> {
     let (name, mut pass) = (runner.rule().name(), pass.clone());
-    let beyond = Vec::from_iter(pass.rules.rules().iter().filter(|it| it.needs_llvm()).map(|it| it.name()));
+    let beyond =
+        Vec::from_iter(pass.rules.rules().iter().filter(|it| it.needs_llvm()).map(|it| it.name()));
     beyond.into_iter().for_each(|other| _ = pass.rules.set_enabled(other, false));
     let run = |function: &Function, context: Context<'_>| {
         let mut counters = Counters::default();
-        let cycle = pass.run(&mut function.clone(), context, Some(&mut counters)).err().map(|it| it.cycle);
+        let cycle =
+            pass.run(&mut function.clone(), context, Some(&mut counters)).err().map(|it| it.cycle);
         let mut rules = Vec::from_iter(cycle.into_iter().flatten().map(|it| it.1.to_owned()));
         rules.dedup();
         if !rules.iter().any(|it| it == name) {
             return Ok(counters);
         }
-        Err(RuleLoop { rules, code: function.insts().map(|inst| function.inst_text(inst)).collect() })
+        Err(RuleLoop {
+            rules,
+            code: function.insts().map(|inst| function.inst_text(inst)).collect(),
+        })
     };
     let on_instance = |instance: &Instance<'_>| match instance.function(pass.stage, Style::Bare) {
         Some(function) => runner.with_context(|context| run(&function, context)),
@@ -95,14 +112,26 @@ fn run_in_llvm(pass: &Pass, runner: &Runner, mut instances: Vec<Instance<'_>>) -
     let run = match LlvmRun::new(pass, &module(pass, &instances), &runner.target()) {
         Err(Error::Loop(message)) if message.contains(runner.rule().name()) => {
             let (place, rules) = message.rsplit_once(": ").unwrap_or_default();
-            let number = place.split("settle on f").nth(1).and_then(|it| it.split(':').next()?.parse::<usize>().ok());
+            let number = place
+                .split("settle on f")
+                .nth(1)
+                .and_then(|it| it.split(':').next()?.parse::<usize>().ok());
             let function = number.and_then(|it| instances[it].function(pass.stage, Style::Llvm));
             return Ok(Err(RuleLoop {
-                rules: rules.split(", ").filter_map(|it| it.split(' ').next()).map(String::from).collect(),
-                code: function.iter().flat_map(|it| it.insts().map(|inst| it.inst_text(inst))).collect(),
+                rules: rules
+                    .split(", ")
+                    .filter_map(|it| it.split(' ').next())
+                    .map(String::from)
+                    .collect(),
+                code: function
+                    .iter()
+                    .flat_map(|it| it.insts().map(|inst| it.inst_text(inst)))
+                    .collect(),
             }));
         }
         run => run?,
     };
-    Ok(Ok((0..instances.len()).map(|it| run.counters(&format!("f{it}")).cloned().unwrap_or_default()).collect()))
+    Ok(Ok((0..instances.len())
+        .map(|it| run.counters(&format!("f{it}")).cloned().unwrap_or_default())
+        .collect()))
 }

@@ -29,12 +29,13 @@ pub(crate) struct Runner {
 pub(crate) struct Fired<'s> {
     pub instance: Instance<'s>,
     /// What LLVM made of it, if it was asked. That may not be valid.
-    by_llvm: Option<Result<Function, String>>,
+    by_llvm: Option<std::result::Result<Function, String>>,
 }
 
 impl Runner {
     pub fn new(pass: &Pass, name: &str) -> Self {
-        let (id, rule) = pass.rules.iter().find(|(_, rule)| rule.name() == name).expect("the pass has the rule");
+        let (id, rule) =
+            pass.rules.iter().find(|(_, rule)| rule.name() == name).expect("the pass has the rule");
         let strategy = Strategy::new(1, Level::Basic, false);
         let mut alone = Pass::new(pass.name, pass.stage, RuleSet::new([rule.clone()]), strategy);
         alone.switches.clone_from(&pass.switches);
@@ -45,7 +46,8 @@ impl Runner {
             }
             only
         });
-        let target = TargetOptions::default().optimizing(pass.stage != gisel_combiner::Stage::Unoptimized);
+        let target =
+            TargetOptions::default().optimizing(pass.stage != gisel_combiner::Stage::Unoptimized);
         Self { alone, in_llvm, file: MirFile::read(EMPTY_MODULE, &target).expect("it is valid") }
     }
 
@@ -75,15 +77,20 @@ impl Runner {
 
     /// Whether it may depend on more than its pattern, types and uses.
     pub fn looks_at_operands(&self) -> bool {
-        let asks_more = |code: &String| ["onstant", "getFlag", "getVRegDef"].iter().any(|it| code.contains(it));
+        let asks_more =
+            |code: &String| ["onstant", "getFlag", "getVRegDef"].iter().any(|it| code.contains(it));
         let looks = |apply: &Apply| match apply {
-            Apply::Entry(entry, _) => entry.all_tests().any(|it| matches!(it, Test::Cpp(code) if asks_more(code))),
+            Apply::Entry(entry, _) => {
+                entry.all_tests().any(|it| matches!(it, Test::Cpp(code) if asks_more(code)))
+            }
             apply => matches!(apply, Apply::Call(_)),
         };
         let asks_users = |it: &gisel_pattern::Guard| matches!(it.condition, Condition::UsedBy(_));
         let clauses = self.rule().declaration().map(|it| &it.clauses);
         self.in_llvm.is_some()
-            || clauses.is_none_or(|all| all.iter().any(|it| looks(&it.apply) || it.guards.iter().any(asks_users)))
+            || clauses.is_none_or(|all| {
+                all.iter().any(|it| looks(&it.apply) || it.guards.iter().any(asks_users))
+            })
     }
 
     /// Those of `instances` that are valid, and on which the rule fires.
@@ -92,11 +99,17 @@ impl Runner {
             return self.fire_in_llvm(pass, instances);
         }
         let fires = |instance: Instance<'s>| {
-            let Some(mut function) = instance.function(self.alone.stage, Style::Bare) else { return Ok(None) };
+            let Some(mut function) = instance.function(self.alone.stage, Style::Bare) else {
+                return Ok(None);
+            };
             let (mut counters, mut limit) = (Counters::default(), soundness::Limit(1));
-            let run = self.with_context(|it| self.alone.run_watched(&mut function, it, Some(&mut counters), &mut [&mut limit]));
+            let run = self.with_context(|it| {
+                self.alone.run_watched(&mut function, it, Some(&mut counters), &mut [&mut limit])
+            });
             match run {
-                Err(why) if counters.combines() == 0 => Err(unsettled_error(self.rule().name(), "an instance of it", &why)),
+                Err(why) if counters.combines() == 0 => {
+                    Err(unsettled_error(self.rule().name(), "an instance of it", &why))
+                }
                 _ => Ok((counters.combines() > 0).then_some(Fired { instance, by_llvm: None })),
             }
         };
@@ -104,13 +117,24 @@ impl Runner {
         all.into_iter().filter_map(Result::transpose).collect()
     }
 
-    fn fire_in_llvm<'s>(&self, pass: &Pass, mut instances: Vec<Instance<'s>>) -> Result<Vec<Fired<'s>>> {
+    fn fire_in_llvm<'s>(
+        &self,
+        pass: &Pass,
+        mut instances: Vec<Instance<'s>>,
+    ) -> Result<Vec<Fired<'s>>> {
         instances.retain(|it| it.function(pass.stage, Style::Llvm).is_some());
         let run = LlvmRun::new(pass, &module(pass, &instances), &self.target())?;
-        let output = MirFile::read(run.output.text(), &self.target()).map_err(|it| run.output.error(&it))?;
+        let output =
+            MirFile::read(run.output.text(), &self.target()).map_err(|it| run.output.error(&it))?;
         let id = pass.rules.id_of(self.rule().name()).expect("the table has the rule");
-        let fired = instances.into_iter().zip(output.functions()).filter(|(_, it)| run.has_fired(it.name(), id));
-        let result = |(instance, entry)| Fired { instance, by_llvm: Some(output.parse(entry).map_err(|it| it.to_string())) };
+        let fired = instances
+            .into_iter()
+            .zip(output.functions())
+            .filter(|(_, it)| run.has_fired(it.name(), id));
+        let result = |(instance, entry)| Fired {
+            instance,
+            by_llvm: Some(output.parse(entry).map_err(|it| it.to_string())),
+        };
         Ok(fired.map(result).collect())
     }
 
@@ -122,21 +146,31 @@ impl Runner {
         }
         let before = fired.instance.function(stage, Style::Bare)?;
         let (mut after, mut limit) = (before.clone(), soundness::Limit(1));
-        self.with_context(|it| self.alone.run_watched(&mut after, it, None, &mut [&mut limit])).ok()?;
+        self.with_context(|it| self.alone.run_watched(&mut after, it, None, &mut [&mut limit]))
+            .ok()?;
         Some([before, after])
     }
 
     /// The worst verdict on its rewrites of an instance.
     pub fn verdict(&self, fired: &Fired<'_>, prover: &Prover) -> Result<Verdict> {
         let style = if fired.by_llvm.is_some() { Style::Llvm } else { Style::Bare };
-        let mut function = fired.instance.function(self.alone.stage, style).expect("it was valid before");
+        let mut function =
+            fired.instance.function(self.alone.stage, style).expect("it was valid before");
         self.with_context(|context| match &fired.by_llvm {
             Some(after) => Ok(transplant(function, after, context, prover)),
             None => {
-                let all = soundness::check_some(&self.alone, &mut function, context, prover, MAX_REWRITES);
-                let all = all.map_err(|why| unsettled_error(self.rule().name(), "an instance of it", &why))?;
+                let all = soundness::check_some(
+                    &self.alone,
+                    &mut function,
+                    context,
+                    prover,
+                    MAX_REWRITES,
+                );
+                let all = all.map_err(|why| {
+                    unsettled_error(self.rule().name(), "an instance of it", &why)
+                })?;
                 let verdicts = all.into_iter().map(|it| it.verdict);
-                Ok(verdicts.rev().max_by_key(|it| super::Standing::of(it)).expect("it has fired before"))
+                Ok(verdicts.rev().max_by_key(super::Standing::of).expect("it has fired before"))
             }
         })
     }
@@ -144,5 +178,9 @@ impl Runner {
 
 /// `instances` as the functions `f0`, `f1` and so on, for LLVM.
 pub(super) fn module(pass: &Pass, instances: &[Instance<'_>]) -> String {
-    instances.iter().enumerate().map(|(number, it)| it.text(&format!("f{number}"), pass.stage, Style::Llvm)).collect()
+    instances
+        .iter()
+        .enumerate()
+        .map(|(number, it)| it.text(&format!("f{number}"), pass.stage, Style::Llvm))
+        .collect()
 }

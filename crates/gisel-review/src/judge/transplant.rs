@@ -7,23 +7,38 @@ use gisel_combiner::Context;
 use gisel_mir::{Function, Inst, Operand, Reg};
 
 /// The verdict on turning `function` into `after`, or into what is not valid for that reason.
-pub(super) fn transplant(mut function: Function, after: &Result<Function, String>, context: Context<'_>, prover: &Prover) -> Verdict {
-    let mut checker = Checker::new(prover, &function, context.module, context.target.is_little_endian());
+pub(super) fn transplant(
+    mut function: Function,
+    after: &Result<Function, String>,
+    context: Context<'_>,
+    prover: &Prover,
+) -> Verdict {
+    let mut checker =
+        Checker::new(prover, &function, context.module, context.target.is_little_endian());
     let after = match after {
         Ok(after) => after,
-        Err(why) => return checker.condemn(&function, &[], format!("the result is not valid: {why}")),
+        Err(why) => {
+            return checker.condemn(&function, &[], format!("the result is not valid: {why}"));
+        }
     };
-    let by_text = |function: &Function| HashMap::<_, _>::from_iter(function.insts().map(|it| (function.inst_text(it), it)));
+    let by_text = |function: &Function| {
+        HashMap::<_, _>::from_iter(function.insts().map(|it| (function.inst_text(it), it)))
+    };
     let (old, new) = (by_text(&function), by_text(after));
     let operands = function.insts().flat_map(|inst| function.operands(inst));
-    let mut regs = HashMap::from_iter(operands.filter_map(|it| it.reg()).map(|reg| (function.operand_text(reg), reg)));
-    let gone = Vec::from_iter(function.insts().filter(|it| !new.contains_key(&function.inst_text(*it))));
+    let mut regs = HashMap::from_iter(
+        operands.filter_map(|it| it.reg()).map(|reg| (function.operand_text(reg), reg)),
+    );
+    let gone =
+        Vec::from_iter(function.insts().filter(|it| !new.contains_key(&function.inst_text(*it))));
     gone.into_iter().rev().for_each(|inst| function.erase(inst));
 
     let mut waiting = Vec::new();
     for inst in after.insts() {
         match old.get(&after.inst_text(inst)) {
-            Some(kept) => waiting.drain(..).for_each(|it| copy(after, it, &mut function, *kept, &mut regs)),
+            Some(kept) => {
+                waiting.drain(..).for_each(|it| copy(after, it, &mut function, *kept, &mut regs))
+            }
             None => waiting.push(inst),
         }
     }
@@ -31,7 +46,13 @@ pub(super) fn transplant(mut function: Function, after: &Result<Function, String
 }
 
 /// Puts a copy of `inst` of `from` before `next` of `to`, whose registers are known by their names.
-fn copy(from: &Function, inst: Inst, to: &mut Function, next: Inst, regs: &mut HashMap<String, Reg>) {
+fn copy(
+    from: &Function,
+    inst: Inst,
+    to: &mut Function,
+    next: Inst,
+    regs: &mut HashMap<String, Reg>,
+) {
     let operands = Vec::from_iter(from.operands(inst).iter().map(|operand| match *operand {
         Operand::Reg(operand) => {
             let name = from.operand_text(operand.reg);

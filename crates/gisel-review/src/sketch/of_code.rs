@@ -16,7 +16,8 @@ const STREAM_FUNCTIONS: u64 = 300;
 
 /// What small trees are made of.
 const BINARY: [&str; 16] = [
-    "ADD", "SUB", "MUL", "AND", "OR", "XOR", "SHL", "LSHR", "ASHR", "UDIV", "SDIV", "UREM", "SMIN", "SMAX", "UMIN", "UMAX",
+    "ADD", "SUB", "MUL", "AND", "OR", "XOR", "SHL", "LSHR", "ASHR", "UDIV", "SDIV", "UREM", "SMIN",
+    "SMAX", "UMIN", "UMAX",
 ];
 const UNARY: [&str; 5] = ["ABS", "BSWAP", "BITREVERSE", "CTPOP", "FREEZE"];
 const LEAVES: [&str; 6] = ["%x", "%y", "%zero", "%one", "%ones", "%eight"];
@@ -45,7 +46,8 @@ impl Recorder {
         for entry in file.functions() {
             // A root may not take such operands, and a loop is not this search's business.
             let Ok(mut function) = file.parse(entry) else { continue };
-            _ = file.with_context(entry, |it| pass.run_watched(&mut function, it, None, &mut [self]));
+            _ = file
+                .with_context(entry, |it| pass.run_watched(&mut function, it, None, &mut [self]));
         }
     }
 }
@@ -66,16 +68,24 @@ impl Requeue for Recorder {
 
 /// A function for each left operand of `root`, with every right one. No instruction has a second use.
 fn small_trees(root: Opcode) -> String {
-    let pairs = LEAVES[..2].iter().flat_map(|a| LEAVES.iter().flat_map(move |b| [[*a, *b], [*b, *a]]));
+    let pairs =
+        LEAVES[..2].iter().flat_map(|a| LEAVES.iter().flat_map(move |b| [[*a, *b], [*b, *a]]));
     let pairs = std::collections::BTreeSet::from_iter(pairs);
-    let binary = BINARY.iter().flat_map(|name| pairs.iter().map(move |[a, b]| format!("G_{name} {a}, {b}")));
+    let binary =
+        BINARY.iter().flat_map(|name| pairs.iter().map(move |[a, b]| format!("G_{name} {a}, {b}")));
     let unary = UNARY.iter().flat_map(|name| ["%x", "%y"].map(|a| format!("G_{name} {a}")));
-    let operands = Vec::from_iter(LEAVES.iter().map(|it| it.to_string()).chain(binary).chain(unary));
+    let operands =
+        Vec::from_iter(LEAVES.iter().map(|it| it.to_string()).chain(binary).chain(unary));
     // Of two mirror images, one will do.
-    let lefts = operands.iter().filter(|it| it.find("%y").is_none_or(|y| it.find("%x").is_some_and(|x| x < y)));
+    let lefts = operands
+        .iter()
+        .filter(|it| it.find("%y").is_none_or(|y| it.find("%x").is_some_and(|x| x < y)));
     let mut text = String::new();
     for (number, left) in lefts.enumerate() {
-        _ = write!(text, "---\nname: f{number}\nbody: |\n  bb.0:\n    %x:_(s32) = COPY $w0\n    %y:_(s32) = COPY $w1\n");
+        _ = write!(
+            text,
+            "---\nname: f{number}\nbody: |\n  bb.0:\n    %x:_(s32) = COPY $w0\n    %y:_(s32) = COPY $w1\n"
+        );
         for (leaf, value) in LEAVES[2..].iter().zip([0, 1, -1, 8]) {
             _ = writeln!(text, "    {leaf}:_(s32) = G_CONSTANT i32 {value}");
         }
@@ -111,7 +121,8 @@ struct Sketcher<'f> {
 
 impl Sketcher<'_> {
     fn add(&mut self, inst: Inst, depth: usize) {
-        let (results, inputs) = self.function.operands(inst).split_at(self.function.result_count(inst));
+        let (results, inputs) =
+            self.function.operands(inst).split_at(self.function.result_count(inst));
         let results = results.iter().filter_map(|it| it.reg()).map(|reg| self.value(reg)).collect();
         let node = self.sketch.add_node(self.function.opcode(inst), Flags::empty(), results);
         for input in inputs {
@@ -134,8 +145,12 @@ impl Sketcher<'_> {
                 let literal = function.int(*id).to_i64().map(Origin::Literal);
                 self.sketch.values[value].origin = literal.unwrap_or(Origin::Constant(Kind::Int));
             }
-            (Opcode::Fconstant, _) => self.sketch.values[value].origin = Origin::Constant(Kind::Float),
-            (opcode, _) if depth > 0 && is_plain(opcode) && opcode != Opcode::Copy => self.add(def, depth - 1),
+            (Opcode::Fconstant, _) => {
+                self.sketch.values[value].origin = Origin::Constant(Kind::Float)
+            }
+            (opcode, _) if depth > 0 && is_plain(opcode) && opcode != Opcode::Copy => {
+                self.add(def, depth - 1)
+            }
             _ => {}
         }
         value

@@ -14,7 +14,9 @@ pub(super) fn sketch(entry: &Entry) -> Sketch {
     for test in entry.all_tests() {
         match *test {
             Test::Type(place, ty) => sketcher.value_at(place).ty = Some(ty),
-            Test::Constant(place, value) => sketcher.value_at(place).origin = Origin::Literal(value),
+            Test::Constant(place, value) => {
+                sketcher.value_at(place).origin = Origin::Literal(value)
+            }
             _ => {}
         }
     }
@@ -76,11 +78,18 @@ impl Sketcher<'_> {
             })
         };
         // The table does not test that the first result is the one that is read, but it does for others.
-        let mut users = self.entry.all_tests().filter_map(|it| if let Test::Source(at) = it { Some(*at) } else { None });
+        let mut users = self
+            .entry
+            .all_tests()
+            .filter_map(|it| if let Test::Source(at) = it { Some(*at) } else { None });
         let user = place.inst.checked_sub(1).and_then(|nested| users.nth(nested));
-        let reads_another =
-            |user| (1..self.entry.result_count(place.inst)).any(|operand| same(Place { operand, ..place }) == Some(user));
-        same(place).or(user.filter(|user| place.operand == 0 && !reads_another(*user))).unwrap_or(place)
+        let reads_another = |user| {
+            (1..self.entry.result_count(place.inst))
+                .any(|operand| same(Place { operand, ..place }) == Some(user))
+        };
+        same(place)
+            .or(user.filter(|user| place.operand == 0 && !reads_another(*user)))
+            .unwrap_or(place)
     }
 
     fn value(&mut self, place: Place) -> usize {

@@ -12,7 +12,8 @@ pub(super) fn sketches(pattern: &Pattern, names: &[String]) -> Vec<Sketch> {
         _ => None,
     });
     let most = nested.max().unwrap_or(1);
-    let choices = (0..pattern.opcodes.len()).flat_map(|root| (0..most).map(move |rest| (root, rest)));
+    let choices =
+        (0..pattern.opcodes.len()).flat_map(|root| (0..most).map(move |rest| (root, rest)));
     let sketch = |(root, choice): (usize, usize)| {
         let mut sketcher = Sketcher { sketch: Sketch::default(), names, bound: Vec::new(), choice };
         let opcode = pattern.opcodes[root];
@@ -34,11 +35,18 @@ struct Sketcher<'n> {
 impl Sketcher<'_> {
     fn add(&mut self, opcode: Opcode, pattern: &Pattern, first_result: Option<usize>) {
         let is_unmerge = opcode == Opcode::UnmergeValues;
-        let others = Vec::from_iter((1..opcode.result_count() + usize::from(is_unmerge)).map(|_| self.value(None)));
-        let node = self.sketch.add_node(opcode, pattern.flags, first_result.into_iter().chain(others).collect());
+        let others = Vec::from_iter(
+            (1..opcode.result_count() + usize::from(is_unmerge)).map(|_| self.value(None)),
+        );
+        let node = self.sketch.add_node(
+            opcode,
+            pattern.flags,
+            first_result.into_iter().chain(others).collect(),
+        );
         let pieces = if opcode.is_variadic() && pattern.is_open && !is_unmerge { 2 } else { 0 };
         for index in 0..pattern.inputs.len().max(opcode.input_count()).max(pieces) {
-            let (name, shape) = pattern.inputs.get(index).map_or((None, &Shape::Any), |it| (it.name, &it.shape));
+            let (name, shape) =
+                pattern.inputs.get(index).map_or((None, &Shape::Any), |it| (it.name, &it.shape));
             let input = match (shape, opcode.takes_register(index)) {
                 (Shape::Predicate(predicate), _) => Input::Fixed(predicate_text(*predicate)),
                 (Shape::Literal(value), Some(false)) => Input::Fixed(value.to_string()),
