@@ -31,6 +31,8 @@ pub struct Line {
     pub step: String,
     /// As C++, such as `GIMT_Encode2(TargetOpcode::G_SUB)`.
     pub arguments: Vec<String>,
+    /// What TableGen says of it: for a copy, the operand's name.
+    pub comment: String,
     /// The rule's own C++, if this calls any.
     pub code: Option<String>,
 }
@@ -38,7 +40,7 @@ pub struct Line {
 impl Line {
     fn new(step: &str, arguments: &[&str]) -> Self {
         let arguments = arguments.iter().map(|it| it.to_string()).collect();
-        Self { step: step.into(), arguments, code: None }
+        Self { step: step.into(), arguments, comment: String::new(), code: None }
     }
 
     fn reads_a_nested_instruction(&self) -> bool {
@@ -84,7 +86,7 @@ impl Table {
             let bare = without_comments(text);
             let words = Vec::from_iter(bare.split(',').map(str::trim).filter(|it| !it.is_empty()));
             let Some((&step, arguments)) = words.split_first() else { continue };
-            let mut line = Line::new(step, arguments);
+            let mut line = Line { comment: comment.trim().into(), ..Line::new(step, arguments) };
             line.code = (0..arguments.len()).find_map(|at| code.get(line.value(at)?)).cloned();
             match step {
                 "GIM_Try" => open.push(Vec::new()),

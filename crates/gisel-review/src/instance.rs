@@ -90,9 +90,14 @@ impl<'s> Instance<'s> {
         self.types.iter().any(|ty| ty.is_vector())
     }
 
-    /// How many choices differ from the plainest.
+    /// How far its choices are from the plainest.
     pub fn complexity(&self) -> usize {
-        let fills = self.free_values().filter(|value| self.fills[*value] != Fill::Argument).count();
+        let of = |value| match self.fills[value] {
+            Fill::Argument => 0,
+            Fill::Masked(_) | Fill::Same(_) | Fill::Undef => 1,
+            Fill::Int(_) | Fill::Float(_) => 2,
+        };
+        let fills = self.free_values().map(of).sum::<usize>();
         fills
             + self.flags.iter().map(|it| it.iter().count()).sum::<usize>()
             + usize::from(self.has_second_uses)

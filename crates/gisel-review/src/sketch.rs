@@ -109,6 +109,14 @@ impl Sketch {
         Input::Slot(self.slots.len() - 1)
     }
 
+    /// What a message calls the type of `class`: the first of its values that the rule names.
+    pub fn class_name(&self, class: usize) -> String {
+        let classes = self.classes();
+        let mut alike =
+            self.values.iter().zip(&classes).filter(|it| *it.1 == class).map(|it| &it.0.name);
+        alike.find(|name| !name.contains('.')).unwrap_or(&self.values[class].name).replace('.', "")
+    }
+
     /// What a message calls `node`.
     pub fn describe(&self, node: usize) -> String {
         let Node { opcode, results, .. } = &self.nodes[node];

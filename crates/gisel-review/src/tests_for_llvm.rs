@@ -224,7 +224,8 @@ fn cases_of(runner: &Runner) -> Result<Vec<Case>> {
                     .flatten(),
             );
         }
-        let fired = runner.fire(tried)?;
+        let mut fired = runner.fire(tried)?;
+        fired.sort_by_key(|it| it.instance.complexity());
         let first = |has_vectors| fired.iter().find(|it| it.instance.has_vectors() == has_vectors);
         let Some(main) = first(false).or(first(true)).map(|it| &it.instance) else { continue };
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use gisel_mir::{Flags, Opcode};
 
 use super::{Action, Entry, Place, Test, TypeOf};
-use crate::{Apply, Clause, Declaration, Edge, Input, Language, Name, Pattern, Shape};
+use crate::{Apply, Clause, Declaration, Edge, Input, Language, Line, Name, Pattern, Shape};
 
 impl Declaration {
     /// The rule whose attempts are `entries`.
@@ -88,6 +88,18 @@ impl Entry {
 
     /// What the rule's author called the operand at `place`, as far as TableGen's comments tell.
     pub fn spelling(&self, place: Place) -> Option<&str> {
+        let [inst, operand] = [place.inst, place.operand].map(|it| it.to_string());
+        let copies = |line: &&Line| match (&*line.step, &line.arguments[..]) {
+            ("GIR_RootToRootCopy", [at]) => (place.inst, at) == (0, &operand),
+            ("GIR_Copy", [_, of, at]) => (of, at) == (&inst, &operand),
+            _ => false,
+        };
+        let copied = self.listing.own.iter().find(copies).map(|line| &line.comment);
+        let name = copied.or_else(|| self.listed_name(place))?.rsplit('.').next()?;
+        name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_').then_some(name)
+    }
+
+    fn listed_name(&self, place: Place) -> Option<&String> {
         // There is none for an operand whose test has been moved up or dropped.
         let is_silent = |operand| {
             let place = Place { operand, ..place };
@@ -100,8 +112,7 @@ impl Entry {
         let rank =
             (0..=place.operand).filter(|it| !is_silent(*it)).position(|it| it == place.operand)?;
         let mut own = self.listing.names.iter().filter(|(inst, _)| *inst == place.inst);
-        let name = own.nth(rank)?.1.rsplit('.').next()?;
-        name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_').then_some(name)
+        own.nth(rank).map(|it| &it.1)
     }
 }
 

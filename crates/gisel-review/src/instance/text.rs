@@ -50,7 +50,12 @@ impl Instance<'_> {
 
     /// The function, unless its choices do not go together.
     pub fn function(&self, stage: Stage, style: Style) -> Option<Function> {
-        Function::parse(&self.text("f", stage, style), &ParseOptions::default()).ok()
+        let text = self.text("f", stage, style);
+        Function::parse(
+            text.trim_start_matches("---\n").trim_end_matches("...\n"),
+            &ParseOptions::default(),
+        )
+        .ok()
     }
 
     /// Whether the verifier takes `node` with its types.

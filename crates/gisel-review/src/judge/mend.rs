@@ -24,7 +24,8 @@ enum Guard {
     With(usize, Flags),
     Type(usize, TypeTest),
     SameType(usize, usize),
-    Slot(usize, String, bool),
+    /// It is one of these.
+    Slot(usize, Vec<String>),
     Defined(usize),
 }
 
@@ -46,10 +47,12 @@ pub(super) fn advice(runner: &Runner, trials: &[Trial<'_>]) -> Result<Vec<String
     }
     let mut all = Vec::new();
     for alike in trials.chunk_by(|a, b| std::ptr::eq(a.instance.sketch, b.instance.sketch)) {
-        let Some(guards) = guards(alike) else { return Ok(Vec::new()) };
-        for text in
-            guards.iter().map(|guard| guard.describe(alike[0].instance.sketch, runner.rule()))
-        {
+        let Some(guards) = guards(alike) else {
+            return Ok(poisoned_operand(trials).into_iter().collect());
+        };
+        for text in guards.iter().map(|guard| {
+            guard.describe(alike[0].instance.sketch, runner.rule().entries().next().is_some())
+        }) {
             all.extend((!all.contains(&text)).then_some(text));
         }
     }
@@ -58,6 +61,25 @@ pub(super) fn advice(runner: &Runner, trials: &[Trial<'_>]) -> Result<Vec<String
 
 fn is_unsound(trial: &Trial<'_>) -> bool {
     Standing::of(&trial.verdict) == Standing::Unsound
+}
+
+/// Says so, if one operand is poison or undefined in every counterexample.
+fn poisoned_operand(trials: &[Trial<'_>]) -> Option<String> {
+    let faults = Vec::from_iter(
+        trials.iter().filter_map(|it| Some((&it.instance, Standing::evidence(&it.verdict)?))),
+    );
+    let (first, _) = faults[0];
+    let is_to_blame = |value: &usize| {
+        let argument = format!("$arg_{}", first.sketch.values[*value].name.replace('.', ""));
+        faults.iter().all(|(instance, evidence)| {
+            instance.fills.get(*value) == Some(&Fill::Undef)
+                || evidence.inputs.iter().any(|it| it.0 == argument && it.1.contains("poison"))
+        })
+    };
+    first
+        .free_values()
+        .find(is_to_blame)
+        .map(|value| Guard::Defined(value).describe(first.sketch, true))
 }
 
 /// Says so, if the rule is sound once its `apply` sets and copies no flag.
@@ -92,17 +114,18 @@ fn dropped_flags(runner: &Runner, trials: &[Trial<'_>]) -> Result<Option<String>
 fn guards(trials: &[Trial<'_>]) -> Option<Vec<Guard>> {
     let (candidates, mut left, mut chosen) =
         (candidates(trials), Vec::from_iter(trials), Vec::new());
+    // Guards that leave only a few bits mend nothing.
+    let widest = |trial: &Trial<'_>| trial.instance.types.iter().map(|ty| ty.scalar_bits()).max();
+    let least = trials.iter().map(widest).max().flatten().min(Some(8));
+    let is_worth_keeping = |trial: &Trial<'_>| !is_unsound(trial) && widest(trial) >= least;
     while left.iter().any(|it| is_unsound(it)) {
-        let sound = left.iter().filter(|it| !is_unsound(it)).count();
         let score = |guard: &Guard| {
             let turned_away = Vec::from_iter(left.iter().filter(|it| !guard.admits(&it.instance)));
             let unsound = turned_away.iter().filter(|it| is_unsound(it)).count();
             let precision = unsound as f64 / turned_away.len().max(1) as f64;
-            if turned_away.len() - unsound == sound {
-                0.0
-            } else {
-                unsound as f64 * precision.powi(4)
-            }
+            let keeps_some =
+                left.iter().any(|it| is_worth_keeping(it) && guard.admits(&it.instance));
+            if keeps_some { unsound as f64 * precision.powi(4) } else { 0.0 }
         };
         let scored = candidates.iter().rev().map(|guard| (score(guard), guard));
         let (_, best) = scored
@@ -145,14 +168,16 @@ fn candidates(trials: &[Trial<'_>]) -> Vec<Guard> {
         );
     }
     for slot in 0..first.slots.len() {
-        let choices = BTreeSet::from_iter(
-            trials.iter().map(|it| &it.instance.slots[slot]).filter(|it| it.contains("pred(")),
+        let choices = |trials: &mut dyn Iterator<Item = &Trial<'_>>| {
+            BTreeSet::from_iter(trials.map(|it| it.instance.slots[slot].clone()))
+        };
+        let wrong = choices(
+            &mut trials.iter().filter(|it| is_unsound(it) && it.instance.complexity() == 0),
         );
-        all.extend(
-            choices
-                .into_iter()
-                .flat_map(|it| [true, false].map(|is| Guard::Slot(slot, it.clone(), is))),
-        );
+        let right = choices(&mut trials.iter())
+            .into_iter()
+            .filter(|it| it.contains("pred(") && !wrong.contains(it));
+        all.push(Guard::Slot(slot, right.collect()));
     }
     all.extend(first.free_values().map(Guard::Defined));
     all
@@ -165,15 +190,15 @@ impl Guard {
             Self::With(node, flag) => instance.flags[*node].contains(*flag),
             Self::Type(value, test) => test.holds(instance.types[*value]),
             Self::SameType(first, second) => instance.types[*first] == instance.types[*second],
-            Self::Slot(slot, choice, is) => (instance.slots[*slot] == *choice) == *is,
+            Self::Slot(slot, choices) => choices.contains(&instance.slots[*slot]),
             Self::Defined(value) => instance.fills[*value] != Fill::Undef,
         }
     }
 
-    fn describe(&self, sketch: &Sketch, rule: &Rule) -> String {
+    fn describe(&self, sketch: &Sketch, is_tablegen: bool) -> String {
         let name = |value: &usize| sketch.values[*value].name.replace('.', "");
-        let ty = |value| format!("MRI.getType(${{{}}}.getReg())", name(value));
-        let is_tablegen = rule.entries().next().is_some();
+        let ty =
+            |class: &usize| format!("MRI.getType(${{{}}}.getReg())", sketch.class_name(*class));
         match self {
             Self::Without(node, flag) | Self::With(node, flag) => {
                 let (is_wanted, place) = (matches!(self, Self::With(..)), sketch.describe(*node));
@@ -187,7 +212,9 @@ impl Guard {
                 if is_tablegen {
                     text += &format!(": give it (MIFlags {flags})");
                     if UNNAMED_FLAGS.contains(*flag) {
-                        text += &format!(", after def {name} : MIFlagEnum<\"{name}\">;");
+                        text += &format!(
+                            ", with `def {name} : MIFlagEnum<\"{name}\">;` above the rule"
+                        );
                     }
                 }
                 match (is_wanted || *node > 0, is_tablegen) {
@@ -204,12 +231,12 @@ impl Guard {
             Self::SameType(first, second) => {
                 format!("Add the guard [{{ return {} == {}; }}].", ty(first), ty(second))
             }
-            Self::Slot(slot, choice, is) => {
-                let (place, word) = (
+            Self::Slot(slot, choices) => {
+                format!(
+                    "Match {} only with {}.",
                     sketch.describe(sketch.slots[*slot].node),
-                    if *is { "with" } else { "without" },
-                );
-                format!("Match {place} only {word} {choice}.")
+                    choices.join(" or ")
+                )
             }
             Self::Defined(value) => format!(
                 "Freeze ${0}, or add the guard [{{ return isGuaranteedNotToBeUndefOrPoison(${{{0}}}.getReg(), MRI); }}].",

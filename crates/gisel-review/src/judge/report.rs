@@ -8,6 +8,7 @@ use gisel_mir::Ty;
 use serde::Serialize;
 
 use super::{Runner, Trial};
+use crate::instance::{Instance, Style};
 
 /// How a rule stands, from the best to the worst.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -25,6 +26,11 @@ pub enum Standing {
 }
 
 impl Standing {
+    /// The evidence against a rewrite, if there is any.
+    pub(super) fn evidence(verdict: &Verdict) -> Option<&Evidence> {
+        if let Verdict::Doubtful(evidence) = verdict { Some(evidence) } else { verdict.fault() }
+    }
+
     pub(super) fn of(verdict: &Verdict) -> Self {
         match verdict {
             Verdict::Proved => Self::Proved,
@@ -117,10 +123,9 @@ impl Judgement {
             (Vec::<Typing>::new(), std::collections::HashMap::new(), BTreeSet::new());
         for Trial { instance, verdict } in trials {
             let classes = BTreeSet::from_iter(instance.sketch.classes()).into_iter();
-            let own =
-                Vec::from_iter(classes.map(|it| {
-                    (instance.sketch.values[it].name.replace('.', ""), instance.types[it])
-                }));
+            let own = Vec::from_iter(
+                classes.map(|it| (instance.sketch.class_name(it), instance.types[it])),
+            );
             let place = *places.entry(own.clone()).or_insert_with(|| {
                 types.push(Typing {
                     types: own,
@@ -139,17 +144,12 @@ impl Judgement {
         reasons.extend(
             trials.is_empty().then(|| "it fired on no instance that could be made for it".into()),
         );
-        let faults = trials.iter().filter_map(|Trial { instance, verdict }| match verdict {
-            Verdict::Doubtful(evidence)
-            | Verdict::Unsound(evidence)
-            | Verdict::Invalid(evidence) => {
-                let (lanes, bits) = instance
-                    .types
-                    .iter()
-                    .fold((0, 0), |sum, ty| (sum.0 + ty.lanes(), sum.1 + ty.bits()));
-                Some(((lanes, bits, instance.complexity()), evidence))
-            }
-            _ => None,
+        let faults = trials.iter().filter_map(|Trial { instance, verdict }| {
+            let (lanes, bits) = instance
+                .types
+                .iter()
+                .fold((0, 0), |sum, ty| (sum.0 + ty.lanes(), sum.1 + ty.bits()));
+            Some(((lanes, bits, instance.complexity()), instance, Standing::evidence(verdict)?))
         });
         Self {
             rule: runner.rule().name(),
@@ -160,7 +160,7 @@ impl Judgement {
             is_run_by_llvm: runner.rule().needs_llvm(),
             types,
             reasons,
-            counterexample: faults.min_by_key(|it| it.0).map(|it| named_as_in_the_rule(it.1)),
+            counterexample: faults.min_by_key(|it| it.0).map(|it| whole(runner, it.1, it.2)),
             mends: Vec::new(),
             rule_loop: None,
             hidden: None,
@@ -186,9 +186,9 @@ impl Judgement {
         let lists = Vec::from_iter(
             by_name.iter_mut().map(|(name, types)| format!("${name}: {}", list(types))),
         );
-        match lists.len() {
+        match by_name.iter().filter(|it| it.1.len() > 1).count() {
             _ if such.is_empty() => None,
-            1 => lists.into_iter().next(),
+            0 | 1 => Some(lists.join("; ")),
             _ => Some(format!("{} of the combinations of {}", such.len(), lists.join("; "))),
         }
     }
@@ -208,8 +208,16 @@ impl Judgement {
     }
 }
 
-fn named_as_in_the_rule(evidence: &Evidence) -> Evidence {
+/// `evidence` with all the code of its instance, and under the rule's own names.
+fn whole(runner: &Runner, instance: &Instance<'_>, evidence: &Evidence) -> Evidence {
+    let style = if runner.rule().needs_llvm() { Style::Llvm } else { Style::Bare };
+    let function = instance.function(runner.alone().stage, style).expect("it was valid before");
     let mut evidence = evidence.clone();
+    evidence.before = function
+        .insts()
+        .map(|inst| function.inst_text(inst))
+        .filter(|it| !it.contains("$arg_"))
+        .collect();
     evidence.inputs.iter_mut().for_each(|input| input.0 = input.0.replace("$arg_", "%"));
     evidence
 }

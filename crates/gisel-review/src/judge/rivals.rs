@@ -47,9 +47,10 @@ pub(super) fn find(
         Err(found) => return Ok((Some(found), None)),
     };
     let (mut instances, mut by) = (0, BTreeMap::new());
-    for counters in &runs[..usual.len()] {
-        let names =
-            Vec::from_iter(counters.firings.keys().map(|it| pass.rules.rule(it.rule).name()));
+    for (instance, counters) in usual.iter().zip(runs) {
+        let is_on_it = |root| instance.sketch.nodes.iter().any(|node| node.opcode == root);
+        let firings = counters.firings.keys().filter(|it| is_on_it(it.root));
+        let names = Vec::from_iter(firings.map(|it| pass.rules.rule(it.rule).name()));
         if !names.contains(&name) {
             instances += 1;
             names.into_iter().for_each(|other| *by.entry(other).or_default() += 1);

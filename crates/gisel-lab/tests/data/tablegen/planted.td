@@ -40,7 +40,7 @@ def all_but_one_bit : GICombineRule<(defs root:$d), //! unsound for $d: s1,
 +   "return MRI.getType(${d}.getReg()).getScalarSizeInBits() > 1;"),
   (apply (G_SMAX $m, $x, 0), (G_UMAX $d, $m, 1))>;
 
-def only_32_bits : GICombineRule<(defs root:$d), //! getScalarSizeInBits() == 32
+def only_32_bits : GICombineRule<(defs root:$d), //! getScalarSizeInBits() <= 32
 - (match (G_ASHR $s, $x, 31), (G_AND $d, $s, 1), "return MRI.getType(${d}.getReg()).getScalarSizeInBits() > 31;"),
 + (match (G_ASHR $s, $x, 31), (G_AND i32:$d, $s, 1)),
   (apply (G_LSHR $d, $x, (GITypeOf<"$d"> 31)))>;
@@ -77,7 +77,7 @@ def across_lanes : GICombineRule<(defs root:$d), //! unsound for
 + (apply (G_BITCAST GITypeOf<"$d">:$c, $x), (G_XOR $d, $c, -1))>;
 
 // ---- Poison, undefined values and operands
-def lets_poison_through : GICombineRule<(defs root:$d), //! poison
+def lets_poison_through : GICombineRule<(defs root:$d), //! Freeze $x
   (match (G_SELECT i1:$d, $c, $x, 0), "return true;"),
 - (apply (G_AND $d, $c, $x))>;
 + (apply (G_FREEZE $f, $x), (G_AND $d, $c, $f))>;
@@ -88,7 +88,7 @@ def reads_undef_twice : GICombineRule<(defs root:$d), //! Freeze $x
 + (apply (G_FREEZE $f, $x), (G_MUL $m, $f, 5), (G_ADD $d, $m, $f))>;
 
 def SameSign : MIFlagEnum<"SameSign">;
-def any_predicate : GICombineRule<(defs root:$d), //! intpred
+def any_predicate : GICombineRule<(defs root:$d), //! only with intpred(eq) or intpred(ne)
   (match (G_XOR $a, $x, $z), (G_XOR $b, $y, $z), (G_ICMP $d, $p, $a, $b, (MIFlags (not SameSign))),
 -   "return true;"),
 +   "return ${p}.getPredicate() == CmpInst::ICMP_EQ || ${p}.getPredicate() == CmpInst::ICMP_NE;"),
