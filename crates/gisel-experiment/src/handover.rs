@@ -69,8 +69,14 @@ pub fn compile_ir(pass: &Pass, ir: &str, flags: &[String]) -> Result<String> {
     Oracle::new(&Cache::open()?)?.compile_ir(&flags, ir).map_err(|error| failure(pass, error))
 }
 
+/// The first rule of `pass` that is on, and has C++ that only LLVM can run.
+pub fn rule_that_needs_llvm(pass: &Pass) -> Option<&'static str> {
+    let mut on = pass.rules.iter().filter(|(id, _)| pass.rules.is_enabled(*id));
+    on.find(|(_, rule)| rule.needs_llvm()).map(|(_, rule)| rule.name())
+}
+
 /// The rule that has stopped the lab, if only LLVM can go on.
-pub fn rule_for_llvm(why: &Unsettled) -> Option<&'static str> {
+pub(crate) fn rule_for_llvm(why: &Unsettled) -> Option<&'static str> {
     if let Some(Unanswerable::OnlyLlvm(rule)) = why.question { Some(rule) } else { None }
 }
 

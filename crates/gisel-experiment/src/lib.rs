@@ -60,7 +60,7 @@ pub use confirm::{
 };
 pub use crash::crash_message;
 pub use growth::Growth;
-pub use handover::{LlvmRun, compile_ir, rule_for_llvm};
+pub use handover::{LlvmRun, compile_ir, rule_that_needs_llvm};
 pub use input::Selection;
 pub use input_files::files_of;
 pub use ledger::{Ledger, LedgerRow, Loss, Worth};

@@ -4,6 +4,7 @@ use gisel_combiner::{Level, Pass, Stage};
 use gisel_subtarget::{Costs, KeyFormat, NamedPolicy};
 
 use crate::config::Config;
+use crate::handover::rule_that_needs_llvm;
 use crate::placement::Placement;
 
 /// Rules 61 to 63 of the pre-legalizer pass, which rule 105 undoes for ever at level `basic`.
@@ -65,13 +66,10 @@ impl Setup {
     pub fn leave_out_llvms_rules(&mut self) -> Vec<&'static str> {
         let mut left_out = Vec::new();
         for pass in &mut self.passes {
-            let on = pass
-                .rules
-                .iter()
-                .filter(|(id, rule)| pass.rules.is_enabled(*id) && rule.needs_llvm());
-            let names = Vec::from_iter(on.map(|(_, rule)| rule.name()));
-            names.iter().for_each(|name| _ = pass.rules.set_enabled(name, false));
-            left_out.extend(names);
+            while let Some(rule) = rule_that_needs_llvm(pass) {
+                pass.rules.set_enabled(rule, false).expect("it is in the table");
+                left_out.push(rule);
+            }
         }
         left_out
     }

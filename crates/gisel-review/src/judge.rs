@@ -48,7 +48,7 @@ struct Trial<'s> {
 pub fn judge(pass: &Pass, name: &str, effort: Effort, prover: &Prover) -> Result<Judgement> {
     let runner = Runner::new(pass, name);
     let sketches = sketches(&runner)?;
-    let (mut trials, mut is_sampled) = (Vec::new(), runner.rule().declaration().is_none());
+    let (mut trials, mut is_sampled) = (Vec::new(), runner.has_code_for_its_result());
     let (mut usual, mut loop_seeds) = (Vec::new(), Vec::new());
     for sketch in &sketches {
         let plain = Vec::from_iter(

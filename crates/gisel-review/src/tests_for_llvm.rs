@@ -11,6 +11,7 @@ use crate::file_check;
 use crate::instance::{Instance, Style};
 use crate::ir::Translator;
 use crate::judge::{Runner, sketches};
+use crate::operands::keywords;
 
 const TRIPLE: &str = "-mtriple=aarch64-unknown-linux-gnu";
 /// Of the types that are most like those of real code, this many are tried.
@@ -82,7 +83,7 @@ impl RuleTests {
 
     fn add_mir(&mut self, passes: [&Pass; 2], cases: &[Case]) -> Result<()> {
         let (pass, module) = (passes[0], String::from_iter(cases.iter().map(|it| &*it.mir)));
-        let target = gisel_experiment::TargetOptions::default();
+        let target = Runner::new(pass, cases[0].rule).target();
         let [with, without] = passes.map(|pass| LlvmRun::new(pass, &module, &target));
         let (with, without) = (with?, without?);
         let bodies = HashMap::<_, _>::from_iter(
@@ -202,7 +203,7 @@ fn commented(start: &str, lines: Vec<String>) -> String {
     lines.iter().map(|line| format!("{start}{line}\n")).collect()
 }
 
-/// A scalar and a vector case for each pattern, and the first of those commuted and with second uses.
+/// A scalar and a vector case for each pattern, and the first of those flagged, commuted and with second uses.
 fn cases_of(runner: &Runner) -> Result<Vec<Case>> {
     let (rule, stage, sketches) = (runner.rule().name(), runner.alone().stage, sketches(runner)?);
     let mut cases = Vec::<Case>::new();
@@ -237,6 +238,12 @@ fn cases_of(runner: &Runner) -> Result<Vec<Case>> {
                 .or_else(missed);
             chosen
                 .extend(found.map(|(instance, rewritten)| (kind.to_owned(), instance, rewritten)));
+        }
+        // LLVM hands these on, so a pair without them would hide the most common fault.
+        let flagged = main.optional_flags(0).iter().map(|flag| main.with(|it| it.flags[0] |= flag));
+        for fired in runner.fire(flagged.collect())? {
+            let kind = keywords(fired.instance.flags[0]).trim_end().replace(' ', "_");
+            chosen.push((kind, fired.instance.clone(), runner.rewritten(&fired)));
         }
         let commutes = |node: &usize| {
             let node = &sketch.nodes[*node];

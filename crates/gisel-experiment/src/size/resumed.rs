@@ -8,6 +8,7 @@ use gisel_mir::PrintOptions;
 use rayon::prelude::*;
 
 use crate::corpus::llvm_pass;
+use crate::handover::{LlvmRun, rule_that_needs_llvm};
 use crate::measurement::Loop;
 use crate::mir_file::{FunctionEntry, MirFile};
 use crate::pipeline::llc_flags;
@@ -59,9 +60,16 @@ impl<'a> Resumed<'a> {
         let source = Source::new(&format!("the MIR of {}", self.unit.name), mir);
         let file =
             MirFile::read(source.text(), &input.target).map_err(|error| source.error(&error))?;
+        let passes = input.stages.iter().map(|stage| setup.pass(*stage));
+        if passes.clone().any(|pass| rule_that_needs_llvm(pass).is_some()) {
+            let run = |mir: String, pass| {
+                Ok(LlvmRun::new(pass, &mir, &file.target())?.output.text().into())
+            };
+            return passes.clone().try_fold(source.text().into(), run);
+        }
         let combine = |entry: &FunctionEntry| {
             let mut function = file.parse(entry).map_err(|error| source.error(&error))?;
-            for pass in input.stages.iter().map(|stage| setup.pass(*stage)) {
+            for pass in passes.clone() {
                 let run = |context: Context<'_>| pass.run(&mut function, context, None);
                 file.with_context(entry, run).map_err(|cycle| {
                     let function = format!("{} in {}", entry.name(), self.unit.name);

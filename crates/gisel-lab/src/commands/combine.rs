@@ -12,7 +12,9 @@ use std::cell::Cell;
 use std::io::{self, Write};
 
 use gisel_combiner::{Pass, Requeue};
-use gisel_experiment::{Catalog, FunctionEntry, MirFile, crash_message, unsettled_error};
+use gisel_experiment::{
+    Catalog, FunctionEntry, MirFile, crash_message, rule_that_needs_llvm, unsettled_error,
+};
 use gisel_files::{Error, Files, Result, Source, output, warn};
 use gisel_mir::{Function, PrintOptions};
 use rayon::prelude::*;
@@ -49,7 +51,7 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
         warn(format_args!("{} has no functions", source.name()));
     }
 
-    if let Some(rule) = by_llvm::rule_that_needs_it(&passes) {
+    if let Some(rule) = passes.iter().find_map(rule_that_needs_llvm) {
         return by_llvm::run(args, &passes, &source, rule);
     }
 

@@ -5,7 +5,7 @@ use gisel_combiner::{Context, Counters, Level, Pass, Rule, RuleId, RuleSet, Stra
 use gisel_experiment::{LlvmRun, MirFile, TargetOptions, unsettled_error};
 use gisel_files::Result;
 use gisel_mir::Function;
-use gisel_pattern::{Apply, Condition, Test};
+use gisel_pattern::{Action, Apply, Test};
 use rayon::prelude::*;
 
 use super::transplant::transplant;
@@ -75,22 +75,25 @@ impl Runner {
         self.file.with_context(&self.file.functions()[0], work)
     }
 
+    /// Whether code decides what it makes, which may then differ for operands that were not tried.
+    pub fn has_code_for_its_result(&self) -> bool {
+        let is_code = |apply: &Apply| match apply {
+            Apply::Entry(entry, _) => matches!(entry.actions[..], [Action::Cpp(_)]),
+            apply => matches!(apply, Apply::Call(_)),
+        };
+        self.rule()
+            .declaration()
+            .is_none_or(|it| it.clauses.iter().any(|clause| is_code(&clause.apply)))
+    }
+
     /// Whether it may depend on more than its pattern, types and uses.
     pub fn looks_at_operands(&self) -> bool {
         let asks_more =
             |code: &String| ["onstant", "getFlag", "getVRegDef"].iter().any(|it| code.contains(it));
-        let looks = |apply: &Apply| match apply {
-            Apply::Entry(entry, _) => {
-                entry.all_tests().any(|it| matches!(it, Test::Cpp(code) if asks_more(code)))
-            }
-            apply => matches!(apply, Apply::Call(_)),
-        };
-        let asks_users = |it: &gisel_pattern::Guard| matches!(it.condition, Condition::UsedBy(_));
-        let clauses = self.rule().declaration().map(|it| &it.clauses);
+        let mut tests = self.rule().entries().flat_map(|entry| entry.all_tests());
         self.in_llvm.is_some()
-            || clauses.is_none_or(|all| {
-                all.iter().any(|it| looks(&it.apply) || it.guards.iter().any(asks_users))
-            })
+            || self.has_code_for_its_result()
+            || tests.any(|it| matches!(it, Test::Cpp(code) if asks_more(code)))
     }
 
     /// Those of `instances` that are valid, and on which the rule fires.

@@ -8,13 +8,6 @@ use gisel_files::{Error, Result, Source, output};
 
 use super::Args;
 
-pub(super) fn rule_that_needs_it(passes: &[Pass]) -> Option<&'static str> {
-    passes.iter().find_map(|pass| {
-        let mut on = pass.rules.iter().filter(|(id, _)| pass.rules.is_enabled(*id));
-        on.find(|(_, rule)| rule.needs_llvm()).map(|(_, rule)| rule.name())
-    })
-}
-
 pub(super) fn run(args: &Args, passes: &[Pass], source: &Source, rule: &str) -> Result<()> {
     let follows_rewrites = args.print_changes || args.max_combines.is_some() || args.work.traces();
     if follows_rewrites || args.verifies() || args.debugifies {
