@@ -24,12 +24,14 @@ const MAX_SOLVER_MISSES: usize = 6;
 /// The most choices of constants and predicates at some types, and at the others.
 const MAX_CHOICES: [usize; 2] = [256, 16];
 /// The choices on which flags are varied, likewise.
-const MAX_VARIED: [usize; 2] = [24, 2];
+const MAX_VARIED: [usize; 2] = [12, 2];
+/// Of the code that a rule without a pattern is seen to fire on, the smallest pieces are judged.
+const MAX_DISCOVERED: usize = 3;
 
 /// How many types a rule is tried at.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Effort {
-    /// The narrowest few, and the most usual.
+    /// The narrowest few, and the most usual. No loop is looked for.
     Quick,
     /// All that `docs/checking.md` lists.
     Full,
@@ -73,7 +75,9 @@ pub fn judge(pass: &Pass, name: &str, effort: Effort, prover: &Prover) -> Result
     }
     let mut judgement = Judgement::new(&runner, &trials, is_sampled, prover.has_solver());
     judgement.mends = mend::advice(&runner, &trials)?;
-    (judgement.rule_loop, judgement.hidden) = rivals::find(pass, &runner, &usual, &loop_seeds)?;
+    if effort == Effort::Full {
+        (judgement.rule_loop, judgement.hidden) = rivals::find(pass, &runner, &usual, &loop_seeds)?;
+    }
     Ok(judgement)
 }
 
@@ -83,7 +87,12 @@ pub(crate) fn sketches(runner: &Runner) -> Result<Vec<Sketch>> {
         return Ok(Sketch::of_rule(runner.rule()));
     }
     let mut all = Vec::new();
-    for deepening in discover(runner.alone()) {
+    let mut seen = discover(runner.alone());
+    seen.sort_by_key(|deepening| deepening.each_ref().map(|sketch| sketch.nodes.len()));
+    for deepening in seen {
+        if all.len() == MAX_DISCOVERED {
+            break;
+        }
         for sketch in deepening {
             let plain = Vec::from_iter(
                 sketch
@@ -96,7 +105,8 @@ pub(crate) fn sketches(runner: &Runner) -> Result<Vec<Sketch>> {
                 .fire(keys.flat_map(|it| [it.0.clone(), it.0.with_all_flags()]).collect())?
                 .is_empty()
             {
-                all.extend((!all.contains(&sketch)).then_some(sketch));
+                let is_known = all.iter().any(|it: &Sketch| it.has_shape_of(&sketch));
+                all.extend((!is_known).then_some(sketch));
                 break;
             }
         }

@@ -17,6 +17,8 @@ pub(crate) struct Sketch {
     pub values: Vec<Value>,
     pub nodes: Vec<Node>,
     pub slots: Vec<Slot>,
+    /// By value, if it was made from code.
+    pub seen_types: Vec<Ty>,
 }
 
 /// A register.
@@ -84,6 +86,11 @@ impl Sketch {
         all
     }
 
+    /// Whether they differ at most in the types that they were seen with.
+    pub fn has_shape_of(&self, other: &Self) -> bool {
+        (&self.values, &self.nodes) == (&other.values, &other.nodes)
+    }
+
     /// Adds a free value, under `name` unless that is taken.
     fn add_value(&mut self, name: Option<&str>) -> usize {
         let is_free = |name: &&str| {
@@ -122,8 +129,8 @@ impl Sketch {
         let Node { opcode, results, .. } = &self.nodes[node];
         match results.first().map(|result| &self.values[*result].name) {
             Some(name) if !name.contains('.') => format!("the {opcode} of ${name}"),
-            _ if node == 0 => format!("the root {opcode}"),
-            _ => format!("the {opcode}"),
+            Some(name) => format!("the {opcode} of %{}", name.replace('.', "")),
+            None => format!("the {opcode}"),
         }
     }
 }

@@ -47,7 +47,11 @@ pub(super) fn advice(runner: &Runner, trials: &[Trial<'_>]) -> Result<Vec<String
     }
     let mut all = Vec::new();
     for alike in trials.chunk_by(|a, b| std::ptr::eq(a.instance.sketch, b.instance.sketch)) {
-        let Some(guards) = guards(alike) else {
+        // The root's flags are the most common fault, and to do without them costs least.
+        let (candidates, is_of_root) =
+            (candidates(alike), |it: &&Guard| matches!(it, Guard::Without(0, _)));
+        let of_root = Vec::from_iter(candidates.iter().filter(is_of_root).cloned());
+        let Some(guards) = guards(alike, &of_root).or_else(|| guards(alike, &candidates)) else {
             return Ok(poisoned_operand(trials).into_iter().collect());
         };
         for text in guards.iter().map(|guard| {
@@ -111,9 +115,8 @@ fn dropped_flags(runner: &Runner, trials: &[Trial<'_>]) -> Result<Option<String>
 }
 
 /// Takes the guard that turns away most unsound instances and fewest others, until none is left.
-fn guards(trials: &[Trial<'_>]) -> Option<Vec<Guard>> {
-    let (candidates, mut left, mut chosen) =
-        (candidates(trials), Vec::from_iter(trials), Vec::new());
+fn guards(trials: &[Trial<'_>], candidates: &[Guard]) -> Option<Vec<Guard>> {
+    let (mut left, mut chosen) = (Vec::from_iter(trials), Vec::new());
     // Guards that leave only a few bits mend nothing.
     let widest = |trial: &Trial<'_>| trial.instance.types.iter().map(|ty| ty.scalar_bits()).max();
     let least = trials.iter().map(widest).max().flatten().min(Some(8));

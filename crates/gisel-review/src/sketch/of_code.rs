@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use gisel_combiner::{Firing, Pass, Requeue, Step};
 use gisel_experiment::{MirFile, TargetOptions, stream_for};
-use gisel_mir::{Flags, Function, Inst, Opcode, Operand, Reg};
+use gisel_mir::{Flags, Function, Inst, Opcode, Operand, Reg, Ty};
 use gisel_pattern::Value as Kind;
 
 use super::{Input, Origin, Sketch, is_plain, predicate_text};
@@ -56,7 +56,7 @@ impl Requeue for Recorder {
     fn allows(&mut self, function: &Function, _: Firing, root: Inst) -> bool {
         if is_plain(function.opcode(root)) {
             let sketches = std::array::from_fn(|depth| sketch(function, root, depth));
-            if self.0.iter().all(|known| known[1] != sketches[1]) {
+            if self.0.iter().all(|known| !known[1].has_shape_of(&sketches[1])) {
                 self.0.push(sketches);
             }
         }
@@ -158,6 +158,11 @@ impl Sketcher<'_> {
 
     fn value(&mut self, reg: Reg) -> usize {
         let name = ["root", "a", "b", "c", "d", "e", "f"].get(self.values.len()).copied();
-        *self.values.entry(reg).or_insert_with(|| self.sketch.add_value(name))
+        *self.values.entry(reg).or_insert_with(|| {
+            self.sketch
+                .seen_types
+                .push(Some(self.function.ty(reg)).filter(|ty| ty.is_valid()).unwrap_or(Ty::S64));
+            self.sketch.add_value(name)
+        })
     }
 }

@@ -107,6 +107,7 @@ impl Sketch {
             search.complete(&mut chosen, &mut found);
             all.extend(found.into_iter().filter(|typing| seen.insert(typing.clone())));
         }
+        all.extend(Some(self.seen_types.clone()).filter(|it| !it.is_empty() && !seen.contains(it)));
         all.sort_by_key(|typing: &Vec<Ty>| {
             let most = |of: fn(Ty) -> u32| typing.iter().copied().map(of).max();
             (most(Ty::scalar_bits), most(Ty::lanes), typing.iter().map(|ty| ty.bits()).sum::<u32>())
