@@ -4,11 +4,12 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use gisel_mir::Opcode;
+use serde::{Deserialize, Serialize};
 
 use crate::RuleId;
 
 /// Counts of a pass's work. They depend on the input alone, and equal LLVM's.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Counters {
     /// Times that the driver went over a function.
@@ -45,6 +46,8 @@ pub struct Counters {
     pub attempts: Vec<u64>,
     /// How far those attempts got, by id.
     pub progress: Vec<Progress>,
+    /// The visits of each opcode that has rules, by [`Opcode::index`].
+    pub visits_by_opcode: Vec<u64>,
     /// How often each rule applied.
     pub firings: BTreeMap<Firing, u64>,
     /// The same, after the first round.
@@ -56,7 +59,7 @@ pub struct Counters {
 }
 
 /// How many of a rule's attempts got past each of its parts. The others stopped there.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Progress {
     /// Past the tests of the root, and of what its own inputs come from.
@@ -66,7 +69,7 @@ pub struct Progress {
 }
 
 /// A rule, and the opcode to which it applied.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Firing {
     /// The rule.
@@ -119,6 +122,7 @@ impl Counters {
         self.late_functions += other.late_functions;
         for (sums, counts) in [
             (&mut self.attempts, &other.attempts),
+            (&mut self.visits_by_opcode, &other.visits_by_opcode),
             (&mut self.combines_by_round, &other.combines_by_round),
         ] {
             sums.resize(sums.len().max(counts.len()), 0);

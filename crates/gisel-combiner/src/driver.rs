@@ -66,6 +66,7 @@ impl<'a, 'f> Driver<'a, 'f> {
         rewriter.observer.screens = setting.screens;
         counters.attempts.resize(setting.rules.rules().len(), 0);
         counters.progress.resize(setting.rules.rules().len(), Progress::default());
+        counters.visits_by_opcode.resize(Opcode::ALL.len(), 0);
         let is_screened = setting.screening != Screening::None;
         Self {
             setting,

@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use gisel_mir::{Inst, Opcode};
 use gisel_pattern::{Apply, Declaration, Entry, Need};
+use serde::{Deserialize, Serialize};
 
 use crate::executor::Executor;
 use crate::matcher::{Body, RuleFn};
@@ -14,7 +15,7 @@ use crate::{Fix, Rewrite, View};
 /// makes one.
 #[derive(Clone)]
 pub struct Rule {
-    name: &'static str,
+    pub(crate) name: &'static str,
     pub(crate) declared: Option<Arc<Declared>>,
     /// Functions without a pattern, each with the opcodes on which it is tried.
     pub(crate) functions: Vec<(&'static [Opcode], RuleFn)>,
@@ -22,7 +23,7 @@ pub struct Rule {
     pub(crate) stated_needs: Option<&'static [&'static [Need<'static>]]>,
     pub(crate) feature: Option<&'static str>,
     pub(crate) precondition: Option<fn(&View<'_>, Inst) -> bool>,
-    fixes: Vec<Fix>,
+    pub(crate) fixes: Vec<Fix>,
 }
 
 pub(crate) struct Declared {
@@ -32,7 +33,7 @@ pub(crate) struct Declared {
 }
 
 /// A rule's place in its [`RuleSet`](crate::RuleSet).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum RuleId {
     /// The number that LLVM's options and the oracle know a rule by.
     Table(u16),

@@ -24,7 +24,7 @@ pub struct RuleSet {
     is_off: Vec<bool>,
     are_all_enabled: bool,
     /// The first of each pair is tried before the second.
-    overtakings: Vec<[RuleId; 2]>,
+    pub(crate) overtakings: Vec<[RuleId; 2]>,
     /// These are compiled when first wanted.
     match_table: Arc<OnceLock<MatchTable>>,
     screens: Arc<OnceLock<Screens>>,

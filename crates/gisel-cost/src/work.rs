@@ -1,11 +1,12 @@
 //! The counts that have a price.
 
 use gisel_combiner::Counters;
+use serde::{Deserialize, Serialize};
 
 use crate::worklist_table::WorklistTable;
 
 /// What one pass did to some functions.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct PassWork {
     /// The functions that it ran on.

@@ -5,6 +5,7 @@
 //! again and again. So only the first round of a short function finds it sparse.
 
 use gisel_combiner::Counters;
+use serde::{Deserialize, Serialize};
 
 const FIRST_ROOM: u64 = 512;
 
@@ -12,7 +13,7 @@ const FIRST_ROOM: u64 = 512;
 const DOUBLES_AT: [u64; 4] = [48, 96, 192, 384];
 
 /// What the table does beyond a push and a pop when it is sparse.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub(crate) struct WorklistTable {
     /// Instructions that went through it when it had no room to spare.
     pub crowded: u64,

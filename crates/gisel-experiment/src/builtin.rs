@@ -1,15 +1,21 @@
 //! What comes with the lab.
 
+use std::sync::LazyLock;
+
 use gisel_aarch64::{PASSES, PassName};
 use gisel_combiner::{Fix, Pass, Screening, Strategy};
 
 use crate::catalog::Catalog;
 use crate::{back_tests, fixed_point};
 
+/// LLVM 22's passes. Every catalog starts from clones, by which their rules are known again.
+pub(crate) static ORIGINALS: LazyLock<Vec<Pass>> =
+    LazyLock::new(|| PASSES.iter().map(PassName::build).collect());
+
 impl Catalog {
     /// LLVM 22's passes, and the lab's own strategies and switches.
     pub fn builtin() -> Self {
-        let catalog = Self::of(PASSES.iter().map(PassName::build).collect());
+        let catalog = Self::of(ORIGINALS.clone());
         let catalog = back_tests::register(catalog);
         let catalog = Strategy::names().fold(catalog, |catalog, name| {
             catalog.with_strategy(name, move |pass| {

@@ -83,10 +83,11 @@ impl Growth {
             let mut diffs = Vec::new();
             for index in wanted(file.program, file.unit_number, file.input) {
                 let mut entries = file.mir.functions().iter();
-                let Some(entry) = entries.find(|it| it.name() == grown[index].function) else {
+                let Some(position) = entries.position(|it| it.name() == grown[index].function)
+                else {
                     continue;
                 };
-                let subject = file.parse(entry)?;
+                let subject = file.subject(position)?;
                 if let [Ok(old), Ok(new)] = setups.map(|setup| subject.combine(setup)) {
                     diffs.push((index, diff(&live_text(old.function), &live_text(new.function))));
                 }

@@ -10,6 +10,7 @@ use gisel_ir::{AttrSet, Attrs, InputError, Module, Triple};
 use gisel_mir::{Documents, Function, ParseOptions};
 use gisel_subtarget::{Machine, Resolver, Subtarget, Unit, Warning};
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 /// The flags of `llc` that describe the target.
 #[derive(Clone, Debug)]
@@ -52,6 +53,10 @@ impl TargetOptions {
         *code_model = code_model.or(fallback.codegen.code_model);
         self
     }
+
+    fn machine(&self, triple: Triple) -> Machine {
+        Machine::from_llc_flags(triple, &self.cpu, &self.features)
+    }
 }
 
 /// A file's IR module, and where its machine functions lie. Their bodies are not yet read, so
@@ -75,6 +80,15 @@ pub struct FunctionEntry {
     subtarget: Arc<Subtarget>,
 }
 
+/// The triple of a [`MirFile`], and the attributes of its functions.
+#[derive(Clone, Serialize, Deserialize)]
+pub(crate) struct Outline {
+    triple: String,
+    attrs: Vec<String>,
+    /// Positions in `attrs`.
+    functions: Vec<usize>,
+}
+
 /// A function's name, where that stands, and its document.
 type Located = (String, usize, Option<Range<usize>>);
 
@@ -92,8 +106,7 @@ impl<'a> MirFile<'a> {
             None => module.triple().map_err(|error| error.shifted(ir.start))?.unwrap_or_default(),
         };
 
-        let machine = Machine::from_llc_flags(triple.clone(), &options.cpu, &options.features);
-        let mut resolver = Resolver::for_llc(machine);
+        let mut resolver = Resolver::for_llc(options.machine(triple.clone()));
         let no_attrs = context.intern(&Attrs::default());
         let mut functions = Vec::new();
         for (name, offset, document) in in_printing_order(text, &documents, &module)? {
@@ -135,9 +148,23 @@ impl<'a> MirFile<'a> {
 
     /// Models the subtarget queries of a compile: each function in turn, `count` times.
     pub(crate) fn modelled_queries(&self, count: u32) -> Unit {
-        let TargetOptions { cpu, features, .. } = &self.options;
-        let machine = Machine::from_llc_flags(self.triple.clone(), cpu, features);
-        Unit::modelled(machine, self.functions.iter().map(|entry| (&*entry.attrs, 0)), count)
+        let attrs = self.functions.iter().map(|entry| (&*entry.attrs, 0));
+        Unit::modelled(self.options.machine(self.triple.clone()), attrs, count)
+    }
+
+    /// What [`Self::modelled_queries`] needs, as text, unless that would not read back the same.
+    pub(crate) fn outline(&self) -> Option<Outline> {
+        let (mut sets, mut positions) = (Vec::new(), FxHashMap::default());
+        let functions = Vec::from_iter(self.functions.iter().map(|entry| {
+            *positions.entry(&entry.attrs).or_insert_with(|| {
+                sets.push(&*entry.attrs);
+                sets.len() - 1
+            })
+        }));
+        let attrs = sets.iter().map(ToString::to_string).collect();
+        let outline = Outline { triple: self.triple.as_str().into(), attrs, functions };
+        let (triple, attrs) = outline.read()?;
+        (triple == self.triple && attrs.iter().eq(sets)).then_some(outline)
     }
 
     /// Reads and verifies one function.
@@ -159,6 +186,20 @@ impl<'a> MirFile<'a> {
         let mut context = Context::new(&target, &self.module, &entry.attrs);
         context.optimizes = self.options.optimizes;
         work(context)
+    }
+}
+
+impl Outline {
+    /// As [`MirFile::modelled_queries`], for a file that was read with `options`.
+    pub fn modelled_queries(&self, options: &TargetOptions, count: u32) -> Unit {
+        let (triple, attrs) = self.read().expect("it was read when it was made");
+        let attrs = self.functions.iter().map(|position| (&attrs[*position], 0));
+        Unit::modelled(options.machine(triple), attrs, count)
+    }
+
+    fn read(&self) -> Option<(Triple, Vec<Attrs>)> {
+        let attrs = self.attrs.iter().map(|text| text.parse().ok()).collect::<Option<_>>();
+        Triple::parse(&self.triple).ok().zip(attrs)
     }
 }
 

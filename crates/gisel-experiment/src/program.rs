@@ -1,5 +1,7 @@
 //! The inputs of an experiment, not yet read.
 
+use std::fs::File;
+use std::io::{self, BufReader};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -8,6 +10,7 @@ use gisel_combiner::Stage;
 use gisel_files::{Error, Result, Source};
 use gisel_mir::Function;
 use gisel_synth::functions::FunctionStream;
+use xxhash_rust::xxh3::Xxh3Default;
 
 use crate::corpus::SourceFile;
 use crate::mir_file::{FunctionEntry, MirFile, TargetOptions};
@@ -112,12 +115,16 @@ impl MirInput {
         file: &MirFile<'_>,
         entry: &FunctionEntry,
     ) -> Result<Function> {
-        let function = file.parse(entry).map_err(|error| source.error(&error))?;
+        self.admit(source, file.parse(entry).map_err(|error| source.error(&error))?)
+    }
+
+    /// Fails if `function`, which is from `source`, is not for these passes.
+    pub(crate) fn admit(&self, source: &Source, function: Function) -> Result<Function> {
         if self.is_pass_guessed && function.is_legalized() {
             return Err(Error::Usage(format!(
                 "{} in {} is already legalized, so name the pass: \
                  -run-pass=aarch64-postlegalizer-combiner or aarch64-postlegalizer-lowering",
-                entry.name(),
+                function.name(),
                 source.name()
             )));
         }
@@ -145,6 +152,14 @@ impl Text {
     /// Its file, if it can be read again from one.
     pub fn path(&self) -> Option<&Path> {
         if let Self::File(path) = self { Some(path) } else { None }
+    }
+
+    /// The digest of its file, which is never all in memory.
+    pub(crate) fn digest_of_file(&self) -> Option<u64> {
+        let mut file = BufReader::with_capacity(1 << 16, File::open(self.path()?).ok()?);
+        let mut hasher = Xxh3Default::new();
+        io::copy(&mut file, &mut hasher).ok()?;
+        Some(hasher.digest())
     }
 
     /// Roughly its length. A file that cannot be read is reported by [`Self::read`].

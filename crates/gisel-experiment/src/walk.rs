@@ -8,12 +8,15 @@ use std::sync::OnceLock;
 use gisel_combiner::{Context, Counters, Pass, Unsettled};
 use gisel_cost::PassWork;
 use gisel_files::{Error, Result, Source, warn};
+use gisel_llvm::cache::OwnCache;
 use gisel_mir::Function;
 use gisel_report::progress::{self, ProgressBar};
 use gisel_subtarget::Warning;
 use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::handover::{LlvmRuns, rule_for_llvm};
+use crate::kept::Kept;
 use crate::measurement::Loop;
 use crate::mir_file::{FunctionEntry, MirFile};
 use crate::program::{MirInput, Program, Unit};
@@ -23,6 +26,21 @@ use crate::work::{Merge, WorkByPass};
 /// Files are opened together up to this size. A larger one is opened alone.
 const BATCH_BYTES: u64 = 128 << 20;
 
+/// The cache holds nothing of a larger file, whose entries would push out all others.
+const MAX_CACHED_BYTES: u64 = 2 << 30;
+
+/// One file of MIR, not yet read.
+pub(crate) struct InputFile<'a> {
+    program_number: usize,
+    program: &'a Program,
+    pub unit_number: usize,
+    pub input: &'a MirInput,
+    bytes: u64,
+    progress: &'a ProgressBar,
+    /// Each with the file's name, once it has been opened.
+    warnings: OnceLock<Vec<(Warning, String)>>,
+}
+
 /// One file of MIR, whose functions are not yet parsed.
 pub(crate) struct OpenFile<'a> {
     pub program: &'a Program,
@@ -31,6 +49,10 @@ pub(crate) struct OpenFile<'a> {
     pub input: &'a MirInput,
     pub source: &'a Source,
     pub mir: &'a MirFile<'a>,
+    /// Of the text.
+    pub digest: u64,
+    pub cache: Option<&'static OwnCache>,
+    parsed: Option<Kept>,
     llvm_runs: LlvmRuns,
     progress: &'a ProgressBar,
     bytes: u64,
@@ -51,14 +73,6 @@ pub(crate) struct Combined {
     pub work: WorkByPass,
 }
 
-struct Job<'a> {
-    program_number: usize,
-    program: &'a Program,
-    unit_number: usize,
-    input: &'a MirInput,
-    bytes: u64,
-}
-
 /// Says why a pass or a configuration has no result for `function`.
 pub fn unsettled_error(what: impl Display, function: &str, why: &Unsettled) -> Error {
     match why.question {
@@ -72,40 +86,48 @@ pub(crate) fn fold_files<T: Merge>(
     programs: &[Program],
     visit: impl Fn(&OpenFile<'_>) -> Result<T> + Sync,
 ) -> Result<Vec<T>> {
-    let mut jobs = Vec::new();
+    fold_inputs(programs, |file| file.open(&visit))
+}
+
+/// The same, where `visit` may have no need to open a file.
+pub(crate) fn fold_inputs<T: Merge>(
+    programs: &[Program],
+    visit: impl Fn(&InputFile<'_>) -> Result<T> + Sync,
+) -> Result<Vec<T>> {
+    let progress = &progress::bytes(0);
+    let mut files = Vec::new();
     for (program_number, program) in programs.iter().enumerate() {
         for (unit_number, unit) in program.units.iter().enumerate() {
-            for input in &unit.mir {
-                jobs.push(Job {
-                    program_number,
-                    program,
-                    unit_number,
-                    input,
-                    bytes: input.text.bytes(),
-                });
-            }
+            files.extend(unit.mir.iter().map(|input| InputFile {
+                program_number,
+                program,
+                unit_number,
+                input,
+                bytes: input.text.bytes(),
+                progress,
+                warnings: OnceLock::new(),
+            }));
         }
     }
-    let progress = progress::bytes(jobs.iter().map(|job| job.bytes).sum());
+    progress.set_length(files.iter().map(|file| file.bytes).sum());
 
     let mut totals: Vec<T> = programs.iter().map(|_| T::default()).collect();
     let mut warned = HashSet::new();
-    let mut rest = &jobs[..];
+    let mut rest = &files[..];
     while !rest.is_empty() {
         let mut bytes = 0;
-        let fitting = rest.iter().take_while(|job| {
-            bytes += job.bytes;
+        let fitting = rest.iter().take_while(|file| {
+            bytes += file.bytes;
             bytes <= BATCH_BYTES
         });
         let batch;
         (batch, rest) = rest.split_at(fitting.count().max(1));
-        let results: Vec<_> = batch.par_iter().map(|job| job.open(&progress, &visit)).collect();
-        for (job, result) in batch.iter().zip(results) {
-            let (part, new_warnings) = result?;
-            totals[job.program_number].absorb(part);
-            for (warning, file) in new_warnings {
-                if warned.insert(warning.clone()) {
-                    progress.suspend(|| warn(format_args!("{file}: {warning}")));
+        let results: Vec<_> = batch.par_iter().map(&visit).collect();
+        for (file, result) in batch.iter().zip(results) {
+            totals[file.program_number].absorb(result?);
+            for (warning, name) in file.warnings.get().into_iter().flatten() {
+                if warned.insert(warning) {
+                    progress.suspend(|| warn(format_args!("{name}: {warning}")));
                 }
             }
         }
@@ -113,30 +135,54 @@ pub(crate) fn fold_files<T: Merge>(
     Ok(totals)
 }
 
-impl Job<'_> {
-    /// What `visit` makes of the file, and the file's warnings with its name.
-    fn open<T>(
-        &self,
-        progress: &ProgressBar,
-        visit: impl Fn(&OpenFile<'_>) -> Result<T>,
-    ) -> Result<(T, Vec<(Warning, String)>)> {
-        let Self { program, unit_number, input, bytes, .. } = *self;
-        let unit = &program.units[unit_number];
+impl InputFile<'_> {
+    pub fn unit(&self) -> &Unit {
+        &self.program.units[self.unit_number]
+    }
+
+    /// Whether its unit's subtarget queries are to be modelled from it, for want of a trace.
+    pub fn lacks_queries(&self) -> bool {
+        self.unit().trace.is_none() && std::ptr::eq(self.input, &self.unit().mir[0])
+    }
+
+    /// Where what is made of it is kept. A stream or a pipe leaves nothing behind.
+    pub fn cache(&self) -> Option<&'static OwnCache> {
+        self.input.text.path().filter(|_| self.bytes <= MAX_CACHED_BYTES)?;
+        OwnCache::get()
+    }
+
+    /// Counts it as done, without opening it.
+    pub fn pass_over(&self) {
+        self.progress.inc(self.bytes);
+    }
+
+    /// What `visit` makes of it.
+    pub fn open<T>(&self, visit: impl Fn(&OpenFile<'_>) -> Result<T>) -> Result<T> {
+        let Self { program, unit_number, input, bytes, progress, .. } = *self;
         let source = &*input.text.read()?;
         let mir =
             &MirFile::read(source.text(), &input.target).map_err(|error| source.error(&error))?;
-        let part = visit(&OpenFile {
+        let (cache, digest) = (self.cache(), xxh3_64(source.text().as_bytes()));
+        let key = format!("{digest} {:?}", mir.triple());
+        let file = OpenFile {
             program,
             unit_number,
-            unit,
+            unit: self.unit(),
             input,
             source,
             mir,
+            digest,
+            cache,
+            parsed: cache.map(|cache| Kept::new(cache, "parsed", key, mir.functions().len())),
             llvm_runs: LlvmRuns::default(),
             progress,
             bytes,
-        })?;
-        Ok((part, mir.warnings().iter().map(|it| (it.clone(), source.name().into())).collect()))
+        };
+        let part = visit(&file)?;
+        file.parsed.iter().for_each(Kept::save);
+        let warnings = mir.warnings().iter().map(|it| (it.clone(), source.name().into()));
+        self.warnings.get_or_init(|| warnings.collect());
+        Ok(part)
     }
 }
 
@@ -146,15 +192,26 @@ impl OpenFile<'_> {
         &self,
         visit: impl Fn(&mut T, &Subject<'_>) + Sync,
     ) -> Result<T> {
-        let entries = self.mir.functions();
-        let add = |total: Result<T>, entry| {
-            let mut total = total?;
-            let subject = self.parse(entry)?;
-            if subject.function.is_combinable() {
-                visit(&mut total, &subject);
+        self.fold_entries(|total, index| {
+            let subject = self.subject(index)?;
+            if subject.is_combinable() {
+                visit(total, &subject);
             }
-            self.progress.inc(self.bytes / entries.len() as u64);
-            subject.error.into_inner().map_or(Ok(total), Err)
+            subject.finish()
+        })
+    }
+
+    /// The same for every function, which is given by its position and not yet loaded.
+    pub fn fold_entries<T: Merge>(
+        &self,
+        visit: impl Fn(&mut T, usize) -> Result<()> + Sync,
+    ) -> Result<T> {
+        let count = self.mir.functions().len();
+        let add = |total: Result<T>, index| {
+            let mut total = total?;
+            visit(&mut total, index)?;
+            self.progress.inc(self.bytes / count as u64);
+            Ok(total)
         };
         // Not `try_reduce`, which reports whichever error a thread meets first.
         let merge = |first: Result<T>, next: Result<T>| {
@@ -162,11 +219,20 @@ impl OpenFile<'_> {
             first.absorb(next?);
             Ok(first)
         };
-        entries.par_iter().fold(|| Ok(T::default()), add).reduce(|| Ok(T::default()), merge)
+        (0..count).into_par_iter().fold(|| Ok(T::default()), add).reduce(|| Ok(T::default()), merge)
     }
 
-    pub fn parse<'a>(&'a self, entry: &'a FunctionEntry) -> Result<Subject<'a>> {
-        let function = self.input.parse(self.source, self.mir, entry)?;
+    /// The function at `index`, from the cache or else from the text.
+    pub fn subject(&self, index: usize) -> Result<Subject<'_>> {
+        let entry = &self.mir.functions()[index];
+        let function = match self.parsed.as_ref().and_then(|it| Function::unpack(it.get(index)?)) {
+            Some(function) => self.input.admit(self.source, function)?,
+            None => {
+                let function = self.input.parse(self.source, self.mir, entry)?;
+                self.parsed.iter().for_each(|parsed| parsed.add(index, function.pack()));
+                function
+            }
+        };
         Ok(Subject { file: self, entry, function, error: OnceLock::new() })
     }
 }
@@ -174,6 +240,15 @@ impl OpenFile<'_> {
 impl Subject<'_> {
     pub fn name(&self) -> &str {
         self.entry.name()
+    }
+
+    pub fn is_combinable(&self) -> bool {
+        self.function.is_combinable()
+    }
+
+    /// Fails if a run has met what makes the whole experiment fail.
+    pub fn finish(self) -> Result<()> {
+        self.error.into_inner().map_or(Ok(()), Err)
     }
 
     /// Lends `work` a copy of the function, and its context.

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use gisel_cost::CostModel;
-use gisel_files::{Error, Files, Result};
+use gisel_files::{Error, Files, Result, warn};
 
 use crate::registry::Registry;
 use crate::{commands, llc_flags};
@@ -80,7 +80,9 @@ pub fn main() -> ExitCode {
 impl Registry {
     /// Does as [`main`] does, with all that was added here.
     pub fn main(&self) -> ExitCode {
-        match run(Cli::parse_from(llc_flags::respell(std::env::args_os())), self) {
+        let outcome = run(Cli::parse_from(llc_flags::respell(std::env::args_os())), self);
+        gisel_llvm::cache::close().unwrap_or_else(|error| warn(format_args!("{error}")));
+        match outcome {
             Ok(()) => ExitCode::SUCCESS,
             Err(error) => error.report(),
         }

@@ -1,21 +1,27 @@
 //! Files that are slow to make, kept until something that went into them changes.
 
+mod limit;
+mod own;
+
 use std::env;
 use std::fs::{self, File};
 use std::io::{self, Read, Seek, Write};
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::time::SystemTime;
 
 use anyhow::{Context, Result};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use xxhash_rust::xxh3::{Xxh3, xxh3_128};
 
+pub use self::limit::close;
+pub use self::own::OwnCache;
 use crate::probes::build_rules;
 use crate::{Probe, Scratch, Tool, run};
 
 /// A directory of entries. Beside each lies `NAME.key`, which says what it was made from, and
-/// what it held then.
+/// what it held then. The time of that file is the entry's last use.
 #[derive(Clone, Debug)]
 pub struct Cache {
     root: PathBuf,
@@ -36,7 +42,9 @@ impl Cache {
             .or_else(|| Some(variable("XDG_CACHE_HOME")?.join("gisel-lab")))
             .or_else(|| Some(env::home_dir()?.join(".cache/gisel-lab")));
         let root = root.context("there is no cache directory; set GISEL_LAB_CACHE")?;
-        Ok(Cache { root: std::path::absolute(root)?, llvm: String::new() })
+        let root = std::path::absolute(root)?;
+        limit::hold(&root);
+        Ok(Cache { root, llvm: String::new() })
     }
 
     /// Its directory, as an absolute path.
@@ -68,7 +76,10 @@ impl Cache {
         key_file.lock()?;
         let mut old_stamp = Vec::new();
         key_file.read_to_end(&mut old_stamp)?;
-        if !stamp().is_ok_and(|stamp| stamp.as_bytes() == old_stamp) {
+        if stamp().is_ok_and(|stamp| stamp.as_bytes() == old_stamp) {
+            _ = key_file.set_modified(SystemTime::now());
+        } else {
+            limit::note_growth(&self.root);
             let scratch = Scratch::within(directory)?;
             let draft = scratch.join("draft");
             make(&draft)?;

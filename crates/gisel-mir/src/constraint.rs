@@ -1,9 +1,11 @@
 //! Register banks and classes.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Function, Reg, Symbol};
 
 /// Where a virtual register must live.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Constraint {
     /// Anywhere: `_`.
     #[default]

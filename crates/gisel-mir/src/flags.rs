@@ -1,11 +1,13 @@
 //! The words that may stand before an opcode, a register or a memory access.
 
+use serde::{Deserialize, Serialize};
+
 /// Declares a set of flags with their keywords, in the order in which LLVM prints them.
 macro_rules! keyword_flags {
     ($(#[$doc:meta])* $name:ident: $bits:ty { $($flag:ident = $bit:literal $keyword:literal,)* }) => {
         bitflags::bitflags! {
             $(#[$doc])*
-            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+            #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
             pub struct $name: $bits {
                 $(#[doc = concat!("`", $keyword, "`")] const $flag = 1 << $bit;)*
             }

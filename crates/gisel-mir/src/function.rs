@@ -7,11 +7,13 @@ mod heads;
 mod insts;
 mod journal;
 mod layout;
+mod packed;
 mod pools;
 mod uses;
 
 use std::sync::{Arc, OnceLock};
 
+use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
 pub use heads::{Head, Heads, Kind};
@@ -30,7 +32,7 @@ use crate::{
 ///
 /// It is read with [`Function::parse`] and written with [`Function::print`]. Its methods do what
 /// they are told and tell nobody; the combiner's `Rewriter` is what reports edits.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub struct Function {
     pub(crate) header: Header,
     pub(crate) blocks: Vec<BlockData>,
@@ -46,9 +48,11 @@ pub struct Function {
     pools: pools::Pools,
     virtual_regs: u32,
     live_insts: usize,
+    #[serde(skip)]
     journal: Option<Vec<Fact>>,
     new_atom_groups: u64,
     /// The verifier needs them first, and no rule changes the edges between blocks.
+    #[serde(skip)]
     pub(crate) dominators: OnceLock<Arc<Dominators>>,
 }
 
@@ -76,7 +80,7 @@ impl Default for Function {
 }
 
 /// What walks and edits read of an instruction, in one cache line.
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct InstData {
     opcode: Opcode,
     pub traits: Traits,
@@ -100,7 +104,7 @@ pub(crate) struct InstData {
 }
 
 /// The rest of an instruction, which is mostly for printing.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, Serialize, Deserialize)]
 pub(crate) struct Remarks {
     pub debug_loc: Option<DebugLoc>,
     /// The name of an opaque opcode.
@@ -112,7 +116,7 @@ pub(crate) struct Remarks {
 const _: () = assert!(size_of::<InstData>() == 64 && size_of::<Remarks>() == 16);
 const _: () = assert!(size_of::<RegData>() <= 64 && size_of::<Operand>() == 16);
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 pub(crate) struct RegData {
     ty: Ty,
     /// The instruction of `first_def`.
@@ -154,7 +158,7 @@ impl RegData {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) enum RegName {
     /// That of [`Reg::NONE`].
     None,
@@ -163,7 +167,7 @@ pub(crate) enum RegName {
     Physical(Symbol),
 }
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct BlockData {
     first: Option<Inst>,
     last: Option<Inst>,
@@ -177,7 +181,7 @@ pub(crate) struct BlockData {
 }
 
 /// A place in the stack frame.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct StackObject {
     /// Whether the caller decides where it is, as for an argument.

@@ -1,9 +1,11 @@
 //! Memory operands: what follows `::`.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{MemFlags, StackSlot, Symbol, Ty};
 
 /// What is known of one access to memory.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct MemOperand {
     /// Load or store, volatile, and so on.
@@ -31,7 +33,7 @@ pub struct MemOperand {
 }
 
 /// The object that a [`MemOperand`] accesses.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Pointee {
     /// Nothing is known.
@@ -45,7 +47,7 @@ pub enum Pointee {
 }
 
 /// How an atomic access is ordered among others.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum AtomicOrdering {
     /// `unordered`
     Unordered,

@@ -6,12 +6,13 @@ use std::fmt;
 use std::sync::LazyLock;
 
 use rustc_hash::FxHashMap;
+use serde::{Deserialize, Serialize};
 
 pub use table::Opcode;
 
 bitflags::bitflags! {
     /// What an instruction may do beyond computing its results, and what kind it is.
-    #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+    #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
     pub struct Traits: u16 {
         /// It belongs at the end of its block.
         const TERMINATOR = 1;
@@ -39,7 +40,7 @@ bitflags::bitflags! {
 }
 
 /// A set of opcodes in one word, which also lets through a few that were never put in.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct OpcodeFilter(u64);
 
 impl OpcodeFilter {

@@ -2,10 +2,12 @@
 
 use std::num::NonZeroU16;
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Block, FloatId, IntId, MaskId, Predicate, Reg, RegFlags, StackSlot, Symbol};
 
 /// One operand of an instruction. Within a function, equal operands mean the same.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[non_exhaustive]
 pub enum Operand {
     /// A register that is read or written.
@@ -33,7 +35,7 @@ pub enum Operand {
 }
 
 /// A register, and how an instruction uses it.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct RegOperand {
     /// The register.
     pub reg: Reg,
@@ -114,7 +116,7 @@ impl From<Block> for Operand {
 }
 
 /// Where in the source an instruction came from.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum DebugLoc {
     /// A metadata node of the IR module: `!12`.
     Node(u32),

@@ -2,6 +2,8 @@
 
 use std::cmp::Ordering;
 
+use serde::{Deserialize, Serialize};
+
 use crate::ApInt;
 
 const EQUAL: u8 = 1;
@@ -15,7 +17,7 @@ macro_rules! predicates {
     ($($variant:ident $keyword:literal = $bits:expr,)*) => {
         /// A comparison. Those that start with `F` compare floating-point numbers.
         // Each is the set of outcomes for which it holds.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
         #[repr(u8)]
         pub enum Predicate {
             $(#[doc = concat!("`", $keyword, "`")] $variant = $bits,)*

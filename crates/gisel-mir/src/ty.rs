@@ -2,10 +2,12 @@
 
 use std::fmt;
 
+use serde::{Deserialize, Serialize};
+
 /// A low-level type: `s32`, `p0`, `<4 x s16>` or `<vscale x 2 x p0>`.
 ///
 /// Registers without a type, physical ones among them, have [`Ty::NONE`].
-#[derive(Clone, Copy, Default, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Ty(u64);
 
 const SIZE_MASK: u64 = (1 << 24) - 1;

@@ -1,6 +1,7 @@
 //! Development tasks that hold the lab against real LLVM. See `docs/conformance.md`.
 
 mod cache_costs;
+mod compare_speed;
 mod conformance;
 mod corpus;
 mod differ;

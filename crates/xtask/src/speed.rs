@@ -16,7 +16,7 @@ use crate::job::Job;
 use crate::reference::silent_flags;
 use crate::strategy::Strategy;
 use crate::workspace::LabArgs;
-use crate::{corpus, import_speed, table};
+use crate::{compare_speed, corpus, import_speed, table};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -40,6 +40,10 @@ pub struct Args {
     #[arg(long, conflicts_with_all = ["pass", "pass_only", "repeats"])]
     import: bool,
 
+    /// Time `compare` on this corpus beside LLVM's combiners instead
+    #[arg(long, value_name = "CORPUS", conflicts_with_all = ["program", "pass_only", "import"])]
+    compare: Option<PathBuf>,
+
     #[command(flatten)]
     lab: LabArgs,
 }
@@ -50,6 +54,9 @@ const SLOW_SECONDS: f64 = 10.0;
 pub fn run(args: Args) -> Result<()> {
     if args.import {
         return import_speed::run(&args.lab.program()?, &args.program);
+    }
+    if let Some(corpus) = &args.compare {
+        return compare_speed::run(&args.lab.program()?, corpus, &args.pass, args.repeats);
     }
     let cache = Cache::open()?;
     let scratch = tempfile::tempdir()?;

@@ -55,6 +55,7 @@ impl Tally {
                 continue;
             }
             with_rules += u64::from(undecided);
+            counters.visits_by_opcode[root.index()] += u64::from(undecided);
             let outcomes = &mut self.outcomes[range.clone()];
             for (candidate, outcomes) in table.candidates[range.clone()].iter().zip(outcomes) {
                 let Outcomes { passed_over, stopped, fired } = std::mem::take(outcomes);

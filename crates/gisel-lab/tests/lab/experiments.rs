@@ -4,6 +4,7 @@ mod compare;
 mod corpus;
 mod cost_model;
 mod formats;
+mod kept;
 mod loops;
 mod lost_files;
 mod measured;

@@ -5,10 +5,11 @@ use std::ops::Range;
 
 use hashbrown::HashTable;
 use rustc_hash::FxBuildHasher;
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{ApInt, Float, FloatId, Function, IntId, MaskId, Symbol};
 
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(super) struct Pools {
     ints: Pool<ApInt>,
     floats: Pool<Float>,
@@ -18,11 +19,27 @@ pub(super) struct Pools {
     symbols: Pool<Range<u32>>,
 }
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
 struct Pool<T> {
     values: Vec<T>,
     /// Each value's hash and position.
-    index: HashTable<(u32, u32)>,
+    #[serde(serialize_with = "write_index", deserialize_with = "read_index")]
+    index: Index,
+}
+
+type Index = HashTable<(u32, u32)>;
+
+fn write_index<S: Serializer>(index: &Index, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(index)
+}
+
+fn read_index<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Index, D::Error> {
+    let entries = Vec::<(u32, u32)>::deserialize(deserializer)?;
+    let mut index = Index::with_capacity(entries.len());
+    for entry in entries {
+        index.insert_unique(widen(entry.0), entry, |other| widen(other.0));
+    }
+    Ok(index)
 }
 
 impl<T> Default for Pool<T> {

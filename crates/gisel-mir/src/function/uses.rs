@@ -7,12 +7,14 @@ use std::hint::select_unpredictable;
 use std::iter::successors;
 use std::mem::take;
 
+use serde::{Deserialize, Serialize};
+
 use super::heads::{NO_PLACE, Place};
 use crate::handles::Slot;
 use crate::{Fact, Function, Inst, Kind, Opcode, Operand, Reg, RegOperand, Traits};
 
 /// An operand's neighbours among its register's uses, or among its definitions.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(super) struct Link {
     inst: Inst,
     pub previous: Option<Slot>,

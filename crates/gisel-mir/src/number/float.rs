@@ -4,9 +4,10 @@ use std::cmp::Ordering;
 use std::fmt;
 
 use num_bigint::BigUint;
+use serde::{Deserialize, Serialize};
 
 /// A floating-point constant. Two are equal when their formats and bits are.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Float {
     /// How the bits are read.
     pub format: FloatFormat,
@@ -15,7 +16,7 @@ pub struct Float {
 }
 
 /// The floating-point formats of AArch64.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum FloatFormat {
     /// `half`
     Half,

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use num_bigint::{BigInt, BigUint, Sign};
+use serde::{Deserialize, Serialize};
 
 /// An integer of a fixed number of bits, without a sign of its own.
 ///
@@ -16,7 +17,7 @@ use num_bigint::{BigInt, BigUint, Sign};
 /// assert_eq!((&minus_two * &minus_two).exact_log2(), Some(2));
 /// assert_eq!(minus_two.sext(200).to_string(), "-2");
 /// ```
-#[derive(PartialEq, Eq, Hash)]
+#[derive(PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct ApInt {
     bits: u32,
     /// The low 64 bits. Bits beyond the width are zero.

@@ -2,12 +2,14 @@
 //!
 //! A row is a variant, its name in MIR, its [signature](super::Signature) and its traits.
 
+use serde::{Deserialize, Serialize};
+
 use super::{Description, Signature, Traits};
 
 macro_rules! opcodes {
     ($($variant:ident $name:literal $signature:literal $($trait:ident)*;)*) => {
         /// What an instruction does. `G_SEXT_INREG` is `SextInreg`, and so on.
-        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[non_exhaustive]
         pub enum Opcode {
             $(#[doc = concat!("`", $name, "`")] $variant,)*

@@ -1,9 +1,11 @@
 //! The YAML keys of a function, other than its body.
 
+use serde::{Deserialize, Serialize};
+
 use crate::{Block, Function, Inst, Operand, Reg, StackSlot};
 
 /// The keys that the lab reads, and the text of all of them.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, Serialize, Deserialize)]
 pub(crate) struct Header {
     pub name: String,
     pub failed_isel: bool,
@@ -22,7 +24,7 @@ pub(crate) struct Header {
 }
 
 /// A part of the header that a pass can change.
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Serialize, Deserialize)]
 pub(crate) enum Hole {
     /// The whole `registers:` key.
     Registers,
