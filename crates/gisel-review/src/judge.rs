@@ -94,17 +94,10 @@ pub(crate) fn sketches(runner: &Runner) -> Result<Vec<Sketch>> {
             break;
         }
         for sketch in deepening {
-            let plain = Vec::from_iter(
-                sketch
-                    .typings(runner.alone().stage)
-                    .into_iter()
-                    .map(|it| Instance::new(&sketch, it)),
-            );
-            let keys = plain.iter().zip(key_types(&plain)).filter(|it| it.1);
-            if !runner
-                .fire(keys.flat_map(|it| [it.0.clone(), it.0.with_all_flags()]).collect())?
-                .is_empty()
-            {
+            let seen = Instance::new(&sketch, sketch.seen_types.clone());
+            let (choices, _) = seen.with_each_choice(MAX_CHOICES[1]);
+            let instances = choices.into_iter().flat_map(|it| [it.with_all_flags(), it]);
+            if !runner.fire(instances.collect())?.is_empty() {
                 let is_known = all.iter().any(|it: &Sketch| it.has_shape_of(&sketch));
                 all.extend((!is_known).then_some(sketch));
                 break;

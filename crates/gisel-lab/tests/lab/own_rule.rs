@@ -69,12 +69,12 @@ fn keeps_flags(view: &View, root: Inst) -> Option<Rewrite> {
     })
 }
 
-/// `smax(x, y) ^ smin(x, y)` → `x ^ y`, which no idiom has.
+/// `(x + y) + (x - y)` → `x + x`, which no idiom has.
 fn rare(view: &View, root: Inst) -> Option<Rewrite> {
-    let [result, high, low] = view.regs(root);
-    let [x, y] = view.def_srcs(high, Opcode::Smax)?;
-    require(x != y && view.def_srcs(low, Opcode::Smin)? == [x, y])?;
-    replace_root(move |r| r.build(Opcode::Xor, result, [x, y]))
+    let [result, sum, difference] = view.regs(root);
+    let [x, y] = view.def_srcs(sum, Opcode::Add)?;
+    require(x != y && view.def_srcs(difference, Opcode::Sub)? == [x, y])?;
+    replace_root(move |r| r.build(Opcode::Add, result, [x, x]))
 }
 
 #[test]
@@ -89,5 +89,5 @@ fn refinement_varies_flags_and_seeks_code_for_a_rule_without_a_pattern() {
         complaint.contains("keeps_flags is unsound") && complaint.contains("nuw"),
         "{complaint}"
     );
-    refinement(rule!(rare: Xor)).unwrap();
+    refinement(rule!(rare: Add)).unwrap();
 }

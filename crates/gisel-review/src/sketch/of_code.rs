@@ -30,10 +30,11 @@ pub(crate) fn discover(pass: &Pass) -> Vec<[Sketch; MAX_DEPTH]> {
     (stream.size, stream.idiom_percent) = (Some(30), 60);
     let mut recorder = Recorder(Vec::new());
     recorder.watch(pass, &stream.module(0..STREAM_FUNCTIONS));
-    for root in pass.rules.rules()[0].roots() {
-        if recorder.0.is_empty() {
-            recorder.watch(pass, &small_trees(root));
-        }
+    let mut trees = pass.rules.rules()[0].roots().into_iter().flat_map(small_trees);
+    while recorder.0.is_empty()
+        && let Some(function) = trees.next()
+    {
+        recorder.watch(pass, &function);
     }
     recorder.0
 }
@@ -67,7 +68,7 @@ impl Requeue for Recorder {
 }
 
 /// A function for each left operand of `root`, with every right one. No instruction has a second use.
-fn small_trees(root: Opcode) -> String {
+fn small_trees(root: Opcode) -> impl Iterator<Item = String> {
     let pairs =
         LEAVES[..2].iter().flat_map(|a| LEAVES.iter().flat_map(move |b| [[*a, *b], [*b, *a]]));
     let pairs = std::collections::BTreeSet::from_iter(pairs);
@@ -77,21 +78,18 @@ fn small_trees(root: Opcode) -> String {
     let operands =
         Vec::from_iter(LEAVES.iter().map(|it| it.to_string()).chain(binary).chain(unary));
     // Of two mirror images, one will do.
-    let lefts = operands
-        .iter()
-        .filter(|it| it.find("%y").is_none_or(|y| it.find("%x").is_some_and(|x| x < y)));
-    let mut text = String::new();
-    for (number, left) in lefts.enumerate() {
-        _ = write!(
-            text,
-            "---\nname: f{number}\nbody: |\n  bb.0:\n    %x:_(s32) = COPY $w0\n    %y:_(s32) = COPY $w1\n"
+    let mut lefts = operands.clone();
+    lefts.retain(|it| it.find("%y").is_none_or(|y| it.find("%x").is_some_and(|x| x < y)));
+    lefts.into_iter().map(move |left| {
+        let mut text = String::from(
+            "---\nname: f\nbody: |\n  bb.0:\n    %x:_(s32) = COPY $w0\n    %y:_(s32) = COPY $w1\n",
         );
         for (leaf, value) in LEAVES[2..].iter().zip([0, 1, -1, 8]) {
             _ = writeln!(text, "    {leaf}:_(s32) = G_CONSTANT i32 {value}");
         }
         let rights = if root.input_count() == 2 { &operands[..] } else { &operands[..1] };
         for (index, right) in rights.iter().enumerate() {
-            let named = [("l", left), ("r", right)].map(|(side, operand)| {
+            let named = [("l", &left), ("r", right)].map(|(side, operand)| {
                 if operand.starts_with('%') {
                     return operand.clone();
                 }
@@ -101,9 +99,8 @@ fn small_trees(root: Opcode) -> String {
             let inputs = named[..root.input_count().min(2)].join(", ");
             _ = writeln!(text, "    %t{index}:_(s32) = {root} {inputs}\n    $w0 = COPY %t{index}");
         }
-        text += "...\n";
-    }
-    text
+        text + "...\n"
+    })
 }
 
 /// The instructions down to `depth` below `root`, and any constants that they read.
