@@ -1,4 +1,4 @@
-//! The bodies of the fuzz targets. `tests/brief.rs` runs each for a moment, and `docs/fuzzing.md`
+//! The bodies of the fuzz targets. `tests/brief.rs` runs each for a moment, and `docs/conformance.md`
 //! says how to run one for longer.
 //!
 //! A body panics on a fault. It returns whether its input was valid enough to reach the deeper
