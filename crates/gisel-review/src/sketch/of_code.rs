@@ -30,7 +30,7 @@ pub(crate) fn discover(pass: &Pass) -> Vec<[Sketch; MAX_DEPTH]> {
     (stream.size, stream.idiom_percent) = (Some(30), 60);
     let mut recorder = Recorder(Vec::new());
     recorder.watch(pass, &stream.module(0..STREAM_FUNCTIONS));
-    let mut trees = pass.rules.rules()[0].roots().into_iter().flat_map(small_trees);
+    let mut trees = pass.rules.rules()[0].roots().flat_map(small_trees);
     while recorder.0.is_empty()
         && let Some(function) = trees.next()
     {
