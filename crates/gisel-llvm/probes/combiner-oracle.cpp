@@ -7,6 +7,7 @@
 #include "edits.h"
 #include "meter.h"
 #include "numbering.h"
+#include "representatives.h"
 #include "table.h"
 #include "vtable.h"
 #include "llvm/ADT/StableHashing.h"

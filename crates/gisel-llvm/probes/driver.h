@@ -127,7 +127,7 @@ public:
 
   // Whether the function has changed.
   bool run() {
-    Filter.install();
+    Filter.install(C);
     C.setupMF(C.MF, C.VT);
     const llvm::CombinerInfo &Info = C.CInfo;
     unsigned Round = 1;

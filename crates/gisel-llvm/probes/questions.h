@@ -18,6 +18,9 @@ using namespace llvm::TargetOpcode;
 // By opcode, its column in the tables of the screen that is running.
 inline const uint16_t *Columns;
 
+// Whether known bits go deeper than KnownBitsDepth in the running pass.
+inline bool SeesFurther;
+
 constexpr unsigned MaxUses = 8, KnownBitsDepth = 6;
 
 static Bits ofOpcode(const Bits *Table, const Inst &MI) {
@@ -223,7 +226,8 @@ static bool mayKnow(Register Reg, const Regs &MRI, unsigned Depth) {
 
 Bits askMayKnow(const Inst &MI, const Regs &MRI, const Bits *Table,
                 unsigned Operand) {
-  return ofTruth(Table, mayKnow(regAt(MI, Operand), MRI, KnownBitsDepth));
+  return ofTruth(Table, SeesFurther ||
+                            mayKnow(regAt(MI, Operand), MRI, KnownBitsDepth));
 }
 
 } // namespace needs

@@ -3,6 +3,7 @@
 
 #include "questions.h"
 #include "table.h"
+#include "llvm/CodeGen/GlobalISel/GISelValueTracking.h"
 
 class Screen {
   using Bits = needs::Bits;
@@ -159,9 +160,10 @@ public:
       }
   }
 
-  void install() {
+  void install(const llvm::Combiner &C) {
     Active = this;
     needs::Columns = Columns.data();
+    needs::SeesFurther = C.VT && C.VT->MaxDepth > needs::KnownBitsDepth;
   }
 
   // For an instruction that may not have its operands yet.

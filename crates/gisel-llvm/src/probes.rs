@@ -24,7 +24,7 @@ pub enum Probe {
     Shuffle,
 }
 
-const HEADERS: [(&str, &str); 11] = [
+const HEADERS: [(&str, &str); 12] = [
     ("added-rules.h", include_str!("../probes/added-rules.h")),
     ("driver.h", include_str!("../probes/driver.h")),
     ("edits.h", include_str!("../probes/edits.h")),
@@ -32,6 +32,7 @@ const HEADERS: [(&str, &str); 11] = [
     ("needs.h", include_str!("../probes/needs.h")),
     ("numbering.h", include_str!("../probes/numbering.h")),
     ("questions.h", include_str!("../probes/questions.h")),
+    ("representatives.h", include_str!("../probes/representatives.h")),
     ("rule-scope.h", include_str!("../probes/rule-scope.h")),
     ("screen.h", include_str!("../probes/screen.h")),
     ("table.h", include_str!("../probes/table.h")),
@@ -44,6 +45,8 @@ const ROUND: &str =
     "-Wl,--wrap=_ZN4llvm21RAIIDelegateInstallerC1ERNS_15MachineFunctionEPNS1_8DelegateE";
 const TRACKER: &str = "-Wl,--wrap=_ZN4llvm24MachineModuleSlotTrackerC1ENS_12function_refIFPNS_\
                        15MachineFunctionERKNS_8FunctionEEEEPKS2_b";
+const REPRESENTATIVE: &str = "-Wl,--wrap=_ZNK4llvm18TargetLoweringBase23findRepresentativeClassEPKNS_\
+                              18TargetRegisterInfoENS_3MVTE";
 /// Valgrind 3.19 cannot read Clang's DWARF 5.
 const SLIM: &str = "-Wl,--gc-sections,--strip-debug";
 const OPEN: &str = "-fno-access-control";
@@ -73,7 +76,7 @@ impl Probe {
             // Its driver is held against LLVM's, so it is optimized alike. A library of rules calls
             // its copy of LLVM.
             Probe::CombinerOracle => {
-                &["-O2", OPEN, SLIM, COMBINE, ROUND, TRACKER, "-rdynamic", "-ldl"]
+                &["-O2", OPEN, SLIM, COMBINE, ROUND, TRACKER, REPRESENTATIVE, "-rdynamic", "-ldl"]
             }
             Probe::CombinerProfiler => &["-O2", OPEN, SLIM, COMBINE],
             // Binding symbols lazily would add to the cost of a cache's first query.
