@@ -6,7 +6,7 @@ use std::fmt;
 use gisel_mir::Opcode;
 use serde::{Deserialize, Serialize};
 
-use crate::RuleId;
+use crate::{Effort, RuleId};
 
 /// Counts of a pass's work. They depend on the input alone, and equal LLVM's.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -46,6 +46,8 @@ pub struct Counters {
     pub attempts: Vec<u64>,
     /// How far those attempts got, by id.
     pub progress: Vec<Progress>,
+    /// What the rules did within their attempts and firings. One that did nothing is left out.
+    pub efforts: BTreeMap<RuleId, Effort>,
     /// The visits of each opcode that has rules, by [`Opcode::index`].
     pub visits_by_opcode: Vec<u64>,
     /// How often each rule applied.
@@ -103,6 +105,13 @@ impl Counters {
         self.firings.values().sum()
     }
 
+    /// All efforts of all rules.
+    pub fn effort(&self) -> Effort {
+        let mut total = Effort::default();
+        self.efforts.values().for_each(|effort| total.add(effort));
+        total
+    }
+
     /// Adds the counts of `other`, which is of the same pass. The trace stays as it is.
     pub fn add(&mut self, other: &Self) {
         self.rounds += other.rounds;
@@ -128,6 +137,7 @@ impl Counters {
             sums.resize(sums.len().max(counts.len()), 0);
             sums.iter_mut().zip(counts).for_each(|(sum, count)| *sum += count);
         }
+        other.efforts.iter().for_each(|(id, it)| self.efforts.entry(*id).or_default().add(it));
         self.progress.resize(self.progress.len().max(other.progress.len()), Progress::default());
         for (sum, progress) in self.progress.iter_mut().zip(&other.progress) {
             sum.past_inputs += progress.past_inputs;

@@ -70,7 +70,7 @@ impl<'a, 'f> Driver<'a, 'f> {
         let is_screened = setting.screening != Screening::None;
         Self {
             setting,
-            tally: Tally::new(setting.table),
+            tally: Tally::new(setting.table, &mut rewriter.view.meter),
             bindings: Bindings::default(),
             is_watched: is_screened || !policies.is_empty() || counters.trace.is_some(),
             has_exceptions: setting.screens.is_some() || !setting.rules.are_all_enabled(),
@@ -91,7 +91,7 @@ impl<'a, 'f> Driver<'a, 'f> {
         let outcome = self.run_rounds();
         self.stop_policies();
         self.count_opcode_tests(self.rewriter.observer.opcode_tests);
-        self.tally.recycle();
+        self.tally.recycle(&mut self.rewriter.view.meter);
         outcome
     }
 
@@ -104,7 +104,7 @@ impl<'a, 'f> Driver<'a, 'f> {
             self.fill_worklist(dominators.post_order());
             self.tell_edit(Cause::Sweep);
             let has_changed = self.drain_worklist();
-            self.tally.flush(self.setting.table, self.round, self.counters);
+            self.tally.flush(self.setting.table, &self.rewriter.meter, self.round, self.counters);
             if !has_changed? {
                 return Ok(());
             }
@@ -185,16 +185,17 @@ impl<'a, 'f> Driver<'a, 'f> {
                 continue;
             }
             let outcomes = &mut self.tally.outcomes[index];
-            let found = match candidate.matcher.attempt(self.rewriter, root, &mut self.bindings) {
-                Ok(found) => found,
-                Err(reached) => {
-                    outcomes.stopped[reached as usize] += 1;
-                    continue;
-                }
-            };
+            let found =
+                match candidate.matcher.attempt(self.rewriter, root, &mut self.bindings, index) {
+                    Ok(found) => found,
+                    Err(reached) => {
+                        outcomes.stopped[reached as usize] += 1;
+                        continue;
+                    }
+                };
             let fired = Firing { rule: candidate.id, root: head.opcode };
             if (self.policies.is_empty() || self.ask_policies(&found, fired, root))
-                && found.apply(self.rewriter, root, &self.bindings)
+                && found.apply(self.rewriter, root, &self.bindings, index)
             {
                 self.tally.outcomes[index].fired += 1;
                 firing = Some(fired);
@@ -216,7 +217,7 @@ impl<'a, 'f> Driver<'a, 'f> {
     fn is_tried(&mut self, index: usize, root: Inst) -> bool {
         let candidate = &self.setting.table.candidates[index];
         let is_passed_over =
-            candidate.gate.as_ref().is_some_and(|gate| !gate.admits(self.rewriter, root))
+            candidate.gate.as_ref().is_some_and(|gate| !gate.admits(self.rewriter, root, index))
                 || self.is_screened_out(index);
         self.tally.outcomes[index].passed_over += u32::from(is_passed_over);
         !is_passed_over && self.setting.rules.is_enabled(candidate.id)

@@ -3,6 +3,7 @@
 mod actions;
 mod cpp;
 
+use std::ops::Range;
 use std::sync::Arc;
 
 use gisel_mir::{Inst, Operand, Reg, Traits};
@@ -10,7 +11,7 @@ use gisel_pattern::{Action, Entry, Place, Test};
 use smallvec::{SmallVec, smallvec};
 
 use self::cpp::Predicate;
-use crate::{Rewrite, Unanswerable, View, rewrite};
+use crate::{Rewrite, Task, Unanswerable, View, rewrite};
 
 /// A load is not moved across more instructions than this, itself included.
 const MAX_LOAD_DISTANCE: usize = 20;
@@ -55,17 +56,17 @@ impl Executor {
 
     /// Whether LLVM counts an attempt on `root`.
     pub(crate) fn admits(&self, view: &View<'_>, root: Inst) -> bool {
-        self.matches(view, root, self.entry.shared.len()).is_some()
+        self.matches(view, root, 0..self.entry.shared.len()).is_some()
     }
 
     /// Whether all its tests hold at `root`.
     pub fn fits(&self, view: &View<'_>, root: Inst) -> bool {
         view.opcode(root) == self.entry.root
-            && self.matches(view, root, self.predicates.len()).is_some()
+            && self.matches(view, root, 0..self.predicates.len()).is_some()
     }
 
     pub(crate) fn attempt(&self, view: &View<'_>, root: Inst) -> Option<Rewrite> {
-        let matched = self.matches(view, root, self.predicates.len())?;
+        let matched = self.matches(view, root, self.entry.shared.len()..self.predicates.len())?;
         if let [Action::Cpp(_)] = self.entry.actions[..] {
             return self.leave_to_llvm(view);
         }
@@ -82,10 +83,12 @@ impl Executor {
         None
     }
 
-    /// Makes the first `count` tests.
-    fn matches(&self, view: &View<'_>, root: Inst, count: usize) -> Option<Matched> {
+    /// Makes the tests up to the end of `counted`.
+    fn matches(&self, view: &View<'_>, root: Inst, counted: Range<usize>) -> Option<Matched> {
         let mut matched = Matched(smallvec![root]);
-        for (test, predicate) in self.entry.all_tests().zip(&self.predicates).take(count) {
+        let tests = self.entry.all_tests().zip(&self.predicates).take(counted.end);
+        for (index, (test, predicate)) in tests.enumerate() {
+            task_of(test).filter(|_| counted.contains(&index)).inspect(|it| view.meter.count(*it));
             let holds = match test {
                 Test::Cpp(_) => {
                     let answer = predicate.as_ref().and_then(|it| it.holds(view, &matched.0));
@@ -97,6 +100,18 @@ impl Executor {
         }
         Some(matched)
     }
+}
+
+/// The test of an opcode is counted with the fetch before it.
+fn task_of(test: &Test) -> Option<Task> {
+    Some(match test {
+        Test::Opcode(..) => return None,
+        Test::Source(_) => Task::SourceTest,
+        Test::Constant(..) => Task::ConstantTest,
+        Test::Same(..) => Task::SameTest,
+        Test::Cpp(_) | Test::CanReplace(..) | Test::SafeToFold => Task::CppTest,
+        _ => Task::PlainTest,
+    })
 }
 
 /// `None` if an operand is missing or of another kind, which fails too.

@@ -28,6 +28,7 @@ mod context;
 mod counters;
 mod cse;
 mod driver;
+mod effort;
 mod executor;
 mod fix;
 mod fold;
@@ -54,6 +55,7 @@ mod worklist;
 pub use budget::Unsettled;
 pub use context::{Context, Stage};
 pub use counters::{Counters, Firing, Progress};
+pub use effort::{Effort, Task};
 pub use executor::Executor;
 pub use fix::Fix;
 pub use gisel_pattern::{Declaration, Hook, Need, Value};
@@ -69,7 +71,7 @@ pub use rule_set::{RuleSet, UnknownRule};
 pub use screen::Screening;
 pub use strategy::{Level, Strategy, StrategyError};
 pub use target::{Action, Address, BlockMove, Query, Target, Unanswerable};
-pub use view::View;
+pub use view::{BitsCache, Tracking, View};
 
 /// All that a file of rules needs.
 pub mod prelude {

@@ -59,11 +59,15 @@ impl Gate {
         })
     }
 
-    pub fn admits(&self, view: &View<'_>, root: Inst) -> bool {
+    /// The tests of an entry are charged to `payer`.
+    pub fn admits(&self, view: &View<'_>, root: Inst, payer: usize) -> bool {
         self.input_count.is_none_or(|count| view.input_count(root) == count)
             && self.feature.is_none_or(|name| view.target().has_feature(name))
             && self.precondition.is_none_or(|holds| holds(view, root))
-            && self.executor.as_ref().is_none_or(|it| it.admits(view, root))
+            && self
+                .executor
+                .as_ref()
+                .is_none_or(|it| view.meter.charging(payer, || it.admits(view, root)))
     }
 }
 
@@ -78,8 +82,9 @@ impl MatchTable {
         let (candidates, needs): (Vec<_>, Vec<_>) = all
             .into_iter()
             .map(|Ranked { candidate, needs, .. }| {
-                // Each time that a gate is shut has to be counted.
-                let needs = if candidate.gate.is_some() { vec![vec![]] } else { needs };
+                // Each time that a gate is shut has to be counted, and so has each test of an entry.
+                let is_counted = candidate.gate.is_some() || candidate.entry.is_some();
+                let needs = if is_counted { vec![vec![]] } else { needs };
                 let root = candidate.root;
                 (candidate, (root, needs))
             })

@@ -16,6 +16,7 @@ pub use self::bindings::{Argument, Arguments, Body};
 use self::check::Check;
 use self::compile::CompiledPattern;
 use self::result::Replacement;
+use crate::effort::Meter;
 use crate::{Fix, Rewrite, Rewriter, View};
 
 /// A rule without a pattern.
@@ -129,13 +130,15 @@ impl Matcher {
         Self(steps)
     }
 
-    /// Tries the rule on `root`, with which the `bindings` have been started.
+    /// Tries the rule on `root`, with which the `bindings` have been started. What its function does
+    /// is charged to `payer`.
     #[inline(always)]
     pub fn attempt(
         &self,
         view: &View<'_>,
         root: Inst,
         bindings: &mut Bindings,
+        payer: usize,
     ) -> Result<Match<'_>, Reached> {
         let (mut next, mut reached) = (0, Reached::Inputs);
         while let Some(step) = self.0.get(next) {
@@ -146,10 +149,11 @@ impl Matcher {
                 }
                 Work::Check(..) => None,
                 Work::Call(body, slots, misreading) => {
-                    body(view, Arguments { slots: slots.iter(), bindings })
+                    let arguments = Arguments { slots: slots.iter(), bindings };
+                    (view.meter.charging(payer, || body(view, arguments)))
                         .inspect(|_| misreading.iter().for_each(|it| it.note(view, bindings)))
                 }
-                Work::Function(function) => function(view, root),
+                Work::Function(function) => view.meter.charging(payer, || function(view, root)),
                 Work::Replace(replacement) => return Ok(Match::Declared(replacement)),
             };
             if let Some(rewrite) = rewrite {
@@ -202,15 +206,24 @@ impl Match<'_> {
         }
     }
 
-    /// Edits the function, and returns whether that counts as a combine.
+    /// Edits the function at the cost of `payer`, and returns whether that counts as a combine.
     #[inline(never)]
-    pub fn apply(self, rewriter: &mut Rewriter<'_>, root: Inst, bindings: &Bindings) -> bool {
-        rewriter.at_root(root, |rewriter| match self {
+    pub fn apply(
+        self,
+        rewriter: &mut Rewriter<'_>,
+        root: Inst,
+        bindings: &Bindings,
+        payer: usize,
+    ) -> bool {
+        rewriter.meter.charge(payer);
+        let is_combine = rewriter.at_root(root, |rewriter| match self {
             Self::Declared(replacement) => {
                 replacement.apply(rewriter, bindings);
                 true
             }
             Self::Rewrite(rewrite) => rewrite.apply(rewriter),
-        })
+        });
+        rewriter.meter.charge(Meter::NOBODY);
+        is_combine
     }
 }

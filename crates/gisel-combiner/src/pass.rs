@@ -9,7 +9,7 @@ use crate::driver::{Driver, Setting};
 use crate::observer::Observer;
 use crate::{
     Context, Counters, MakeRequeue, Requeue, Rewriter, RuleSet, Screening, Stage, Strategy,
-    Unsettled, View,
+    Tracking, Unsettled, View,
 };
 
 /// A combiner pass. Change its public fields to try an idea.
@@ -26,6 +26,8 @@ pub struct Pass {
     pub strategy: Strategy,
     /// Which instructions and rules it passes over.
     pub screening: Screening,
+    /// How it finds known bits.
+    pub tracking: Tracking,
     /// What it revisits, beyond what its strategy's level does.
     pub requeue: Option<MakeRequeue>,
     /// What it does to each function after the driver.
@@ -43,6 +45,7 @@ impl Pass {
             rules,
             strategy,
             screening: Screening::None,
+            tracking: Tracking::default(),
             requeue: None,
             epilogue: None,
             switches: Vec::new(),
@@ -81,7 +84,8 @@ impl Pass {
 
         let start = Instant::now();
         let observer = Observer::new(self.strategy.level, cse);
-        let view = View::new(function, context, self.stage);
+        let mut view = View::new(function, context, self.stage);
+        view.tracking = self.tracking;
         let mut rewriter = Rewriter::new(view, observer);
         let mut own_policy = self.requeue.as_ref().map(|make| make());
         let mut policies: Vec<&mut dyn Requeue> = Vec::new();

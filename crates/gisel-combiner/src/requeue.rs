@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use gisel_mir::{Fact, Function, Inst, Reg};
 
+use crate::effort::Meter;
 use crate::matcher::Bindings;
 use crate::observer::Observer;
 use crate::{Firing, RuleId, RuleSet, View};
@@ -147,9 +148,10 @@ impl<'s, 'f> Step<'s, 'f> {
         bindings.start(root, view.function.head(root));
         let found = self.rules.match_table().of(view.opcode(root)).iter().find(|candidate| {
             last_rule_start = view.reads.borrow().len();
-            let mut attempt = || candidate.matcher.attempt(view, root, &mut bindings);
+            let mut attempt =
+                || candidate.matcher.attempt(view, root, &mut bindings, Meter::NOBODY);
             self.rules.is_enabled(candidate.id)
-                && candidate.gate.as_ref().is_none_or(|gate| gate.admits(view, root))
+                && candidate.gate.as_ref().is_none_or(|gate| gate.admits(view, root, Meter::NOBODY))
                 && attempt().is_ok_and(|found| found.is_combine())
         });
         DryRun { rule: found.map(|found| found.id), reads: view.reads.take(), last_rule_start }

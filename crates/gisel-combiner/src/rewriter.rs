@@ -13,8 +13,8 @@ use smallvec::SmallVec;
 pub use editor::Editor;
 pub use emit::Dst;
 
-use crate::View;
 use crate::observer::Observer;
+use crate::{Task, View};
 
 /// A function, as a rule edits it. It can read all that a [`View`] can.
 ///
@@ -178,6 +178,7 @@ impl<'a> Rewriter<'a> {
         if self.point.before == Some(inst) {
             self.point = self.point_after(inst);
         }
+        self.meter.count(Task::Erase);
         self.observer.erasing(self.view.function, inst);
         self.view.function.erase(inst);
     }
@@ -211,7 +212,11 @@ impl<'a> Rewriter<'a> {
         // Past four users, LLVM reports the changes in an order that depends on addresses.
         let mut users = SmallVec::<[Inst; 8]>::new();
         self.view.function.users(reg).for_each(|user| users.push(user));
-        users.iter().for_each(|user| self.observer.changing(self.view.function, *user));
+        for &user in &users {
+            self.meter.count(Task::Edit);
+            self.forget_bits(user);
+            self.observer.changing(self.view.function, user);
+        }
         change(self);
         users.iter().for_each(|user| self.observer.changed(self.view.function, *user));
     }

@@ -16,8 +16,11 @@ use gisel_mir::{
     ApInt, Block, Constraint, DebugLoc, Fact, Flags, Float, FloatId, Function, Inst, IntId, MaskId,
     MemOperand, Opcode, Operand, Point, Reg, StackObject, StackSlot, Symbol, Traits, Ty, Use,
 };
+use rustc_hash::FxHashMap;
 
-use crate::{Context, Stage, Target, Unanswerable};
+pub use self::tracking::{BitsCache, Tracking};
+use crate::effort::Meter;
+use crate::{Context, KnownBits, Stage, Target, Task, Unanswerable};
 
 /// A function, as a rule's matcher sees it. It has no way to edit:
 ///
@@ -36,6 +39,10 @@ pub struct View<'a> {
     pub(crate) logs_reads: bool,
     pub(crate) reads: RefCell<Vec<Fact>>,
     pub(crate) unanswered: OnceCell<Unanswerable>,
+    pub(crate) meter: Meter,
+    pub(crate) tracking: Tracking,
+    /// The cache of known bits. Each entry has the depth that it was found with.
+    known: RefCell<FxHashMap<Reg, (KnownBits, u32)>>,
 }
 
 /// Declares methods that pass a read on to the function.
@@ -51,8 +58,18 @@ macro_rules! forward {
 
 impl<'a> View<'a> {
     pub(crate) fn new(function: &'a mut Function, context: Context<'a>, stage: Stage) -> Self {
-        let (reads, unanswered) = Default::default();
-        Self { function, context, stage, logs_reads: false, reads, unanswered }
+        let (reads, unanswered, meter, tracking, known) = Default::default();
+        Self {
+            function,
+            context,
+            stage,
+            logs_reads: false,
+            reads,
+            unanswered,
+            meter,
+            tracking,
+            known,
+        }
     }
 
     /// Lets `look` see `function` as a pre-legalizer rule would, without running a pass.
@@ -195,7 +212,7 @@ impl<'a> View<'a> {
     #[inline]
     pub fn all_uses(&self, reg: Reg) -> impl Iterator<Item = Use> + Clone {
         self.note(move |_| [Fact::Uses(reg)]);
-        self.function.uses(reg).inspect(|used| self.note(move |_| [Fact::Inst(used.inst)]))
+        self.function.uses(reg).inspect(|used| self.step_to(used.inst))
     }
 
     /// The instruction after `inst` in its block, which may be a debug one.
@@ -212,6 +229,7 @@ impl<'a> View<'a> {
 
     #[inline]
     fn neighbour(&self, inst: Inst, neighbour: Option<Inst>) -> Option<Inst> {
+        self.meter.count(Task::Step);
         self.note(move |_| {
             [Some(Fact::Neighbours(inst)), neighbour.map(Fact::Inst)].into_iter().flatten()
         });
@@ -221,7 +239,13 @@ impl<'a> View<'a> {
     /// The instructions of `block`, debug ones included.
     pub fn insts_in(&self, block: Block) -> impl Iterator<Item = Inst> {
         self.note(move |_| [Fact::Block(block)]);
-        self.function.insts_in(block).inspect(|inst| self.note(move |_| [Fact::Inst(*inst)]))
+        self.function.insts_in(block).inspect(|inst| self.step_to(*inst))
+    }
+
+    #[inline(always)]
+    fn step_to(&self, inst: Inst) {
+        self.meter.count(Task::Step);
+        self.note(move |_| [Fact::Inst(inst)]);
     }
 
     /// The object in `slot`.

@@ -3,19 +3,18 @@
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use gisel_combiner::{Pass, RuleId, Screening};
+use gisel_combiner::{Pass, RuleId};
 use gisel_files::{Error, Result, stored};
 use serde::{Deserialize, Serialize};
 
-use crate::bill::{Bill, RuleWork, price_name};
-use crate::prices::{Errors, PassPrices};
+use crate::bill::Bill;
+use crate::breakdown::Breakdown;
+use crate::prices::PassPrices;
+use crate::term::Term;
 use crate::work::PassWork;
 
-const VERSION: u32 = 1;
+const VERSION: u32 = 2;
 const SHIPPED: &str = include_str!("../data/combiner-costs.json");
-
-/// The most of a prediction that may rest on average prices, if it is to claim a known error.
-const MOST_GUESSED: f64 = 0.03;
 
 /// The price of each kind of work, for the passes on which it was calibrated.
 ///
@@ -34,20 +33,14 @@ pub struct CostModel {
 }
 
 /// Instructions that LLVM would execute, and how far to trust the figure.
-///
-/// The errors are the worst on programs that were left out of the fit. They are `None` for an
-/// estimate that no run of LLVM confirms.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[non_exhaustive]
 pub struct Prediction {
     /// The instructions.
     pub instructions: u64,
-    /// The error of that figure, as a fraction of it.
+    /// The error of that figure, as a fraction of it. It is `None` for an estimate that no run of LLVM
+    /// confirms.
     pub error: Option<f64>,
-    /// The error of a difference between two predictions, as a fraction of the difference.
-    pub change_error: Option<f64>,
-    /// The least error of such a difference, as a fraction of `instructions`.
-    pub least_change_error: f64,
     /// The part of `instructions` that LLVM's flag for turning rules off costs.
     #[serde(default)]
     pub rule_switches: u64,
@@ -61,9 +54,15 @@ impl CostModel {
 
     /// Reads a table that `gisel-lab calibrate` wrote.
     pub fn load(path: &Path) -> Result<Self> {
-        let model: Self = stored::read(path, "a cost model", VERSION..=VERSION)?;
+        #[derive(Deserialize)]
+        struct Header {
+            version: u32,
+        }
+        let model: Self = stored::read(path, "a cost model", 1..=VERSION)?;
+        let Header { version } = stored::read(path, "a cost model", 1..=VERSION)?;
+        let required = if version == 1 { &Term::OF_VERSION_1 } else { Term::ALL };
         let problem =
-            model.passes.iter().find_map(|(pass, prices)| Some((pass, prices.problem()?)));
+            model.passes.iter().find_map(|(pass, prices)| Some((pass, prices.problem(required)?)));
         match problem {
             Some((pass, problem)) => {
                 Err(Error::Input(format!("in {}, the pass `{pass}` {problem}", path.display())))
@@ -78,72 +77,52 @@ impl CostModel {
     }
 
     /// What `Combiner::combineMachineInstrs` would execute to do `work` as `pass` is set up, or
-    /// `None` if that is outside what was calibrated: a rule that LLVM does not have was tried, or
-    /// a requeue policy reports no work.
+    /// `None` if some of that was not counted: a rule has C++ that only LLVM can run, or a requeue
+    /// policy reports no work.
     pub fn predict(&self, pass: &Pass, work: &PassWork) -> Option<Prediction> {
-        self.price(&Bill::of(pass, work))
+        self.price(&Bill::of(pass, work)).map(|it| Prediction::of(&it))
     }
 
-    /// As [`Self::predict`], for work that was done earlier.
-    pub fn price(&self, bill: &Bill) -> Option<Prediction> {
-        let prices = self.passes.get(&bill.pass)?;
-        let sum = prices.price(bill);
-        if bill.hides_work || sum.lacks_a_rule {
-            return None;
-        }
-        let is_confirmed = bill.is_llvms_driver && sum.guessed <= MOST_GUESSED * sum.instructions;
-        Some(Prediction {
-            rule_switches: prices.of_rule_switches(bill).round() as u64,
-            ..Prediction::new(sum.instructions, Some(prices.errors).filter(|_| is_confirmed))
-        })
+    /// The same in detail, for work that may have been done earlier.
+    pub fn price(&self, bill: &Bill) -> Option<Breakdown> {
+        self.price_counted(bill).filter(|_| !bill.hides_work)
     }
 
-    /// As [`Self::predict`], but it leaves out the work that has no price.
-    pub fn priced_part(&self, pass: &Pass, work: &PassWork) -> Option<f64> {
-        Some(self.passes.get(pass.stage.key())?.price(&Bill::of(pass, work)).instructions)
+    /// The same, whatever work was not counted.
+    pub fn price_counted(&self, bill: &Bill) -> Option<Breakdown> {
+        let elsewhere = |name: &str| {
+            let all = self.passes.values().filter_map(|pass| pass.rules.get(name));
+            all.max_by_key(|it| (it.attempt.is_some(), it.firing.is_some())).copied()
+        };
+        Breakdown::new(self.passes.get(&bill.pass)?, bill, elsewhere)
     }
 
     /// The part of [`Self::predict`] that the attempts and firings of one rule make up.
     pub fn predict_rule(&self, pass: &Pass, rule: RuleId, work: &PassWork) -> Option<Prediction> {
-        let prices = self.passes.get(pass.stage.key())?;
-        let own = prices.rules.get(&price_name(pass.rules.rule(rule)))?;
-        let work = RuleWork::of(pass, rule, work);
-        let instructions = prices.in_table(&work) + prices.in_rule(own, &work).instructions;
-        let error = own.error.filter(|_| work.is_enabled && pass.screening != Screening::Needs);
-        Some(Prediction { error, ..Prediction::new(instructions, None) })
+        self.price(&Bill::of_rules(pass, [rule], work)).map(|it| Prediction::of(&it))
     }
 }
 
 impl Prediction {
-    fn new(instructions: f64, errors: Option<Errors>) -> Self {
+    /// The sum of `breakdown`.
+    pub fn of(breakdown: &Breakdown) -> Self {
+        let instructions = breakdown.instructions();
         Self {
             instructions: instructions.round() as u64,
-            error: errors.map(|it| it.total),
-            change_error: errors.map(|it| it.large_change),
-            least_change_error: errors.map_or(0.0, |it| it.small_change),
-            rule_switches: 0,
+            error: breakdown.error().map(|error| error / instructions.max(1.0)),
+            rule_switches: breakdown.rule_switches().round() as u64,
         }
     }
 
     /// The sum of `parts`, with the worst of their errors, unless one of them is missing.
     pub fn total(parts: impl IntoIterator<Item = Option<Self>>) -> Option<Self> {
-        let worse = |first: Option<f64>, second: Option<f64>| Some(first?.max(second?));
-        parts.into_iter().try_fold(Self::new(0.0, Some(Errors::default())), |sum, part| {
+        let nothing = Self { instructions: 0, error: Some(0.0), rule_switches: 0 };
+        parts.into_iter().try_fold(nothing, |sum, part| {
             part.map(|part| Self {
                 instructions: sum.instructions.saturating_add(part.instructions),
-                error: worse(sum.error, part.error),
-                change_error: worse(sum.change_error, part.change_error),
-                least_change_error: sum.least_change_error.max(part.least_change_error),
+                error: sum.error.zip(part.error).map(|(first, second)| first.max(second)),
                 rule_switches: sum.rule_switches.saturating_add(part.rule_switches),
             })
         })
-    }
-
-    /// How many instructions the difference from `self` to `new` may be off by, if that is known.
-    pub fn error_of_change(self, new: Self) -> Option<f64> {
-        let fraction = self.change_error?.max(new.change_error?);
-        let least = |it: Self| it.least_change_error * it.instructions as f64;
-        let change = self.instructions.abs_diff(new.instructions) as f64;
-        Some((fraction * change).max(least(self)).max(least(new)))
     }
 }

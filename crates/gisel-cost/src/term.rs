@@ -1,110 +1,187 @@
-//! The kinds of work that have a price, apart from the rules' own.
+//! The kinds of work that have one price in a pass, whichever rule does them.
 
-use gisel_combiner::{Pass, RuleId};
+use gisel_combiner::Task;
 use serde::{Deserialize, Serialize};
 
-use crate::work::PassWork;
-
-/// A kind of work.
+/// Terms whose prices are fitted together, and so are wrong together.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
-pub(crate) enum Term {
-    Round,
-    /// Putting a block in post-order, which each round does anew.
-    Block,
-    /// Passing an instruction while the worklist is filled.
-    Walk,
-    SweepTest,
-    Sweep,
-    /// An instruction's way on to the worklist and off it.
-    Queue,
-    /// What that costs more when the worklist's hash table is crowded.
-    CrowdedQueue,
-    /// Moving an entry as that table grows.
-    Rehash,
-    VisitWithoutRules,
-    VisitWithRules,
-    /// The match table's part of an attempt of a rule that is on.
-    Attempt,
-    AttemptOfRuleOff,
-    /// Once any rule is off, every attempt searches the set of those that are.
-    SwitchLookup,
-    /// What a firing costs outside the rule's C++.
-    Combine,
-    HandWrittenCombine,
-    CleanUpTest,
-    CleanUpErasure,
-    /// Offering the worklist an instruction after a combine.
-    CleanUpPush,
-    OpcodeTest,
-    /// Finding an operand's definition, and testing its opcode.
-    OperandTest,
-    /// An insertion into a `DenseMap`.
-    RequeueWork,
+pub(crate) enum Group {
+    /// Filling the worklist, and cleaning up after a combine.
+    Driver,
+    /// Entering the match table.
+    Visits,
+    /// Its steps.
+    Table,
+    /// What LLVM's flag for turning rules off costs.
+    Switches,
+    /// Known bits and sign bits.
+    KnownBits,
+    /// What a rule's C++ has done for it.
+    Services,
+    /// Work that LLVM 22 does not do.
+    Foreign,
+}
+
+impl Group {
+    /// Those that run inside the code of a rule.
+    pub const IN_RULES: [Self; 2] = [Self::KnownBits, Self::Services];
+}
+
+macro_rules! terms {
+    ($($group:ident { $($(#[$doc:meta])* $term:ident,)* })*) => {
+        /// A kind of work.
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+        #[serde(rename_all = "snake_case")]
+        pub(crate) enum Term {
+            $($($(#[$doc])* $term,)*)*
+        }
+
+        impl Term {
+            pub const ALL: &[Self] = &[$($(Self::$term,)*)*];
+
+            pub fn group(self) -> Group {
+                match self {
+                    $($(Self::$term)|* => Group::$group,)*
+                }
+            }
+        }
+    };
+}
+
+terms! {
+    Driver {
+        Round,
+        /// Putting a block in post-order, which each round does anew.
+        Block,
+        /// Passing an instruction while the worklist is filled.
+        Walk,
+        SweepTest,
+        Sweep,
+        /// An instruction's way on to the worklist and off it.
+        Queue,
+        /// What that costs more when the worklist's hash table is crowded.
+        CrowdedQueue,
+        /// Moving an entry as that table grows.
+        Rehash,
+        /// What a firing costs outside its rule.
+        Combine,
+        CleanUpTest,
+        CleanUpErasure,
+        /// Offering the worklist an instruction after a combine.
+        CleanUpPush,
+        /// What erasing a dead instruction costs more if it has a source location.
+        LocatedErasure,
+    }
+    Visits {
+        VisitWithoutRules,
+        VisitWithRules,
+        /// Handing the builder a source location.
+        LocatedVisit,
+    }
+    Table {
+        /// Starting an attempt of a rule that is on, and giving it up.
+        Attempt,
+        AttemptOfRuleOff,
+        /// Calling a rule's C++.
+        Call,
+        SourceTest,
+        ConstantTest,
+        SameTest,
+        CppTest,
+        PlainTest,
+        /// What a firing costs more if the table's own steps apply it.
+        DeclaredCombine,
+        HandWrittenCombine,
+    }
+    Switches {
+        /// Once any rule is off, every attempt searches the set of those that are.
+        SwitchLookup,
+        /// The set has a word for each 128 ids. This is for a search that finds its word.
+        SwitchHit,
+        /// And this for one that goes past the last.
+        SwitchOverrun,
+    }
+    KnownBits {
+        Query,
+        CutNode,
+        ConstantNode,
+        LoadNode,
+        PhiNode,
+        CastNode,
+        LogicNode,
+        SumNode,
+        ProductNode,
+        ShiftNode,
+        OtherNode,
+        ShiftAmount,
+        SignNode,
+    }
+    Services {
+        CseLookup,
+        Build,
+        Edit,
+        Erase,
+        /// Above level `basic`, the observer notes the inputs of what is edited or erased.
+        NotedEdit,
+        /// A call of a rule's C++ hands the builder the location again.
+        LocatedCall,
+        LocatedBuild,
+    }
+    Foreign {
+        OpcodeTest,
+        /// Finding an operand's definition, and testing its opcode.
+        OperandTest,
+        /// An insertion into a `DenseMap`.
+        RequeueWork,
+        /// A search of a cache of known bits, or an entry in it.
+        CacheAccess,
+    }
 }
 
 impl Term {
-    pub const ALL: [Self; 21] = [
-        Self::Round,
-        Self::Block,
-        Self::Walk,
-        Self::SweepTest,
-        Self::Sweep,
-        Self::Queue,
-        Self::CrowdedQueue,
-        Self::Rehash,
-        Self::VisitWithoutRules,
-        Self::VisitWithRules,
-        Self::Attempt,
-        Self::AttemptOfRuleOff,
-        Self::SwitchLookup,
-        Self::Combine,
-        Self::HandWrittenCombine,
-        Self::CleanUpTest,
-        Self::CleanUpErasure,
-        Self::CleanUpPush,
-        Self::OpcodeTest,
-        Self::OperandTest,
-        Self::RequeueWork,
-    ];
-
-    /// How much of it there is in `work`.
-    pub fn count(self, pass: &Pass, work: &PassWork) -> u64 {
-        let counters = &work.counters;
-        let attempts = |is_enabled| {
-            let by_rule = (0..).map(RuleId::Table).zip(&counters.attempts);
-            by_rule.filter(|it| pass.rules.is_enabled(it.0) == is_enabled).map(|it| it.1).sum()
-        };
-        let firings = |is_hand_written| {
-            let is_wanted = |rule| matches!(rule, RuleId::HandWritten(_)) == is_hand_written;
-            counters.firings.iter().filter(|it| is_wanted(it.0.rule)).map(|it| it.1).sum()
-        };
-        let is_any_off = || {
-            let mut rules = pass.rules.iter();
-            rules.any(|(id, rule)| rule.roots().next().is_some() && !pass.rules.is_enabled(id))
-        };
-        match self {
-            Self::Round => counters.rounds,
-            Self::Block => counters.walked_blocks,
-            Self::Walk => counters.walked,
-            Self::SweepTest => counters.sweep_tests,
-            Self::Sweep => counters.swept,
-            Self::Queue => counters.visits + counters.screened_out,
-            Self::CrowdedQueue => work.table.crowded,
-            Self::Rehash => work.table.rehashed,
-            Self::VisitWithoutRules => counters.visits_without_rules,
-            Self::VisitWithRules => counters.visits - counters.visits_without_rules,
-            Self::Attempt => attempts(true),
-            Self::AttemptOfRuleOff => attempts(false),
-            Self::SwitchLookup => u64::from(is_any_off()) * counters.rule_attempts(),
-            Self::Combine => firings(false),
-            Self::HandWrittenCombine => firings(true),
-            Self::CleanUpTest => counters.clean_up_tests,
-            Self::CleanUpErasure => counters.erased_after_combine,
-            Self::CleanUpPush => counters.clean_up_pushes,
-            Self::OpcodeTest => counters.opcode_tests,
-            Self::OperandTest => counters.screen_tests - counters.opcode_tests,
-            Self::RequeueWork => counters.requeue_work,
+    /// Those that are counted for each rule, under the same names.
+    pub const OF_TASKS: [(Self, Task); 23] = {
+        macro_rules! same {
+            ($($name:ident)*) => { [$((Self::$name, Task::$name)),*] };
         }
+        same!(
+            Query CutNode ConstantNode LoadNode PhiNode CastNode LogicNode SumNode ProductNode
+            ShiftNode OtherNode ShiftAmount SignNode CacheAccess
+            SourceTest ConstantTest SameTest CppTest PlainTest
+            CseLookup Build Edit Erase
+        )
+    };
+
+    /// Those of a table of version 1. Its rules' prices are averages that include all the others.
+    pub const OF_VERSION_1: [Self; 21] = {
+        use Term::*;
+        [
+            Round,
+            Block,
+            Walk,
+            SweepTest,
+            Sweep,
+            Queue,
+            CrowdedQueue,
+            Rehash,
+            VisitWithoutRules,
+            VisitWithRules,
+            Attempt,
+            AttemptOfRuleOff,
+            SwitchLookup,
+            Combine,
+            HandWrittenCombine,
+            CleanUpTest,
+            CleanUpErasure,
+            CleanUpPush,
+            OpcodeTest,
+            OperandTest,
+            RequeueWork,
+        ]
+    };
+
+    pub fn of(group: Group) -> impl Iterator<Item = Self> + Clone {
+        Self::ALL.iter().copied().filter(move |term| term.group() == group)
     }
 }

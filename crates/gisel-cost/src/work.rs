@@ -15,6 +15,8 @@ pub struct PassWork {
     pub instrs_in: u64,
     /// The same after it.
     pub instrs_out: u64,
+    /// Those before it that have a source location, as under `-g`.
+    pub located: u64,
     /// The driver's counts.
     pub counters: Counters,
     pub(crate) table: WorklistTable,
@@ -24,7 +26,7 @@ impl PassWork {
     /// The work on one function.
     pub fn of_function(instrs_in: u64, instrs_out: u64, counters: Counters) -> Self {
         let table = WorklistTable::of(instrs_in, &counters);
-        Self { functions: 1, instrs_in, instrs_out, counters, table }
+        Self { functions: 1, instrs_in, instrs_out, located: 0, counters, table }
     }
 
     /// Adds the work on further functions.
@@ -32,6 +34,7 @@ impl PassWork {
         self.functions += next.functions;
         self.instrs_in += next.instrs_in;
         self.instrs_out += next.instrs_out;
+        self.located += next.located;
         self.counters.add(&next.counters);
         self.table.crowded += next.table.crowded;
         self.table.rehashed += next.table.rehashed;

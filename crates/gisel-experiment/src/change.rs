@@ -1,7 +1,10 @@
 //! Differences in percent, and their geometric mean.
 
+use gisel_cost::Difference;
 use serde::Serialize;
 
+use crate::cache::CacheResult;
+use crate::later;
 use crate::measurement::{PassResult, ProgramResult};
 
 /// How the new figures differ from the old, in percent of the old.
@@ -26,8 +29,10 @@ pub struct Change {
     pub predicted_instructions: Option<Estimate>,
     /// What it would execute in the subtarget cache.
     pub cache_instructions: Option<Estimate>,
-    /// Both, in percent of the whole compile. What is left for later passes is not priced.
+    /// Both, and what later passes do with the code that is left, in percent of the whole compile.
     pub whole_compile: Option<Estimate>,
+    /// The same where the whole compile is only estimated. Its error leaves that estimate's out.
+    pub estimated_whole_compile: Option<Estimate>,
 }
 
 /// A predicted change.
@@ -40,27 +45,18 @@ pub struct Estimate {
     pub error: Option<f64>,
 }
 
-/// A predicted difference, in instructions.
-#[derive(Clone, Copy)]
-struct Difference {
-    instructions: f64,
-    error: Option<f64>,
-}
-
 impl Change {
     pub(crate) fn between(old: &ProgramResult, new: &ProgramResult, same_switches: bool) -> Self {
         let (old_counts, new_counts) = (old.counts(), new.counts());
         let mut passes = old.passes.iter().zip(&new.passes);
         let combiners = passes.try_fold(Difference::NONE, |sum, (old, new)| {
-            Some(sum.plus(Difference::of_pass(old, new, same_switches)?))
+            Some(sum.plus(of_pass(old, new, same_switches)?))
         });
-        let cache = Difference::new(
-            [old.cache.predicted_instructions, new.cache.predicted_instructions],
-            old.cache.change_error.zip(new.cache.change_error).map(|(old, new)| old.max(new)),
-        );
+        let cache = of_cache(&old.cache, &new.cache);
         // Made-up queries are no share of a real compile.
         let traced_cache = Some(cache).filter(|it| !new.cache.modelled || it.instructions == 0.0);
         let both = combiners.zip(traced_cache).map(|(combiners, cache)| combiners.plus(cache));
+        let both = both.map(|it| it.plus(later::difference(old, new)));
         Self {
             visits: percent(old_counts.visits, new_counts.visits),
             rule_attempts: percent(old_counts.rule_attempts, new_counts.rule_attempts),
@@ -69,9 +65,11 @@ impl Change {
             live_instrs_out: percent(old.live_instrs_out(), new.live_instrs_out()),
             text_bytes: old.text_bytes.zip(new.text_bytes).and_then(|(old, new)| percent(old, new)),
             predicted_instructions: combiners
-                .and_then(|it| it.share_of(old.prediction()?.instructions)),
-            cache_instructions: cache.share_of(old.cache.predicted_instructions),
-            whole_compile: both.and_then(|it| it.share_of(new.compile_instructions?)),
+                .and_then(|it| Estimate::of(it, old.prediction()?.instructions)),
+            cache_instructions: Estimate::of(cache, old.cache.predicted_instructions),
+            whole_compile: both.and_then(|it| Estimate::of(it, new.compile_instructions?)),
+            estimated_whole_compile: both
+                .and_then(|it| Estimate::of(it, new.estimated_compile_instructions?)),
         }
     }
 
@@ -103,40 +101,36 @@ impl Change {
             predicted_instructions: predicted(|it| it.predicted_instructions),
             cache_instructions: predicted(|it| it.cache_instructions),
             whole_compile: predicted(|it| it.whole_compile),
+            estimated_whole_compile: predicted(|it| it.estimated_whole_compile),
         }
     }
 }
 
-impl Difference {
-    const NONE: Self = Self { instructions: 0.0, error: Some(0.0) };
+fn of_cache(old: &CacheResult, new: &CacheResult) -> Difference {
+    let instructions = new.predicted_instructions as f64 - old.predicted_instructions as f64;
+    let error = old.change_error.zip(new.change_error).map(|(old, new)| old.max(new));
+    let difference = Difference { instructions, error: error.map(|it| it * instructions.abs()) };
+    if instructions == 0.0 { Difference::NONE } else { difference }
+}
 
-    fn new([old, new]: [u64; 2], relative_error: Option<f64>) -> Self {
-        let instructions = new as f64 - old as f64;
-        let error = relative_error.map(|error| error * instructions.abs());
-        if old == new { Self::NONE } else { Self { instructions, error } }
+fn of_pass(old: &PassResult, new: &PassResult, same_switches: bool) -> Option<Difference> {
+    if let Some((old, new)) = old.breakdown.as_ref().zip(new.breakdown.as_ref()) {
+        return Some(old.change_to(new));
     }
-
-    fn of_pass(old: &PassResult, new: &PassResult, same_switches: bool) -> Option<Self> {
-        if let Some((old, new)) = old.prediction.zip(new.prediction) {
-            let instructions = new.instructions as f64 - old.instructions as f64;
-            let difference = Self { instructions, error: old.error_of_change(new) };
-            return Some(if instructions == 0.0 { Self::NONE } else { difference });
-        }
-        // The same work costs the same, whatever that is.
-        (old.repeats(new) && same_switches).then_some(Self::NONE)
+    // Results of version 1 have only their totals.
+    if let Some((old, new)) = old.prediction.zip(new.prediction) {
+        let instructions = new.instructions as f64 - old.instructions as f64;
+        return Some(Difference { instructions, error: (instructions == 0.0).then_some(0.0) });
     }
+    // The same work costs the same, whatever that is.
+    (old.repeats(new) && same_switches).then_some(Difference::NONE)
+}
 
-    fn plus(self, other: Self) -> Self {
-        Self {
-            instructions: self.instructions + other.instructions,
-            error: self.error.zip(other.error).map(|(first, second)| first + second),
-        }
-    }
-
-    fn share_of(self, total: u64) -> Option<Estimate> {
+impl Estimate {
+    fn of(difference: Difference, total: u64) -> Option<Self> {
         let share = |part: f64| 100.0 * part / total as f64;
-        (total > 0)
-            .then(|| Estimate { percent: share(self.instructions), error: self.error.map(share) })
+        let (percent, error) = (share(difference.instructions), difference.error.map(share));
+        (total > 0).then_some(Self { percent, error })
     }
 }
 
@@ -160,9 +154,7 @@ mod tests {
     /// A program of 100,000 instructions, in which each pass has these visits and this prediction.
     fn program(passes: &[(u64, Option<u64>)], cache: u64, modelled: bool) -> ProgramResult {
         let pass = |&(visits, predicted): &(u64, Option<u64>)| {
-            let prediction = predicted.map(|it| {
-                json!({"instructions": it, "error": 0.02, "change_error": 0.1, "least_change_error": 0})
-            });
+            let prediction = predicted.map(|it| json!({"instructions": it, "error": 0.02}));
             json!({
                 "pass": "pre", "strategy": "1:single:1", "instrs_in": 1, "instrs_out": 1, "rounds": 1,
                 "visits": visits, "rule_attempts": 0, "combines": 0, "combines_by_round": [],
@@ -191,9 +183,9 @@ mod tests {
         let change = Change::between(&old, &new, true);
         assert_eq!(change.visits, Some(-25.0));
         assert_eq!(change.rule_attempts, None);
-        assert_eq!(change.predicted_instructions, estimate(-25.0, 2.5));
+        assert_eq!(change.predicted_instructions, Some(Estimate { percent: -25.0, error: None }));
         assert_eq!(change.cache_instructions, estimate(-50.0, 25.0));
-        assert_eq!(change.whole_compile, estimate(-1.5, 0.35));
+        assert_eq!(change.whole_compile, Some(Estimate { percent: -1.5, error: None }));
     }
 
     #[test]

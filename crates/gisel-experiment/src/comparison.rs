@@ -2,11 +2,13 @@
 
 use std::collections::HashSet;
 
+use gisel_cost::Difference;
 use gisel_files::{Error, Result};
 use serde::Serialize;
 
 use crate::cache::CacheResult;
 use crate::change::Change;
+use crate::later;
 use crate::measurement::{
     Counts, FileResult, Loop, Measurement, PassResult, ProgramResult, SizeGaps,
 };
@@ -29,6 +31,8 @@ pub struct Row {
     pub level: u8,
     /// The measured instructions of its whole compile by LLVM 22.
     pub compile_instructions: Option<u64>,
+    /// The same from the size of its code, if they were not measured.
+    pub estimated_compile_instructions: Option<u64>,
     /// The functions that the figures cover.
     pub functions: usize,
     /// Those whose body differs after some pass, beyond the numbers of its registers.
@@ -44,6 +48,8 @@ pub struct Row {
     pub old: Figures,
     /// The figures of the new one.
     pub new: Figures,
+    /// The predicted difference in the passes that follow the combiners, in instructions.
+    pub later_passes: Difference,
     /// The functions that only one side loops on.
     pub one_sided_loops: OneSidedLoops,
     /// How they differ. Nothing is known if one side loops where the other does not: the functions
@@ -237,6 +243,7 @@ impl Row {
             input: new.name.clone(),
             level: new.level,
             compile_instructions: new.compile_instructions,
+            estimated_compile_instructions: new.estimated_compile_instructions,
             functions: new.functions(),
             functions_changed: count(|[old, new]| old.body != new.body),
             live_functions_changed: count(|[old, new]| old.live != new.live),
@@ -244,6 +251,7 @@ impl Row {
             size_gaps: new.size_gaps.clone().filter(|_| old.size_gaps.is_some()),
             old: Figures::new(old),
             new: Figures::new(new),
+            later_passes: later::difference(old, new),
             one_sided_loops,
             change: match one_sided_loops.any() {
                 true => Change::default(),

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use gisel_aarch64::PASSES;
-use gisel_combiner::Stage;
+use gisel_combiner::{BitsCache, Stage};
 use gisel_files::{Error, Result};
 
 /// How one side of an experiment differs from LLVM 22: settings, with commas between them.
@@ -19,6 +19,7 @@ use gisel_files::{Error, Result};
 /// | `post.disable=25` | The same in one pass |
 /// | `move=RULE:post`, `post.move=RULE` | Rules into another pass |
 /// | `before=RULE:OTHER` | One rule ahead of another |
+/// | `known-bits-depth=4`, `pre.known-bits-cache=query` | How known bits are found, in every pass or in one |
 /// | `cache=two-level` | The cache policy |
 /// | Any other name | A switch of the [`Catalog`](crate::Catalog) |
 ///
@@ -44,7 +45,15 @@ pub(crate) enum Setting {
     Before(Option<Stage>, [String; 2]),
     File(Option<Stage>, PathBuf),
     Cache(String),
+    BitsDepth(Option<Stage>, u32),
+    BitsCache(Option<Stage>, BitsCache),
 }
+
+const BITS_CACHES: [(&str, BitsCache); 3] =
+    [("none", BitsCache::None), ("query", BitsCache::Query), ("pass", BitsCache::Pass)];
+
+/// Without a cache, the time of a query grows exponentially with its depth.
+const MOST_DEPTH: u32 = 16;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum Verb {
@@ -129,7 +138,8 @@ impl Setting {
             Error::Usage(format!(
                 "`{text}` is not a setting: use FILE.td, STRATEGY, PASS=STRATEGY, disable=RULE+RULE, \
                  enable=RULE, only=RULE, delete=RULE, PASS.disable=RULE, move=RULE:PASS, \
-                 before=RULE:RULE or cache=POLICY, where PASS is o0, pre, post or lowering"
+                 before=RULE:RULE, known-bits-depth=N, known-bits-cache=KIND or cache=POLICY, \
+                 where PASS is o0, pre, post or lowering"
             ))
         };
         let Some((key, value)) = text.split_once('=').filter(|_| !is_rule_file(text)) else {
@@ -159,6 +169,14 @@ impl Setting {
                 let (first, second) = value.split_once(':').ok_or_else(unknown)?;
                 Ok(Self::Before(scope, [first, second].map(|it| it.trim().into())))
             }
+            _ if verb == "known-bits-depth" => match value.parse() {
+                Ok(depth @ ..=MOST_DEPTH) => Ok(Self::BitsDepth(scope, depth)),
+                _ => Err(Error::Usage(format!("`{text}`: the depth is from 0 to {MOST_DEPTH}"))),
+            },
+            _ if verb == "known-bits-cache" => match BITS_CACHES.iter().find(|it| it.0 == value) {
+                Some(&(_, cache)) => Ok(Self::BitsCache(scope, cache)),
+                None => Err(Error::Usage(format!("`{text}`: the cache is none, query or pass"))),
+            },
             _ if key == "cache" => Ok(Self::Cache(value.into())),
             _ => Err(unknown()),
         }
@@ -198,6 +216,14 @@ impl fmt::Display for Setting {
             Self::Word(word) => f.write_str(word),
             Self::Strategy(stage, choice) => write!(f, "{}={choice}", stage.key()),
             Self::Cache(policy) => write!(f, "cache={policy}"),
+            Self::BitsDepth(scope, depth) => {
+                scope.iter().try_for_each(|stage| write!(f, "{}.", stage.key()))?;
+                write!(f, "known-bits-depth={depth}")
+            }
+            Self::BitsCache(scope, cache) => {
+                scope.iter().try_for_each(|stage| write!(f, "{}.", stage.key()))?;
+                write!(f, "known-bits-cache={}", BITS_CACHES[*cache as usize].0)
+            }
             Self::File(scope, path) => {
                 scope.iter().try_for_each(|stage| write!(f, "{}=", stage.key()))?;
                 path.display().fmt(f)
@@ -225,6 +251,10 @@ mod tests {
             ("1:single:", "1:single:"),
             ("a=b/my.td, post = my.TD,pre:my.td", "a=b/my.td,post=my.TD,pre=my.td"),
             ("move=a+b:post,pre.before=a:b,delete=c", "post.move=a+b,pre.before=a:b,delete=c"),
+            (
+                "known-bits-depth = 3,pre.known-bits-cache=pass",
+                "known-bits-depth=3,pre.known-bits-cache=pass",
+            ),
             ("pre:0:dce:1, post = llvm", "pre=0:dce:1,post=llvm"),
             ("post.only=copy_prop + 3-5,enable=*", "post.only=copy_prop+3-5,enable=*"),
         ] {
@@ -244,6 +274,8 @@ mod tests {
             "mid=llvm",
             "pre.cache=keyed",
             "before=a",
+            "known-bits-depth=17",
+            "known-bits-cache=all",
             "move=a:mid",
         ] {
             assert!(text.parse::<Config>().is_err(), "{text}");

@@ -1,11 +1,11 @@
 //! What each rule costs, and what is lost without it.
 
-use std::cmp::Ordering;
+use std::cmp::{Ordering, Reverse};
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::OnceLock;
 
-use gisel_combiner::{Pass, RuleId};
-use gisel_cost::{CostModel, PassWork, Prediction};
+use gisel_combiner::{Effort, Pass, RuleId};
+use gisel_cost::{Bill, CostModel, PassWork, Prediction};
 use gisel_files::Result;
 use serde::Serialize;
 
@@ -23,9 +23,31 @@ pub struct Ledger {
     pub passes: Vec<PassResult>,
     /// Each rule of those passes, by pass and id.
     pub rows: Vec<LedgerRow>,
+    /// The functions in which known bits visit most nodes, the worst first.
+    pub known_bits: Vec<BitsWork>,
     /// The functions that are in no figure.
     pub loops: Vec<Loop>,
 }
+
+/// What known bits and sign bits did for one pass in one function.
+#[derive(Clone, Debug, Serialize)]
+pub struct BitsWork {
+    /// The pass's key.
+    pub pass: &'static str,
+    /// The source file.
+    pub source: String,
+    /// The function's name.
+    pub function: String,
+    /// Its instructions.
+    pub instrs: u64,
+    /// The registers that queries came to.
+    pub nodes: u64,
+    /// The rule that most of them were for.
+    pub rule: &'static str,
+}
+
+/// How many functions [`Ledger::known_bits`] names.
+const MOST_FUNCTIONS: usize = 5;
 
 /// One rule of one pass.
 #[derive(Clone, Debug, Serialize)]
@@ -40,10 +62,12 @@ pub struct LedgerRow {
     pub attempts: u64,
     /// Times that it applied.
     pub firings: u64,
+    /// The registers that its queries of known bits and sign bits came to.
+    pub known_bits_nodes: u64,
     /// What LLVM would execute for both.
     pub prediction: Option<Prediction>,
     /// Its share in percent of the pass's instructions that have a price or, if none has, of the
-    /// attempts. A rule that LLVM lacks has no price, and so no share.
+    /// attempts. A rule with C++ that only LLVM can run has no price, and so no share.
     pub cost_percent: Option<f64>,
     /// The functions that never settle, with this rule among those that go on firing.
     pub loops: u64,
@@ -93,6 +117,7 @@ type Key = (&'static str, u16);
 struct Tally {
     work: WorkByPass,
     losses: BTreeMap<Key, Loss>,
+    known_bits: Vec<BitsWork>,
     loops: Vec<Loop>,
 }
 
@@ -112,13 +137,13 @@ impl Ledger {
             tally.absorb(of_program);
         }
 
-        let mut ledger = Self { passes: Vec::new(), rows: Vec::new(), loops: tally.loops };
+        let Tally { known_bits, loops, .. } = tally;
+        let mut ledger = Self { passes: Vec::new(), rows: Vec::new(), known_bits, loops };
         for pass in &setup.passes {
             let Some(work) = tally.work.get(pass.stage.key()) else { continue };
-            let rows = pass
-                .rules
-                .iter()
-                .map(|(id, _)| LedgerRow::new(pass, id, work, &tally.losses, model));
+            let whole = model.price_counted(&Bill::of(pass, work)).map(|it| it.instructions());
+            let row = |(id, _)| LedgerRow::new(pass, id, work, &tally.losses, model, whole);
+            let rows = pass.rules.iter().map(row);
             ledger.rows.extend(rows.map(|row| row.with_loops(&ledger.loops, setup)));
             ledger.passes.push(PassResult::new(pass, work, model));
         }
@@ -133,6 +158,7 @@ impl LedgerRow {
         work: &PassWork,
         losses: &BTreeMap<Key, Loss>,
         model: &CostModel,
+        whole: Option<f64>,
     ) -> Self {
         let (key, counters) = (pass.stage.key(), &work.counters);
         let id = table_id(rule);
@@ -141,7 +167,7 @@ impl LedgerRow {
             counters.firings.iter().filter(|(it, _)| it.rule == rule).map(|it| it.1).sum();
         let prediction = model.predict_rule(pass, rule, work);
         let share = |part: u64, whole: f64| 100.0 * part as f64 / whole.max(1.0);
-        let cost_percent = match model.priced_part(pass, work) {
+        let cost_percent = match whole {
             Some(whole) => prediction.map(|part| share(part.instructions, whole)),
             None => id.map(|_| share(attempts, counters.rule_attempts() as f64)),
         };
@@ -160,6 +186,7 @@ impl LedgerRow {
             rule: pass.rules.rule(rule).name(),
             attempts,
             firings,
+            known_bits_nodes: counters.efforts.get(&rule).map_or(0, Effort::nodes),
             prediction,
             cost_percent,
             loops: 0,
@@ -230,6 +257,11 @@ impl Tally {
         });
         let visits =
             |work: &WorkByPass| work.values().map(|it| it.counters.visits as i64).sum::<i64>();
+        for pass in &variants.setup.passes {
+            let work = with.work.get(pass.stage.key());
+            self.known_bits.extend(work.and_then(|work| BitsWork::new(subject, pass, work)));
+        }
+        self.keep_the_worst();
         let code = LiveCode::of(with.function);
         for key in fired.collect::<BTreeSet<_>>() {
             let loss = self.losses.entry(key).or_default();
@@ -244,12 +276,34 @@ impl Tally {
         }
         self.work.absorb(with.work);
     }
+
+    fn keep_the_worst(&mut self) {
+        self.known_bits.sort_by_key(|it| Reverse(it.nodes));
+        self.known_bits.truncate(MOST_FUNCTIONS);
+    }
+}
+
+impl BitsWork {
+    fn new(subject: &Subject<'_>, pass: &Pass, work: &PassWork) -> Option<Self> {
+        let nodes = work.counters.efforts.iter().map(|(id, effort)| (effort.nodes(), *id));
+        let (_, rule) = nodes.clone().max().filter(|it| it.0 > 0)?;
+        Some(Self {
+            pass: pass.stage.key(),
+            source: subject.file.unit.name.clone(),
+            function: subject.name().into(),
+            instrs: work.instrs_in,
+            nodes: nodes.map(|it| it.0).sum(),
+            rule: pass.rules.rule(rule).name(),
+        })
+    }
 }
 
 impl Merge for Tally {
     fn absorb(&mut self, next: Self) {
         self.work.absorb(next.work);
         self.losses.absorb(next.losses);
+        self.known_bits.absorb(next.known_bits);
+        self.keep_the_worst();
         self.loops.absorb(next.loops);
     }
 }
@@ -277,7 +331,7 @@ mod tests {
     }
 
     #[test]
-    fn a_rule_without_a_price_leaves_the_shares_of_the_others_as_they_were() {
+    fn a_rule_in_rust_gets_a_share_but_no_error() {
         let catalog = Catalog::builtin().with_rule(rule!(mine: Add), &[Stage::PreLegalizer]);
         let programs = Selection::default().programs(&["synth:o2,functions=5"]).unwrap();
         let [without, with] = ["llvm", "mine"].map(|config| {
@@ -285,7 +339,9 @@ mod tests {
             Ledger::measure(&programs, &setup, catalog.cost_model()).unwrap().rows
         });
         let row = |name| with.iter().find(|row| row.rule == name).unwrap();
-        assert!(row("mine").attempts > 0 && row("mine").cost_percent.is_none());
+        assert!(
+            row("mine").cost_percent > Some(0.0) && row("mine").prediction.unwrap().error.is_none()
+        );
         for old in without.iter().filter(|row| row.attempts > 0) {
             let ratio = row(old.rule).cost_percent.unwrap() / old.cost_percent.unwrap();
             assert!((0.99..=1.0).contains(&ratio), "{}: {ratio}", old.rule);

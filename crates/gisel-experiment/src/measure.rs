@@ -16,6 +16,7 @@ use crate::program::Program;
 use crate::setup::Setup;
 use crate::sides::{FileRuns, Sides, Totals};
 use crate::walk::{InputFile, fold_inputs};
+use crate::whole_compile;
 use crate::work::{Merge, WorkByPass};
 
 /// Runs each of `setups` over `programs`, and returns a measurement for each.
@@ -109,6 +110,9 @@ impl Side {
             name: program.name.clone(),
             level: program.level,
             compile_instructions: program.compile_instructions(),
+            estimated_compile_instructions: (ran.clone().next())
+                .filter(|_| program.compile_instructions().is_none())
+                .and_then(|(_, work)| whole_compile::estimate(program, work.instrs_in)),
             failed_files: program.failures,
             fallbacks: program
                 .units

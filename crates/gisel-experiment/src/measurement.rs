@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, HashSet};
 use std::fmt;
 
 use gisel_combiner::{Pass, RuleId};
-use gisel_cost::{CostModel, PassWork, Prediction};
+use gisel_cost::{Bill, Breakdown, CostModel, PassWork, Prediction};
+use gisel_mir::Opcode;
 use serde::{Deserialize, Serialize};
 
 use crate::basis::Basis;
@@ -39,6 +40,9 @@ pub struct ProgramResult {
     pub level: u8,
     /// The measured instructions of its whole compile by LLVM 22.
     pub compile_instructions: Option<u64>,
+    /// The same from the size of its code, if they were not measured.
+    #[serde(default)]
+    pub estimated_compile_instructions: Option<u64>,
     /// Its source files that did not compile, and so are in no figure.
     pub failed_files: usize,
     /// Its functions that fell back from GlobalISel, which the combiners skip.
@@ -92,6 +96,15 @@ pub struct PassResult {
     pub combines_by_rule: BTreeMap<String, u64>,
     /// LLVM's instructions, if the cost model covers this.
     pub prediction: Option<Prediction>,
+    /// What that is made of. A saved result gets it when it is priced again.
+    #[serde(skip)]
+    pub breakdown: Option<Breakdown>,
+    /// The predicted instructions of its rules, by the opcode of their roots. It is not saved.
+    #[serde(skip)]
+    pub by_opcode: BTreeMap<Opcode, f64>,
+    /// The registers that queries of known bits and sign bits came to.
+    #[serde(default)]
+    pub known_bits_nodes: u64,
 }
 
 /// The totals of one pass or several, under the oracle's names.
@@ -165,6 +178,11 @@ impl ProgramResult {
         functions.collect::<HashSet<_>>().len()
     }
 
+    /// For each file, the flags of `llc` that describe its target and change its passes.
+    pub fn llc_flags(&self) -> &[String] {
+        self.basis.as_ref().map_or(&[], |basis| &basis.llc_flags)
+    }
+
     /// The work of all passes.
     pub fn counts(&self) -> Counts {
         let mut total = Counts::default();
@@ -199,6 +217,7 @@ impl PassResult {
         for (firing, count) in &counters.firings {
             *combines_by_rule.entry(name(firing.rule)).or_default() += count;
         }
+        let breakdown = model.price(&Bill::of(pass, work));
         Self {
             pass: pass.stage.key().into(),
             strategy: pass.strategy.to_string(),
@@ -214,7 +233,10 @@ impl PassResult {
             },
             combines_by_round: counters.combines_by_round.clone(),
             combines_by_rule,
-            prediction: model.predict(pass, work),
+            prediction: breakdown.as_ref().map(Prediction::of),
+            by_opcode: breakdown.iter().flat_map(|it| it.by_opcode(pass, work)).collect(),
+            breakdown,
+            known_bits_nodes: counters.effort().nodes(),
         }
     }
 }

@@ -4,7 +4,7 @@ mod library;
 mod screen;
 
 use gisel_aarch64::{PASSES, is_own_rule};
-use gisel_combiner::{Pass, Rule, RuleId, Screening, Stage};
+use gisel_combiner::{BitsCache, Pass, Rule, RuleId, Screening, Stage};
 use gisel_files::{Error, Result};
 use gisel_llvm::Failure;
 use gisel_llvm::cache::Cache;
@@ -60,6 +60,10 @@ pub(crate) fn lack(pass: &Pass) -> Option<String> {
     let epilogue = |pass: &Pass| pass.epilogue.map(|function| function as usize);
     if pass.requeue.is_some() {
         Some("its requeue policy".into())
+    } else if pass.tracking.cache != BitsCache::None {
+        Some("its cache of known bits".into())
+    } else if pass.screening == Screening::Needs && pass.tracking.sees_further() {
+        Some("its screening for deeper known bits".into())
     } else if let Some(switch) = pass.switches.first() {
         Some(format!("the switch {switch}"))
     } else if let Some((_, rule)) = pass.rules.iter().find(is_lacking) {
@@ -94,6 +98,7 @@ pub(crate) fn output_flags(pass: &Pass) -> Result<Vec<String>> {
     };
 
     let mut flags = vec![format!("-strategy={key}:{}", pass.strategy)];
+    flags.extend(pass.tracking.depth.map(|depth| format!("-known-bits-depth={key}:{depth}")));
     let mut added = Vec::<&Listing>::new();
     for &root in Opcode::ALL {
         let mut unused = Vec::from_iter(moved.listings.iter().filter(|it| it.root == root.name()));

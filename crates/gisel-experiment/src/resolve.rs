@@ -4,7 +4,7 @@ mod rules;
 
 use std::slice::from_ref;
 
-use gisel_combiner::Stage;
+use gisel_combiner::{Stage, Tracking};
 use gisel_files::{Error, Result};
 use gisel_subtarget::{Costs, KeyFormat, NamedPolicy, Policies};
 
@@ -44,6 +44,12 @@ impl Setup {
                 },
                 Setting::Strategy(stage, choice) => strategies.push((Some(*stage), choice)),
                 Setting::Cache(name) => setup.policy = policy(&catalog.policies, name)?,
+                Setting::BitsDepth(scope, depth) => {
+                    setup.trackings(*scope).for_each(|it| it.depth = Some(*depth));
+                }
+                Setting::BitsCache(scope, cache) => {
+                    setup.trackings(*scope).for_each(|it| it.cache = *cache);
+                }
                 Setting::Rules(scope, verb, selectors) => rules.change(*scope, *verb, selectors)?,
                 Setting::Before(scope, selectors) => rules.put_before(*scope, selectors)?,
                 Setting::File(scope, path) => rules.read(*scope, path)?,
@@ -80,6 +86,11 @@ impl Setup {
         selected.retain(|it| stages.contains(&it.0));
         let elsewhere = || Error::Usage(format!("no pass that runs has the rule `{selector}`"));
         Some(selected).filter(|it| !it.is_empty()).ok_or_else(elsewhere)
+    }
+
+    fn trackings(&mut self, scope: Option<Stage>) -> impl Iterator<Item = &mut Tracking> {
+        let passes = self.passes.iter_mut();
+        passes.filter(move |it| scope.is_none_or(|at| at == it.stage)).map(|it| &mut it.tracking)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use gisel_cost::CostModel;
+use gisel_cost::{CostModel, Prediction};
 use gisel_files::{Result, stored};
 
 use crate::measurement::{Measurement, PassResult, ProgramResult};
@@ -28,7 +28,10 @@ impl Measurement {
             match &program.basis {
                 Some(basis) => {
                     let passes = program.passes.iter_mut().zip(&basis.bills);
-                    passes.for_each(|(pass, bill)| pass.prediction = model.price(bill));
+                    for (pass, bill) in passes {
+                        pass.breakdown = model.price(bill);
+                        pass.prediction = pass.breakdown.as_ref().map(Prediction::of);
+                    }
                     program.cache.predicted_instructions = basis.cache_bill.price();
                 }
                 None if *model == CostModel::shipped() => {}
@@ -55,7 +58,8 @@ impl Measurement {
         }
     }
 
-    /// Forgets the predictions of version 1 if `other` shows that they are of other prices.
+    /// Forgets the predictions of version 1 if `other` has today's, or shows that they are of other
+    /// prices.
     pub(crate) fn distrust_prices_unlike(&mut self, other: &Self) {
         let programs = self.programs.iter().zip(&other.programs);
         let mut passes = programs.flat_map(|(ours, theirs)| ours.passes.iter().zip(&theirs.passes));
@@ -64,7 +68,8 @@ impl Measurement {
             ours.repeats(theirs)
                 && both.any(|(ours, theirs)| ours.instructions != theirs.instructions)
         };
-        if self.config == other.config && passes.any(is_repriced) {
+        let has_todays = other.programs.iter().any(|it| it.basis.is_some());
+        if has_todays || (self.config == other.config && passes.any(is_repriced)) {
             let of_version_1 = self.programs.iter_mut().filter(|it| it.basis.is_none());
             of_version_1.for_each(ProgramResult::forget_predictions);
         }

@@ -60,7 +60,7 @@ pub(crate) struct OpenFile<'a> {
 
 /// One function, parsed once for any number of runs.
 pub(crate) struct Subject<'a> {
-    file: &'a OpenFile<'a>,
+    pub file: &'a OpenFile<'a>,
     entry: &'a FunctionEntry,
     function: Function,
     /// What makes the whole experiment fail, if a run has met it.
@@ -278,11 +278,12 @@ impl Subject<'_> {
             let input = function.as_ref().unwrap_or(&self.function);
             let run = self.run(pass, input).or_else(|why| self.ask_llvm(pass, input, why));
             let (output, counters) = run.map_err(|it| self.looped(setup, &it))?;
-            let done = PassWork::of_function(
+            let mut done = PassWork::of_function(
                 input.inst_count() as u64,
                 output.inst_count() as u64,
                 counters,
             );
+            done.located = input.insts().filter(|it| input.debug_loc(*it).is_some()).count() as u64;
             work.entry(pass.stage.key()).or_default().absorb(done);
             function = Some(output);
         }

@@ -128,7 +128,7 @@ fn run(cli: Cli, registry: &Registry) -> Result<()> {
         Command::Check(args) => commands::check::run(&args, registry),
         Command::Import(args) => commands::import::run(&args),
         Command::Noise(args) => commands::noise::run(&args),
-        Command::Calibrate(args) => commands::calibrate::run(&args),
+        Command::Calibrate(args) => commands::calibrate::run(&args, registry),
         Command::Study(args) => commands::study::run(&args, registry),
         Command::Synth(args) => commands::synth::run(args),
         Command::Demo(args) => commands::demo::run(&args, registry),

@@ -17,6 +17,7 @@
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/CodeGen/GlobalISel/CSEInfo.h"
 #include "llvm/CodeGen/GlobalISel/Combiner.h"
+#include "llvm/CodeGen/GlobalISel/GISelValueTracking.h"
 #include "llvm/CodeGen/MIRParser/MIRParser.h"
 #include "llvm/CodeGen/MIRPrinter.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
@@ -78,6 +79,7 @@ cl::list<std::string> RuleLibraries("rules",
 cl::list<std::string>
     Screens("screen", cl::desc("PASS:{off,table:OPCODES,worklist:OPCODES,"
                                "needs:LIBRARY}; runs the lab's driver"));
+cl::list<std::string> Depths("known-bits-depth", cl::desc("PASS:LEVELS"));
 cl::opt<std::string> ReportFile("report", cl::desc("Per-pass JSON report"));
 cl::opt<bool> Count("count", cl::desc("Count visits and rules (slows timing)"));
 cl::opt<std::string> TraceFile("trace", cl::desc("Visit log; implies -count"));
@@ -138,7 +140,7 @@ struct Capture {
 // One AArch64 combiner pass: its overrides and its totals.
 struct Tally {
   StringRef Name, Argument;
-  std::optional<unsigned> MaxRounds;
+  std::optional<unsigned> MaxRounds, Depth;
   std::optional<Level> Observer;
   std::optional<bool> FullDCE;
   std::string Used;
@@ -194,6 +196,11 @@ void parseTables() {
     auto [Pass, Order] = Spec.split(':');
     passNamed(Pass).Table.order(Order.split(':').first,
                                 Order.split(':').second);
+  }
+  for (StringRef Spec : Depths) {
+    auto [Pass, Levels] = Spec.split(':');
+    if (Levels.getAsInteger(10, passNamed(Pass).Depth.emplace()))
+      die("bad depth in '" + Spec + "'");
   }
   for (StringRef Spec : RuleLibraries)
     passNamed(Spec.split('=').first).Table.load(Spec.split('=').second.str());
@@ -628,6 +635,8 @@ bool wrapCombine(Combiner &C) {
     C.WLObserver =
         Combiner::WorkListMaintainer::create(*T.Observer, C.WorkList, C.MRI);
   }
+  if (T.Depth && C.VT)
+    C.VT->MaxDepth = *T.Depth;
   if (!T.Functions++)
     T.Used =
         formatv("{0}:{1}:{2}", Info.MaxIterations,

@@ -5,10 +5,13 @@
 // profile::*. Their own instructions are known, and are taken out again.
 // Reading MIR costs more than combining it, so it is done once, before
 // instrumentation starts, and each variant runs in a fork.
+#include "table.h"
 #include "vtable.h"
 #include "llvm/ADT/StringExtras.h"
+#include "llvm/ADT/StringSet.h"
 #include "llvm/CodeGen/CommandFlags.h"
 #include "llvm/CodeGen/GlobalISel/Combiner.h"
+#include "llvm/CodeGen/GlobalISel/GISelValueTracking.h"
 #include "llvm/CodeGen/MIRParser/MIRParser.h"
 #include "llvm/CodeGen/MachineModuleInfo.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
@@ -51,21 +54,20 @@ cl::opt<char> OptLevel("O", cl::Prefix, cl::init('2'), cl::desc("0 to 3"));
 cl::opt<std::string> MTriple("mtriple", cl::desc("Target triple"));
 cl::opt<std::string> RunPass("run-pass", cl::desc("The combiner"));
 cl::list<std::string> Variants("variant",
-                               cl::desc("ROUNDS:LEVEL:SWEEP:[ID+ID...], with "
-                                        "the rules that are off"));
-cl::list<std::string> RootNames("roots", cl::CommaSeparated,
-                                cl::desc("The opcodes that have rules"));
+                               cl::desc("The oracle's flags, a line each"));
 
 [[noreturn]] void die(const Twine &Message) {
   errs() << "combiner-profiler: " << Message << '\n';
   _exit(1);
 }
 
-constexpr unsigned MaxRules = 256;
+constexpr unsigned MaxRules = 320;
 std::bitset<1 << 16> Roots;
 unsigned MaxRounds, LastRule;
 Level Observer;
 bool Sweeps, MeasuresOperations;
+std::optional<unsigned> Depth;
+EditedTable Table;
 
 // Serves for each patched entry: all take up to four words.
 using Entry = bool (*)(void *, uintptr_t, void *, void *);
@@ -140,6 +142,16 @@ MEASURED void mapInsertion(Readers &Map, const MachineInstr *Read,
   Map[Read].push_back(Reader);
 }
 
+// Half of these find nothing and half add an entry, in a cache that holds a
+// few.
+MEASURED void cacheAccess(SmallDenseMap<Register, KnownBits, 16> &Cache,
+                          Register Key, bool Adds) {
+  if (Adds)
+    Cache[Key] = KnownBits(32);
+  else if (Cache.find(Key) == Cache.end() && Cache.size() > 3)
+    Cache.clear();
+}
+
 // Counts as one call for each instruction: see queued().
 MEASURED void queue(ArrayRef<MachineInstr *> Instructions) {
   Combiner::WorkListTy List;
@@ -156,6 +168,7 @@ void measureOn(MachineFunction &MF) {
   const MachineRegisterInfo &MRI = MF.getRegInfo();
   std::vector<MachineInstr *> Instructions;
   Readers Map;
+  SmallDenseMap<Register, KnownBits, 16> Cache;
   volatile bool Kept;
   for (MachineBasicBlock &MBB : MF)
     for (MachineInstr &MI : MBB) {
@@ -166,6 +179,8 @@ void measureOn(MachineFunction &MF) {
           if (const MachineInstr *Def = MRI.getVRegDef(MO.getReg())) {
             Kept = operandTest(MI, MO.getOperandNo(), MRI);
             mapInsertion(Map, Def, &MI);
+            cacheAccess(Cache, MO.getReg(), false);
+            cacheAccess(Cache, MO.getReg(), true);
           }
     }
   queue(Instructions);
@@ -181,6 +196,15 @@ bool wrapCombine(Combiner &C) {
       Combiner::WorkListMaintainer::create(Observer, C.WorkList, C.MRI);
   if (MeasuresOperations)
     operation::measureOn(C.MF);
+  if (Depth && C.VT)
+    C.VT->MaxDepth = *Depth;
+  if (Table.isWanted()) {
+    auto Filled = find_if(C.MF, [](auto &MBB) { return !MBB.empty(); });
+    if (!Table.isBuilt() && Filled != C.MF.end())
+      Table.build(C, Filled->front(), false);
+    if (Table.isBuilt())
+      Table.install(C);
+  }
 
   // The vtable has two words before its slots, and tryCombineAll comes last.
   void **&VPtr = *reinterpret_cast<void ***>(&C);
@@ -256,20 +280,32 @@ struct File {
   }
 };
 
-void choose(StringRef Variant) {
+// Each flag is about the one pass that runs, so its key is passed over.
+void choose(StringRef Flag, const MCInstrInfo &Opcodes) {
+  auto [Name, Value] = Flag.drop_front().split('=');
   SmallVector<StringRef> Field;
-  Variant.split(Field, ':');
-  if (Field.size() != 4 || Field[0].getAsInteger(10, MaxRounds))
-    die("bad variant '" + Variant + "'");
-  Observer = Field[1] == "basic" ? Level::Basic
-             : Field[1] == "dce" ? Level::DCE
-                                 : Level::SinglePass;
-  Sweeps = Field[2] == "1";
-  std::string Flag = join(split(RunPass, '-'), "") + "-disable-rule";
-  Flag = StringRef(Flag).lower();
-  if (!Field[3].empty())
-    for (StringRef Rule : split(Field[3], '+'))
-      cl::getRegisteredOptions()[Flag]->addOccurrence(0, Flag, Rule);
+  Value.split(Field, ':');
+  if (Name == "strategy" && Field.size() == 4 &&
+      !Field[1].getAsInteger(10, MaxRounds)) {
+    Observer = Field[2] == "basic" ? Level::Basic
+               : Field[2] == "dce" ? Level::DCE
+                                   : Level::SinglePass;
+    Sweeps = Field[3] == "1";
+  } else if (Name == "order" && Field.size() == 3) {
+    Table.order(Field[1], Field[2]);
+  } else if (Name == "roots") {
+    StringSet<> Names(llvm::from_range, split(Value, ','));
+    for (unsigned Opcode = 0; Opcode < Opcodes.getNumOpcodes(); ++Opcode)
+      Roots[Opcode] = Names.contains(Opcodes.getName(Opcode));
+  } else if (Name == "rules") {
+    Table.load(Value.split('=').second.str());
+  } else if (Name.ends_with("-disable-rule")) {
+    for (StringRef Rule : split(Value, ','))
+      cl::getRegisteredOptions()[Name]->addOccurrence(0, Name, Rule);
+  } else if (Name != "known-bits-depth" ||
+             Field.back().getAsInteger(10, Depth.emplace())) {
+    die("bad flag '" + Flag + "'");
+  }
 }
 
 } // namespace
@@ -282,15 +318,11 @@ int main(int Argc, char **Argv) {
   initializeCodeGen(*PassRegistry::getPassRegistry());
   cl::ParseCommandLineOptions(Argc, Argv, "GlobalISel combiner profiler\n");
   std::list<File> Files(Inputs.begin(), Inputs.end());
-  const MCInstrInfo &Opcodes = *Files.front().TM->getMCInstrInfo();
-  for (unsigned Opcode = 0; Opcode < Opcodes.getNumOpcodes(); ++Opcode)
-    if (isPreISelGenericOpcode(Opcode) || Opcode == TargetOpcode::COPY ||
-        Opcodes.getName(Opcode).starts_with("G_"))
-      Roots[Opcode] = is_contained(RootNames, Opcodes.getName(Opcode));
 
   for (auto [Number, Variant] : enumerate(Variants)) {
     if (!fork()) {
-      choose(Variant);
+      for (StringRef Flag : split(Variant, '\n'))
+        choose(Flag, *Files.front().TM->getMCInstrInfo());
       MeasuresOperations = Number == 0;
       CALLGRIND_START_INSTRUMENTATION;
       for (auto [FileNumber, F] : enumerate(Files)) {

@@ -78,7 +78,7 @@ impl Probe {
             Probe::CombinerOracle => {
                 &["-O2", OPEN, SLIM, COMBINE, ROUND, TRACKER, REPRESENTATIVE, "-rdynamic", "-ldl"]
             }
-            Probe::CombinerProfiler => &["-O2", OPEN, SLIM, COMBINE],
+            Probe::CombinerProfiler => &["-O2", OPEN, SLIM, COMBINE, "-rdynamic", "-ldl"],
             // Binding symbols lazily would add to the cost of a cache's first query.
             Probe::Subtarget => &["-O2", "-shared", "-fPIC", "-ldl", "-Wl,-z,now"],
             Probe::Legality => &[],
@@ -93,7 +93,9 @@ impl Probe {
             // Of two copies of an inline function, the linker keeps the first. If that were the
             // oracle's, it would change what LLVM's own driver costs.
             let first = match self {
-                Probe::CombinerOracle => [strings(&[DRIVER_FIRST]), libraries.clone()].concat(),
+                Probe::CombinerOracle | Probe::CombinerProfiler => {
+                    [strings(&[DRIVER_FIRST]), libraries.clone()].concat()
+                }
                 _ => Vec::new(),
             };
             compile(&first, self.source(), &[libraries, strings(self.flags())].concat(), output)

@@ -30,8 +30,14 @@ pub struct Profile {
     pub match_table: u64,
     /// Those in each rule's C++, matching and applying, by id.
     pub rules: BTreeMap<u16, u64>,
+    /// Those of all the above that are in known bits and sign bits.
+    pub tracking: u64,
+    /// The calls of `computeKnownBitsImpl`.
+    pub known_bits_nodes: u64,
+    /// The calls of `computeNumSignBits` for some lanes.
+    pub sign_bits_nodes: u64,
     /// Operations that are no part of `total`, run once over the file. Only the first variant has
-    /// them: `opcodeTest`, `operandTest`, `mapInsertion` and `queue`.
+    /// them: `opcodeTest`, `operandTest`, `mapInsertion`, `cacheAccess` and `queue`.
     pub operations: BTreeMap<String, Calls>,
 }
 
@@ -46,20 +52,18 @@ impl Profiler {
 
     /// Runs `pass` on each of `files` under each of `variants`: a list of files for each variant.
     ///
-    /// A variant is `ROUNDS:LEVEL:SWEEP:ID+ID...`, with the rules that are off, and must settle.
-    /// `flags` are `llc`'s, and `roots` names the opcodes that have rules.
+    /// A variant is the oracle's flags for the strategy, the rules and known bits, and
+    /// `-roots=` with the opcodes that have rules. It must settle. `flags` are `llc`'s.
     pub fn profile(
         &self,
         pass: Pass,
         flags: &[String],
-        roots: &[&str],
-        variants: &[String],
+        variants: &[Vec<String>],
         files: &[&Path],
     ) -> Result<Vec<Vec<Profile>>> {
         let mut arguments = flags.to_vec();
         arguments.push(format!("-run-pass={}", pass.llc_name()));
-        arguments.push(format!("-roots={}", roots.join(",")));
-        arguments.extend(variants.iter().map(|variant| format!("-variant={variant}")));
+        arguments.extend(variants.iter().map(|variant| format!("-variant={}", variant.join("\n"))));
         let contents = files.iter().map(|file| file_hash(file)).collect::<Result<Vec<_>>>()?;
         let version = Probe::CombinerProfiler.version();
         let key = format!("Profiler {version} {}\n{}", arguments.join(" "), contents.join(" "));
@@ -96,12 +100,16 @@ impl Profiler {
     }
 }
 
+const TRACKING: &str = "llvm::GISelValueTracking::";
+
 /// A function of a Callgrind profile.
 #[derive(Clone, Copy, Default)]
 struct Node {
     calls: u64,
     own: u64,
     in_callees: u64,
+    /// In it and its callees, when it was called from outside LLVM's value tracking.
+    for_clients: u64,
 }
 
 fn call_graph(profile: &str) -> Result<BTreeMap<&str, Node>> {
@@ -120,8 +128,11 @@ fn call_graph(profile: &str) -> Result<BTreeMap<&str, Node>> {
                 is_call = true;
             }
             None if line.starts_with(|first: char| "0123456789+-*".contains(first)) => {
-                let node = nodes.entry(function).or_default();
                 let is_call = std::mem::take(&mut is_call);
+                if is_call && !function.starts_with(TRACKING) {
+                    nodes.entry(callee).or_default().for_clients += number(line, 1)?;
+                }
+                let node = nodes.entry(function).or_default();
                 *(if is_call { &mut node.in_callees } else { &mut node.own }) += number(line, 1)?;
             }
             _ => {}
@@ -139,6 +150,14 @@ impl Profile {
             if let Some(name) = name.strip_prefix("operation::") {
                 let calls = Calls { count: node.calls, instructions: node.own + node.in_callees };
                 profile.operations.insert(name.into(), calls);
+            } else if let Some(name) = name.strip_prefix(TRACKING) {
+                let is_query = name.contains("Known") || name.contains("SignBits");
+                profile.tracking += if is_query { node.for_clients } else { 0 };
+                if name == "computeKnownBitsImpl" {
+                    profile.known_bits_nodes += node.calls;
+                } else if name == "computeNumSignBits" && signature.contains("APInt") {
+                    profile.sign_bits_nodes += node.calls;
+                }
             } else if let Some(name) = name.strip_prefix("profile::") {
                 let id =
                     name.strip_prefix("rule<").and_then(|it| it.strip_suffix("u>")?.parse().ok());

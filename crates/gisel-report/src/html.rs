@@ -29,7 +29,10 @@ fn block(block: &Block) -> String {
         Block::Table(it) => table(it),
         Block::Listing(text) => format!("<pre>{}</pre>\n", encode_text(text)),
         Block::Diff(text) => {
-            format!("<pre>{}</pre>\n", text.lines().map(diff_line).collect::<String>())
+            let first = text.lines().next().unwrap_or_default();
+            let name = encode_text(first.trim_start_matches("--- ").trim_end_matches(" (old)"));
+            let lines: String = text.lines().map(diff_line).collect();
+            format!("<details><summary>{name}</summary><pre>{lines}</pre></details>\n")
         }
         Block::Plot(plot) => {
             format!(

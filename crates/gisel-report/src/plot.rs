@@ -19,7 +19,7 @@ const LINE_COLORS: [RGBColor; 7] = [
     BLACK,
 ];
 const BAR_PIXELS: u32 = 24;
-const LABEL_CHARACTERS: usize = 26;
+const LABEL_CHARACTERS: usize = 32;
 /// The least cost that a scatter plot tells apart, in percent.
 const LEAST_COST: f64 = 0.001;
 
@@ -54,6 +54,8 @@ pub struct Bar {
     pub label: String,
     /// Its length.
     pub value: f64,
+    /// How far the interval around that reaches. None is drawn for 0.
+    pub error: f64,
     /// The value as it is written.
     pub text: String,
     /// Whether it is orange instead of blue.
@@ -86,7 +88,7 @@ impl Plot {
         let area = |svg, size| SVGBackend::with_string(svg, size).into_drawing_area();
         let drawn = match self {
             Self::Bars(_, bars) => {
-                draw_bars(&area(&mut svg, (540, BAR_PIXELS * bars.len() as u32 + 8)), bars)
+                draw_bars(&area(&mut svg, (580, BAR_PIXELS * bars.len() as u32 + 8)), bars)
             }
             Self::Scatter(_, points) => draw_scatter(&area(&mut svg, (1000, 460)), points),
             Self::Growth { axes, lines, .. } => {
@@ -103,10 +105,10 @@ fn font(anchor: HPos) -> TextStyle<'static> {
 }
 
 fn draw_bars(area: &Area<'_>, bars: &[Bar]) -> Drawn {
-    let (labels, area) = area.split_horizontally(190);
+    let (labels, area) = area.split_horizontally(230);
     let (area, values) = area.split_horizontally(220);
-    let (least, most) =
-        bars.iter().fold((0.0, 0.0), |(least, most), it| (it.value.min(least), it.value.max(most)));
+    let ends = bars.iter().flat_map(|it| [it.value - it.error, it.value + it.error]);
+    let (least, most) = ends.fold((0.0, 0.0), |(least, most), it| (it.min(least), it.max(most)));
     let most = if least == most { 1.0 } else { most };
     let mut chart = ChartBuilder::on(&area)
         .margin(4)
@@ -118,8 +120,14 @@ fn draw_bars(area: &Area<'_>, bars: &[Bar]) -> Drawn {
             [(0.0, top - 0.15), (bar.value, top - 0.85)],
             color.filled(),
         )])?;
+        if bar.error > 0.0 {
+            let ends = [bar.value - bar.error, bar.value + bar.error];
+            let caps = ends.map(|end| [(end, top - 0.3), (end, top - 0.7)]);
+            let lines = caps.into_iter().chain([ends.map(|end| (end, top - 0.5))]);
+            chart.draw_series(lines.map(|line| PathElement::new(line, BLACK)))?;
+        }
         let middle = chart.backend_coord(&(0.0, top - 0.5)).1;
-        labels.draw_text(&shortened(&bar.label), &font(HPos::Right), (186, middle))?;
+        labels.draw_text(&shortened(&bar.label), &font(HPos::Right), (226, middle))?;
         values.draw_text(&bar.text, &font(HPos::Left), (6, middle))?;
     }
     chart.draw_series([PathElement::new([(0.0, 0.0), (0.0, -(bars.len() as f64))], BLACK)])?;

@@ -58,6 +58,19 @@ pub fn change(percent: Option<f64>) -> String {
     }
 }
 
+/// A change in percent, with its error in percentage points, or `±?` if that is not known.
+pub fn with_error(percent: f64, error: Option<f64>) -> String {
+    match error {
+        Some(0.0) => change(Some(percent)),
+        Some(error) => {
+            // An error must not be rounded to nothing.
+            let decimals = decimals(percent).max(if error < 0.01 { decimals(error) } else { 0 });
+            format!("{} ±{error:.decimals$}", change(Some(percent)))
+        }
+        None => format!("{} ±?", change(Some(percent))),
+    }
+}
+
 /// `text` with its control characters spelled out, so that a name cannot end a line or drive a
 /// terminal.
 pub(crate) fn one_line(text: &str) -> String {

@@ -4,6 +4,7 @@ use std::cell::Cell;
 
 use gisel_mir::Opcode;
 
+use crate::effort::{Account, Meter};
 use crate::match_table::MatchTable;
 use crate::matcher::Reached;
 use crate::{Counters, Firing, RuleId};
@@ -14,6 +15,8 @@ pub(super) struct Tally {
     pub visits: Box<[u32; Opcode::ALL.len()]>,
     /// By candidate.
     pub outcomes: Vec<Outcomes>,
+    /// The meter's, while no function has them.
+    accounts: Vec<Account>,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -31,22 +34,32 @@ thread_local! {
 }
 
 impl Tally {
-    pub fn new(table: &MatchTable) -> Self {
-        let new = || Self { visits: Box::new([0; _]), outcomes: Vec::new() };
+    /// It lends `meter` its accounts.
+    pub fn new(table: &MatchTable, meter: &mut Meter) -> Self {
+        let new = || Self { visits: Box::new([0; _]), outcomes: Vec::new(), accounts: Vec::new() };
         let mut tally = SPARE.take().unwrap_or_else(new);
         tally
             .outcomes
             .resize(tally.outcomes.len().max(table.candidates.len()), Outcomes::default());
+        tally.accounts.resize_with(tally.outcomes.len(), Account::default);
+        meter.accounts = std::mem::take(&mut tally.accounts);
         tally
     }
 
     /// Keeps its memory for the next function.
-    pub fn recycle(self) {
+    pub fn recycle(mut self, meter: &mut Meter) {
+        self.accounts = std::mem::take(&mut meter.accounts);
         SPARE.set(Some(self));
     }
 
     /// Moves the counts of `round` to `counters`.
-    pub fn flush(&mut self, table: &MatchTable, round: u32, counters: &mut Counters) {
+    pub fn flush(
+        &mut self,
+        table: &MatchTable,
+        meter: &Meter,
+        round: u32,
+        counters: &mut Counters,
+    ) {
         let visits = u64::from(self.visits.iter().sum::<u32>());
         let (mut with_rules, mut combines) = (0, 0);
         for (root, range) in &table.roots {
@@ -56,8 +69,14 @@ impl Tally {
             }
             with_rules += u64::from(undecided);
             counters.visits_by_opcode[root.index()] += u64::from(undecided);
-            let outcomes = &mut self.outcomes[range.clone()];
-            for (candidate, outcomes) in table.candidates[range.clone()].iter().zip(outcomes) {
+            let outcomes =
+                self.outcomes[range.clone()].iter_mut().zip(&meter.accounts[range.clone()]);
+            for (candidate, (outcomes, account)) in
+                table.candidates[range.clone()].iter().zip(outcomes)
+            {
+                if account.is_used() {
+                    account.empty_into(counters.efforts.entry(candidate.id).or_default());
+                }
                 let Outcomes { passed_over, stopped, fired } = std::mem::take(outcomes);
                 if let RuleId::Table(id) = candidate.id {
                     counters.attempts[usize::from(id)] += u64::from(undecided - passed_over);

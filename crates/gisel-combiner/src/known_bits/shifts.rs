@@ -1,33 +1,25 @@
 //! The known bits of shifts and bit fields. A shift that is always too far is taken to give 0.
 
-use gisel_mir::ApInt;
+use gisel_mir::{ApInt, Opcode};
 
 use super::KnownBits;
 
 impl KnownBits {
-    pub(crate) fn shl(&self, amount: &Self) -> Self {
-        let bits = self.bits();
-        let by = |amount| Self { zero: !self.max().shl(amount), one: self.one.shl(amount) };
-        match self.is_unknown() {
-            true => by(amount.one.at_most(bits)),
-            false => self.for_each_amount(amount, by),
+    /// The result of the shift `opcode`. `tried` is called for each amount that has to be tried.
+    pub(crate) fn shift(&self, opcode: Opcode, amount: &Self, tried: impl Fn()) -> Self {
+        let by = |amount| match opcode {
+            Opcode::Shl => Self { zero: !self.max().shl(amount), one: self.one.shl(amount) },
+            Opcode::Lshr => Self { zero: !self.max().lshr(amount), one: self.one.lshr(amount) },
+            _ => self.map(|mask| mask.ashr(amount)),
+        };
+        let least = amount.one.at_most(self.bits());
+        if self.is_unknown() && least < self.bits() {
+            return by(least);
         }
-    }
-
-    pub(crate) fn lshr(&self, amount: &Self) -> Self {
-        let bits = self.bits();
-        let by = |amount| Self { zero: !self.max().lshr(amount), one: self.one.lshr(amount) };
-        match self.is_unknown() {
-            true => by(amount.one.at_most(bits)),
-            false => self.for_each_amount(amount, by),
-        }
-    }
-
-    pub(crate) fn ashr(&self, amount: &Self) -> Self {
-        if self.is_unknown() && amount.one.at_most(self.bits()) < self.bits() {
-            return self.clone();
-        }
-        self.for_each_amount(amount, |amount| self.map(|mask| mask.ashr(amount)))
+        self.for_each_amount(amount, |amount| {
+            tried();
+            by(amount)
+        })
     }
 
     /// What all shifts by a possible amount below the width have in common.
@@ -55,13 +47,15 @@ impl KnownBits {
     pub(crate) fn unsigned_field(&self, offset: &Self, width: &Self) -> Self {
         let bits = self.bits();
         let mask = |width: ApInt| ApInt::low_bits(bits, width.at_most(bits));
-        self.lshr(offset).and(&Self { zero: !mask(width.max()), one: mask(width.min()) })
+        self.shift(Opcode::Lshr, offset, || ())
+            .and(&Self { zero: !mask(width.max()), one: mask(width.min()) })
     }
 
     /// `width` bits from `offset` on, extended with their sign.
     pub(crate) fn signed_field(&self, offset: &Self, width: &Self) -> Self {
         let bits = self.bits();
         let spare = Self::of(ApInt::new(bits, bits.into())).sub(&width.anyext(bits));
-        self.unsigned_field(offset, width).shl(&spare).ashr(&spare)
+        let at_the_top = self.unsigned_field(offset, width).shift(Opcode::Shl, &spare, || ());
+        at_the_top.shift(Opcode::Ashr, &spare, || ())
     }
 }

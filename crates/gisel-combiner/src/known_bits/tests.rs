@@ -1,5 +1,6 @@
 //! Each transfer function against plain arithmetic on every value that its inputs allow.
 
+use gisel_mir::Opcode;
 use gisel_mir::{ApInt, Predicate};
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
@@ -21,12 +22,12 @@ const EXACT: [Case; 11] = [
     ("umax", KnownBits::umax, |x, y| Some(std::cmp::max_by(x, y, |x, y| x.ucmp(y)).clone())),
     ("smin", KnownBits::smin, |x, y| Some(std::cmp::min_by(x, y, |x, y| x.scmp(y)).clone())),
     ("smax", KnownBits::smax, |x, y| Some(std::cmp::max_by(x, y, |x, y| x.scmp(y)).clone())),
-    ("lshr", KnownBits::lshr, |x, y| Some(x.lshr(amount(y)?))),
-    ("ashr", KnownBits::ashr, |x, y| Some(x.ashr(amount(y)?))),
+    ("lshr", |x, y| x.shift(Opcode::Lshr, y, || ()), |x, y| Some(x.lshr(amount(y)?))),
+    ("ashr", |x, y| x.shift(Opcode::Ashr, y, || ()), |x, y| Some(x.ashr(amount(y)?))),
 ];
 
 const SOUND: [Case; 6] = [
-    ("shl", KnownBits::shl, |x, y| Some(x.shl(amount(y)?))),
+    ("shl", |x, y| x.shift(Opcode::Shl, y, || ()), |x, y| Some(x.shl(amount(y)?))),
     ("mul", KnownBits::mul, |x, y| Some(x * y)),
     ("umulh", |x, y| x.mul_high(y, false), |x, y| Some(high_product(x, y, ApInt::zext))),
     ("smulh", |x, y| x.mul_high(y, true), |x, y| Some(high_product(x, y, ApInt::sext))),

@@ -4,7 +4,7 @@ use std::ops::{Deref, DerefMut};
 
 use gisel_mir::{DebugLoc, Flags, Function, Inst, MemOperand, Opcode, Operand, Point, Reg};
 
-use crate::Rewriter;
+use crate::{Rewriter, Task};
 
 /// One instruction while [`Rewriter::edit`] has it open. It can also do all that the rewriter can.
 pub struct Editor<'e, 'a> {
@@ -15,6 +15,8 @@ pub struct Editor<'e, 'a> {
 impl<'e, 'a> Editor<'e, 'a> {
     #[inline]
     pub(super) fn new(rewriter: &'e mut Rewriter<'a>, inst: Inst) -> Self {
+        rewriter.meter.count(Task::Edit);
+        rewriter.forget_bits(inst);
         Self { rewriter, inst }
     }
 

@@ -2,9 +2,9 @@
 
 use gisel_mir::{Constraint, DebugLoc, Flags, Function, Inst, Opcode, Operand, Reg, Ty};
 
-use crate::Rewriter;
 use crate::cse::{Key, ResultKind};
 use crate::fold::Folded;
+use crate::{Rewriter, Task};
 
 /// Where a new instruction puts a result.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -72,6 +72,8 @@ impl Rewriter<'_> {
             function.set_debug_loc(inst, self.debug_loc);
         }
         self.observer.changed(function, inst);
+        self.meter.count(Task::Build);
+        self.forget_bits(inst);
         inst
     }
 
@@ -113,6 +115,7 @@ impl Rewriter<'_> {
     ) -> Inst {
         // LLVM would need a copy for each named result, and then prefers not to share at all.
         let is_shared = dsts.len() == 1 || dsts.iter().all(|dst| matches!(dst, Dst::Fresh(_)));
+        self.meter.count(Task::CseLookup);
         let results = dsts.iter().map(|dst| kind_of(self.view.function, *dst));
         let key = Key { block: self.point.block, opcode, flags, results, inputs };
         let cse = self.observer.cse.as_mut().filter(|_| is_shared);

@@ -11,7 +11,7 @@ const DEPTH: u32 = 6;
 
 /// Whether LLVM might know any bit of `reg`. Each definition that is read adds to `tests`.
 pub(super) fn may_know(view: &View<'_>, reg: Reg, tests: &mut u64) -> bool {
-    may_know_within(view, reg, DEPTH, tests)
+    view.tracking.sees_further() || may_know_within(view, reg, DEPTH, tests)
 }
 
 fn may_know_within(view: &View<'_>, reg: Reg, depth: u32, tests: &mut u64) -> bool {

@@ -6,6 +6,7 @@
 use gisel_mir::{Block, Inst, Opcode, Point, Reg, Traits};
 
 use crate::View;
+use crate::effort::Meter;
 
 impl View<'_> {
     /// The opcode that writes `reg`.
@@ -97,7 +98,7 @@ impl View<'_> {
             return self.function.only_user(reg);
         }
         let mut users = self.users(reg);
-        users.next().filter(|_| users.next().is_none())
+        self.meter.charging(Meter::NOBODY, || users.next().filter(|_| users.next().is_none()))
     }
 
     /// The first place in `block` that is below its phis.

@@ -1,8 +1,10 @@
 //! What a register's definition, and those above it, say about its value: LLVM's
-//! `GISelValueTracking`. Nothing is cached, and only the limit on depth ends a cycle of phis.
+//! `GISelValueTracking`. By default nothing is cached, and only the limit on depth ends a cycle of
+//! phis. Every node that LLVM visits is visited and counted, even where it cannot change the answer.
 //!
 //! AArch64 adds nothing here: in LLVM 22 its own opcodes and intrinsics give unknown values.
 
+mod cache;
 mod known_bits;
 mod lanes;
 mod ranges;
@@ -11,16 +13,23 @@ mod words;
 
 use gisel_mir::{ApInt, Inst, Opcode, Operand, Predicate, Reg};
 
+pub use self::cache::{BitsCache, Tracking};
 use self::lanes::Lanes;
 use self::words::fits_a_word;
-use crate::{KnownBits, View};
+use crate::{KnownBits, Task, View};
 
 impl View<'_> {
     /// The bits that are certain in `reg`, or in all of its lanes. A register without a type has
     /// no bits.
     #[inline]
     pub fn known_bits(&self, reg: Reg) -> KnownBits {
-        self.bits_of(reg, &Lanes::all(self.ty(reg)), self.depth_limit())
+        self.query(reg, &Lanes::all(self.ty(reg)), self.depth_limit())
+    }
+
+    #[inline]
+    fn query(&self, reg: Reg, lanes: &Lanes, depth: u32) -> KnownBits {
+        self.start_query();
+        self.bits_of(reg, lanes, depth)
     }
 
     /// The result of an integer compare, if known bits decide it. As in LLVM, they never do where
@@ -33,10 +42,10 @@ impl View<'_> {
         self.known_bits(x).compare(predicate, &of_y)
     }
 
-    /// Whether the short cut serves for `reg`. It logs no reads.
+    /// Whether the short cut serves for `reg`. It logs no reads, and has no cache.
     #[inline]
     fn takes_words(&self, reg: Reg) -> bool {
-        fits_a_word(self.ty(reg)) && !self.logs_reads
+        fits_a_word(self.ty(reg)) && !self.logs_reads && self.tracking.cache == BitsCache::None
     }
 
     /// How many bits at the top of `reg`, or of each lane, are certain to equal the highest.
@@ -64,19 +73,45 @@ impl View<'_> {
 
     /// How many levels of definitions a query reads.
     fn depth_limit(&self) -> u32 {
-        if self.context().optimizes { 6 } else { 2 }
+        self.tracking.depth.unwrap_or(if self.context().optimizes { 6 } else { 2 })
     }
 
-    /// The register behind `reg`'s copies, which cost no depth, and its definition.
+    /// The register behind `reg`'s copies, which cost no depth, and its definition. Each register on
+    /// the way is passed to `visit`.
     #[inline]
-    fn past_copies(&self, mut reg: Reg) -> Option<(Reg, Inst)> {
+    fn past_copies(&self, mut reg: Reg, visit: impl Fn(Reg)) -> Option<(Reg, Inst)> {
         loop {
             let def = self.def(reg)?;
             if self.opcode(def) != Opcode::Copy {
                 return Some((reg, def));
             }
             reg = self.whole_reg(self.operands(def)[1])?;
+            visit(reg);
         }
+    }
+
+    /// Counts the visit of `reg` by known bits, with `depth` levels left.
+    #[inline(always)]
+    fn count_node(&self, reg: Reg, depth: u32) {
+        use Opcode::*;
+        self.meter.count(match self.function.def_opcode(reg) {
+            _ if depth == 0 => Task::CutNode,
+            Constant => Task::ConstantNode,
+            Load | Sextload | Zextload => Task::LoadNode,
+            Copy | Phi => Task::PhiNode,
+            Zext | Sext | Anyext | Trunc | Inttoptr | Ptrtoint | SextInreg | AssertSext
+            | AssertZext => Task::CastNode,
+            And | Or | Xor | Select => Task::LogicNode,
+            Add | PtrAdd | Sub => Task::SumNode,
+            Mul | Umulh | Smulh => Task::ProductNode,
+            Shl | Lshr | Ashr | Ubfx | Sbfx => Task::ShiftNode,
+            _ => Task::OtherNode,
+        });
+    }
+
+    /// The known bits of the shift `opcode`.
+    fn shifted_bits(&self, opcode: Opcode, value: &KnownBits, amount: &KnownBits) -> KnownBits {
+        value.shift(opcode, amount, || self.meter.count(Task::ShiftAmount))
     }
 
     /// The register that `operand` reads, if it has a type and all of it is read.

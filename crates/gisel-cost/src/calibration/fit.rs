@@ -1,147 +1,185 @@
 //! Finds the prices of one pass.
 //!
-//! What the profile shows apart is priced apart: each rule, the match table, a visit without rules
-//! and the basic operations. The driver's terms then explain what is left.
+//! What the profile shows apart is priced apart: known bits, each rule's C++, the match table, a
+//! visit without rules, and the driver.
 
-use gisel_combiner::RuleId;
+use std::collections::BTreeMap;
 
 use super::least_squares::{Row, solve};
-use super::sample::Sample;
-use crate::bill::RuleWork;
+use super::sample::{FileSamples, Sample, Section};
+use crate::bill::{Code, Event, RuleWork};
 use crate::prices::{PassPrices, RulePrices};
-use crate::term::Term;
+use crate::term::{Group, Term};
 
-/// With fewer attempts or firings than this, over all samples, a rule gets the average price.
+/// With fewer attempts than this, or steps, over all samples, a rule has no price for them.
 const FEWEST_EVENTS: f64 = 30.0;
 
-const OPERATIONS: [(Term, &str); 4] = [
+/// The same for firings, which are dearer, and so stand out.
+const FEWEST_FIRINGS: f64 = 8.0;
+
+/// A price that was found elsewhere weighs as much as this many events that were measured alone.
+const WEIGHT_OF_A_PRIOR: f64 = 100.0;
+
+/// The difference between two variants on a file is taken to have the noise of at least this share
+/// of either.
+const LEAST_DIFFERENCE: f64 = 0.02;
+
+/// The prices of the services and of the rules are fitted in turn, this often.
+const TURNS: usize = 12;
+
+const OPERATIONS: [(Term, &str); 5] = [
     (Term::Queue, "queue"),
     (Term::OpcodeTest, "opcodeTest"),
     (Term::OperandTest, "operandTest"),
     (Term::RequeueWork, "mapInsertion"),
+    (Term::CacheAccess, "cacheAccess"),
 ];
 
-const TABLE_TERMS: [Term; 6] = [
-    Term::VisitWithRules,
-    Term::Attempt,
-    Term::AttemptOfRuleOff,
-    Term::SwitchLookup,
-    Term::Combine,
-    Term::HandWrittenCombine,
-];
+type RuleSamples<'a> = BTreeMap<&'a str, Vec<(&'a Sample, &'a RuleWork)>>;
 
-const DRIVER_TERMS: [Term; 12] = [
-    Term::Round,
-    Term::Block,
-    Term::Walk,
-    Term::SweepTest,
-    Term::Sweep,
-    Term::Queue,
-    Term::CrowdedQueue,
-    Term::Rehash,
-    Term::Combine,
-    Term::CleanUpTest,
-    Term::CleanUpErasure,
-    Term::CleanUpPush,
-];
-
-pub(super) fn fit(samples: &[&Sample<'_>]) -> PassPrices {
-    let mut prices = PassPrices::default();
+/// The prices that best explain `files`. Where those say little, they stay near `priors`.
+pub(super) fn fit(files: &[&FileSamples], priors: &PassPrices) -> PassPrices {
+    let mut prices = PassPrices { terms: priors.terms.clone(), ..PassPrices::default() };
     for (term, name) in OPERATIONS {
-        let calls = || samples.iter().filter_map(|it| it.profile.operations.get(name));
-        let price =
-            ratio(calls().map(|it| it.instructions as f64), calls().map(|it| it.count as f64));
+        let calls = || files.iter().filter_map(|it| it[0].profile.operations.get(name));
+        let price = calls().map(|it| it.instructions as f64).sum::<f64>()
+            / calls().map(|it| it.count as f64).sum::<f64>().max(1.0);
         prices.terms.insert(term, rounded(price));
     }
-    fit_rules(&mut prices, samples);
-    add_terms(&mut prices, samples, &[Term::VisitWithoutRules], |_, it| {
-        it.profile.visits_without_rules as f64
-    });
-    add_terms(&mut prices, samples, &TABLE_TERMS, |_, it| it.profile.match_table as f64);
-    add_terms(&mut prices, samples, &DRIVER_TERMS, |prices, it| {
-        let profile = &it.profile;
-        let in_visits = profile.visits_without_rules
-            + profile.match_table
-            + profile.rules.values().sum::<u64>();
-        let queue = prices.terms[&Term::Queue] * it.count(Term::Queue);
-        profile.total as f64 - in_visits as f64 - queue
-    });
+    fit_section(&mut prices, priors, files, Section::KnownBits);
+
+    let mut rules = RuleSamples::new();
+    for sample in files.iter().copied().flatten() {
+        let tried = |it: &&RuleWork| it.has_own_prices() && it.count(Event::Attempt) > 0.0;
+        for rule in sample.bill.rules.iter().filter(tried) {
+            rules.entry(&rule.name).or_default().push((sample, rule));
+        }
+    }
+    for _ in 0..TURNS {
+        fit_rules(&mut prices, &rules);
+        fit_services(&mut prices, priors, &rules);
+    }
+    fit_rules(&mut prices, &rules);
+    set_averages(&mut prices, &rules);
+
+    for section in [Section::VisitsWithoutRules, Section::MatchTable, Section::Driver] {
+        fit_section(&mut prices, priors, files, section);
+    }
     prices
 }
 
-/// Adds to the prices of `terms` what best explains the `part` of each sample.
-fn add_terms(
+/// Predictions are used for differences, so each variant's difference from the first is a row.
+fn fit_section(
     prices: &mut PassPrices,
-    samples: &[&Sample<'_>],
-    terms: &[Term],
-    part: impl Fn(&PassPrices, &Sample<'_>) -> f64,
+    priors: &PassPrices,
+    files: &[&FileSamples],
+    section: Section,
 ) {
-    let row = |sample: &&Sample<'_>| Row {
-        counts: terms.iter().map(|term| sample.count(*term)).collect(),
-        instructions: part(prices, sample),
-        weight: sample.weight(),
-    };
-    let rows: Vec<_> = samples.iter().map(row).collect();
-    for (term, price) in terms.iter().zip(solve(&rows, terms.len())) {
-        let sum = prices.terms.entry(*term).or_default();
-        *sum = rounded(*sum + price);
-    }
-}
-
-fn fit_rules(prices: &mut PassPrices, samples: &[&Sample<'_>]) {
-    let rules = &samples[0].variant.pass.rules;
-    let (mut attempts, mut firings) = (Vec::new(), Vec::new());
-    for (id, rule) in rules.iter() {
-        let rows = rule_rows(id, samples);
-        let total = |column: usize| rows.iter().map(|row| row.counts[column]).sum::<f64>();
-        let fitted = solve(&rows, 3);
+    // The worklist was measured by itself, which tells it from the terms that move with it.
+    let queue = prices.of_term(Term::Queue);
+    let mut terms = section.terms();
+    let row = |sample: &Sample, terms: &[Term]| {
         let known =
-            |column: usize| (total(column) >= FEWEST_EVENTS).then(|| rounded(fitted[column]));
-        let own = RulePrices { attempt: known(0), firing: known(1), noting: known(2), error: None };
-        attempts.extend(own.attempt);
-        firings.extend(own.firing);
-        prices.rules.insert(rule.name().into(), own);
-    }
-    let mean = |prices: &[f64]| rounded(ratio(prices.iter().copied(), prices.iter().map(|_| 1.0)));
-    (prices.average_attempt, prices.average_firing) = (mean(&attempts), mean(&firings));
-}
-
-/// The attempts and firings of a rule of the table, wherever it was tried.
-fn rule_rows(id: RuleId, samples: &[&Sample<'_>]) -> Vec<Row> {
-    let row = |sample: &&Sample<'_>| {
-        let work = RuleWork::of(&sample.variant.pass, id, &sample.work);
-        (work.is_enabled && work.attempts > 0.0).then(|| Row {
-            counts: vec![work.attempts, work.firings, work.noted_firings],
-            instructions: sample.in_rule(id),
-            weight: 1.0 / work.attempts,
-        })
+            if let Section::Driver = section { sample.bill.count(Term::Queue) } else { 0.0 };
+        let counts = terms.iter().map(|term| sample.count(section, *term)).collect();
+        Row::new(counts, sample.measured(section, prices) - known * queue)
     };
-    samples.iter().filter_map(row).collect()
+    terms.retain(|term| *term != Term::Queue);
+    let mut rows = Vec::new();
+    for file in files {
+        let first = row(&file[0], &terms);
+        rows.extend(file[1..].iter().map(|it| row(it, &terms).less(&first, LEAST_DIFFERENCE)));
+        rows.push(first);
+    }
+    set_terms(prices, priors, &terms, rows);
 }
 
-fn ratio(numerators: impl Iterator<Item = f64>, denominators: impl Iterator<Item = f64>) -> f64 {
-    numerators.sum::<f64>() / denominators.sum::<f64>().max(1.0)
+fn set_terms(prices: &mut PassPrices, priors: &PassPrices, terms: &[Term], mut rows: Vec<Row>) {
+    for (column, term) in terms.iter().enumerate() {
+        let prior = |price: &f64| Row::of_one(column, terms.len(), WEIGHT_OF_A_PRIOR, *price);
+        rows.extend(priors.terms.get(term).map(prior));
+    }
+    prices
+        .terms
+        .extend(terms.iter().copied().zip(solve(&rows, terms.len()).into_iter().map(rounded)));
+}
+
+fn fit_rules(prices: &mut PassPrices, rules: &RuleSamples<'_>) {
+    for (name, samples) in rules {
+        let total = |event| samples.iter().map(|it| it.1.count(event)).sum::<f64>();
+        // Where the table makes the first test, no C++ runs before that has passed.
+        let calls = samples.iter().filter_map(|it| it.1.terms.get(&Term::Call)).sum::<f64>();
+        let is_tested = calls < 0.99 * total(Event::Attempt);
+        let is_priced = |event| match event {
+            Event::Attempt if is_tested => false,
+            Event::PastInputs if is_tested => total(event) >= FEWEST_FIRINGS,
+            Event::Firing | Event::Noting => total(event) >= FEWEST_FIRINGS,
+            // A count that always equals the one before it tells nothing.
+            Event::PastInputs if total(event) == total(Event::Attempt) => false,
+            Event::PastPattern if total(event) == total(Event::PastInputs) => false,
+            _ => total(event) >= FEWEST_EVENTS,
+        };
+        let priced = Event::ALL.map(is_priced);
+        let row = |(sample, rule): &(&Sample, &RuleWork)| {
+            let counts = rule.events.iter().zip(priced).map(|(it, priced)| it * f64::from(priced));
+            let of_terms = rule.terms_in_cpp(prices, &Group::IN_RULES);
+            let whole = Row::new(counts.collect(), sample.in_cpp(rule));
+            Row { instructions: whole.instructions - of_terms, ..whole }
+        };
+        // Firings that get no price would be taken for dear attempts.
+        let is_clean = |it: &&(_, &RuleWork)| {
+            priced[Event::Firing as usize] || it.1.count(Event::Firing) == 0.0
+        };
+        let rows = Vec::from_iter(samples.iter().filter(is_clean).map(row));
+        let fitted = solve(&rows, Event::ALL.len());
+        let own = Event::ALL.map(|event| {
+            let price = rounded(fitted[event as usize]);
+            let is_needed = price > 0.0 || matches!(event, Event::Attempt | Event::Firing);
+            (priced[event as usize] && is_needed && !rows.is_empty()).then_some(price)
+        });
+        let own = RulePrices::of(own);
+        let attempt = if is_tested { Some(0.0) } else { own.attempt };
+        prices.rules.insert(name.to_string(), RulePrices { attempt, ..own });
+    }
+}
+
+fn fit_services(prices: &mut PassPrices, priors: &PassPrices, rules: &RuleSamples<'_>) {
+    let terms = Vec::from_iter(Term::of(Group::Services));
+    let in_cpp = rules.values().flatten().filter(|it| it.1.code == Code::Cpp);
+    let row = |(sample, rule): &(&Sample, &RuleWork)| {
+        let own = prices.rules[&rule.name].all();
+        // At first the services explain all that they can, so that a new rule has a price for its edits.
+        let kept = [Event::Attempt, Event::PastInputs, Event::PastPattern, Event::Step];
+        let events = if priors.terms.is_empty() { &kept[..] } else { &Event::ALL[..] };
+        let of_events: f64 =
+            events.iter().map(|it| rule.count(*it) * own[*it as usize].unwrap_or(0.0)).sum();
+        let counts = terms.iter().map(|term| rule.terms.get(term).copied().unwrap_or(0.0));
+        let whole = Row::new(counts.collect(), sample.in_cpp(rule));
+        let known = of_events + rule.terms_in_cpp(prices, &[Group::KnownBits]);
+        Row { instructions: whole.instructions - known, ..whole }
+    };
+    let rows = in_cpp.map(row).collect();
+    set_terms(prices, priors, &terms, rows);
+}
+
+/// The mean over the rules that are C++ from their first test on, as a rule of the user's is.
+fn set_averages(prices: &mut PassPrices, rules: &RuleSamples<'_>) {
+    let in_cpp = rules.iter().filter(|it| it.1[0].1.code == Code::Cpp);
+    let own = Vec::from_iter(in_cpp.map(|(name, _)| prices.rules[*name]));
+    let mean = |price: fn(&RulePrices) -> Option<f64>| {
+        let all = Vec::from_iter(own.iter().filter_map(price).filter(|it| *it > 0.0));
+        rounded(all.iter().sum::<f64>() / all.len().max(1) as f64)
+    };
+    prices.average_attempt = mean(|it| it.attempt);
+    prices.average_firing = mean(|it| it.firing);
+    prices.average_step = mean(|it| it.step);
+    // The table applies these, and no C++.
+    for (name, _) in rules.iter().filter(|it| it.1[0].1.code == Code::Table) {
+        let own = prices.rules.get_mut(*name).expect("it has been fitted");
+        (own.attempt, own.firing) = (own.attempt.or(Some(0.0)), own.firing.or(Some(0.0)));
+    }
 }
 
 fn rounded(price: f64) -> f64 {
     (price * 10.0).round() / 10.0
-}
-
-impl Sample<'_> {
-    fn count(&self, term: Term) -> f64 {
-        term.count(&self.variant.pass, &self.work) as f64
-    }
-
-    /// The errors of a file's instructions add up, so their variance grows with its size.
-    fn weight(&self) -> f64 {
-        1.0 / self.work.instrs_in.max(1) as f64
-    }
-
-    /// What LLVM executed in a rule's C++.
-    pub(super) fn in_rule(&self, id: RuleId) -> f64 {
-        match id {
-            RuleId::Table(id) => self.profile.rules.get(&id).map_or(0.0, |it| *it as f64),
-            RuleId::HandWritten(_) => 0.0,
-        }
-    }
 }

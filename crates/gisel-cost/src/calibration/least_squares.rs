@@ -1,7 +1,10 @@
 //! Least squares in which no coefficient is negative.
 
 /// Enough for columns that differ by a few percent to be told apart.
-const MOST_SWEEPS: usize = 1_000_000;
+const MOST_SWEEPS: usize = 20_000;
+
+/// No row is taken to be more exact than one of this many instructions.
+const LEAST_INSTRUCTIONS: f64 = 1000.0;
 
 /// Counts, and the instructions that they are to explain.
 pub(super) struct Row {
@@ -9,6 +12,26 @@ pub(super) struct Row {
     pub instructions: f64,
     /// What its squared error is multiplied by.
     pub weight: f64,
+}
+
+impl Row {
+    /// The errors of instructions add up, so the variance of their sum grows with it.
+    pub fn new(counts: Vec<f64>, instructions: f64) -> Self {
+        Self { counts, instructions, weight: 1.0 / instructions.abs().max(LEAST_INSTRUCTIONS) }
+    }
+
+    /// `count` events of one of `columns`, at `price`.
+    pub fn of_one(column: usize, columns: usize, count: f64, price: f64) -> Self {
+        let counts = (0..columns).map(|it| if it == column { count } else { 0.0 });
+        Self::new(counts.collect(), count * price)
+    }
+
+    /// Its difference from `other`, with the noise of the `share` of that on top of its own.
+    pub fn less(self, other: &Self, share: f64) -> Self {
+        let counts = self.counts.iter().zip(&other.counts).map(|(own, other)| own - other);
+        let row = Self::new(counts.collect(), self.instructions - other.instructions);
+        Self { weight: 1.0 / (1.0 / row.weight + share / other.weight), ..row }
+    }
 }
 
 /// The price of each of `columns` counts that best explains `rows`, by coordinate descent.
@@ -32,7 +55,7 @@ pub(super) fn solve(rows: &[Row], columns: usize) -> Vec<f64> {
             largest_step = largest_step.max((price - prices[i]).abs());
             prices[i] = price;
         }
-        if largest_step < 1e-7 {
+        if largest_step < 1e-5 {
             break;
         }
     }

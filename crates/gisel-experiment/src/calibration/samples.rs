@@ -1,89 +1,109 @@
 //! Sets what the lab counts beside what LLVM executes, file by file.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use gisel_combiner::{Pass, RuleId, Stage};
-use gisel_cost::calibration::{Sample, Samples, Variant};
+use gisel_combiner::Stage;
+use gisel_cost::calibration::{Sample, Samples};
+use gisel_cost::{Bill, PassWork};
 use gisel_files::{Error, Result};
 use gisel_llvm::Profiler;
+use rayon::prelude::*;
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::variants::Variant;
 use crate::by_file::work_by_file;
-use crate::catalog::Catalog;
+use crate::corpus::llvm_pass;
+use crate::oracle_table::nearest_flags;
 use crate::program::Program;
-use crate::setup::Setup;
 
-/// Between them, these pull each kind of work apart from the others.
-fn variants(stage: Stage) -> [&'static str; 6] {
-    let busy_rules_off = match stage {
-        Stage::Lowering => "llvm,disable=adjust_icmp_imm+form_truncstore",
-        _ => "llvm,disable=copy_prop+extending_loads",
-    };
-    ["fixed-point", "single-round", "single-pass", "0:dce:0", "llvm", busy_rules_off]
+/// Callgrind is slow to start a variant, so one run takes as many files as fit in this.
+const BYTES_PER_RUN: u64 = 24_000_000;
+
+/// A file, and the lab's work on it under each variant.
+struct Counted {
+    program: usize,
+    path: PathBuf,
+    works: Vec<PassWork>,
 }
 
-/// The variants of one pass, ready to run in the lab and in LLVM.
-pub(super) struct Sampler {
-    pub variants: Vec<Variant>,
-    setups: Vec<Setup>,
+/// Runs each of `variants` of the pass at `stage` on up to `bytes` of the files of each of
+/// `programs`, in the lab and in LLVM. A program without such files is left out.
+pub(super) fn measure(
     stage: Stage,
+    variants: &[Variant],
+    programs: &[Program],
+    bytes: u64,
+    profiler: &Profiler,
+) -> Result<Vec<Samples>> {
+    let passes = Vec::from_iter(variants.iter().map(|it| it.setup.pass(stage)));
+    let spellings = passes.iter().map(|pass| nearest_flags(pass)).collect::<Result<Vec<_>>>()?;
+    // The lab goes first, since nothing would stop a loop under Callgrind.
+    let by_flags = count(stage, variants, programs, bytes)?;
+    let runs = by_flags.iter().flat_map(|(flags, files)| {
+        let bytes: u64 = files.iter().map(|it| it.path.metadata().map_or(0, |it| it.len())).sum();
+        let runs = bytes.div_ceil(BYTES_PER_RUN).max(1) as usize;
+        files.chunks(files.len().div_ceil(runs).max(1)).map(move |files| (flags, files))
+    });
+    let runs = Vec::from_iter(runs);
+    let profile = |(flags, files): &(&Vec<String>, &[Counted])| {
+        let roots = |pass: &&gisel_combiner::Pass| {
+            let roots = pass.rules.iter().flat_map(|(_, rule)| rule.roots());
+            Vec::from_iter(roots.map(|root| root.name()).collect::<BTreeSet<_>>()).join(",")
+        };
+        let with_roots = spellings.iter().zip(&passes).map(|(flags, pass)| {
+            flags.iter().cloned().chain([format!("-roots={}", roots(pass))]).collect()
+        });
+        let files = Vec::from_iter(files.iter().map(|it| it.path.as_path()));
+        profiler.profile(llvm_pass(stage), flags, &Vec::from_iter(with_roots), &files)
+    };
+    let profiles: Vec<_> = runs.par_iter().map(profile).collect();
+
+    let names = Vec::from_iter(variants.iter().map(|it| it.name.clone()));
+    let empty = |it: &Program| Samples {
+        program: format!("{} -O{}", it.name(), it.level()),
+        variants: names.clone(),
+        files: Vec::new(),
+    };
+    let mut all = Vec::from_iter(programs.iter().map(empty));
+    for ((_, files), profiles) in runs.iter().zip(profiles) {
+        let profiles = profiles?;
+        for (number, file) in files.iter().enumerate() {
+            let sample = |variant: usize| Sample {
+                bill: Bill::of(passes[variant], &file.works[variant]),
+                profile: profiles[variant][number].clone(),
+            };
+            all[file.program].files.push((0..variants.len()).map(sample).collect());
+        }
+    }
+    all.retain(|it| !it.files.is_empty());
+    if all.is_empty() {
+        let (names, pass) = (super::names(programs).join(", "), stage.key());
+        return Err(Error::Input(format!(
+            "{names}: no file for the pass `{pass}` is within --megabytes and has a function"
+        )));
+    }
+    Ok(all)
 }
 
-impl Sampler {
-    pub fn new(catalog: &Catalog, stage: Stage) -> Result<Self> {
-        let mut sampler = Self { variants: Vec::new(), setups: Vec::new(), stage };
-        for name in variants(stage) {
-            let mut setup = Setup::new(&name.parse()?, catalog, &[stage])?;
-            if !name.starts_with("llvm") {
-                setup.avoid_loops();
-            }
-            sampler.variants.push(Variant { name, pass: setup.pass(stage).clone() });
-            sampler.setups.push(setup);
+/// The files, by their flags for `llc`.
+fn count(
+    stage: Stage,
+    variants: &[Variant],
+    programs: &[Program],
+    bytes: u64,
+) -> Result<BTreeMap<Vec<String>, Vec<Counted>>> {
+    let setups = Vec::from_iter(variants.iter().map(|it| &it.setup));
+    let mut by_flags = BTreeMap::<_, Vec<_>>::new();
+    for (number, program) in programs.iter().enumerate() {
+        for (flags, files) in choose_files(program, stage, bytes)? {
+            let part = program.only(|input| files.iter().any(|it| input.text.path() == Some(it)));
+            let counted = work_by_file(&part, &setups)?.into_iter();
+            let counted = counted.map(|(path, works)| Counted { program: number, path, works });
+            by_flags.entry(flags).or_default().extend(counted);
         }
-        Ok(sampler)
     }
-
-    /// Runs each variant on up to `bytes` of the program's files, in the lab and in LLVM.
-    pub fn measure(
-        &self,
-        program: &Program,
-        bytes: u64,
-        profiler: &Profiler,
-    ) -> Result<Samples<'_>> {
-        let Self { variants, stage, .. } = self;
-        let mut samples = Vec::new();
-        let roots = variants[0].pass.rules.iter().flat_map(|(_, rule)| rule.roots());
-        let roots = Vec::from_iter(roots.map(|root| root.name()).collect::<BTreeSet<_>>());
-        let setups: Vec<_> = self.setups.iter().collect();
-        let spellings: Vec<_> = variants.iter().map(|variant| spelling(&variant.pass)).collect();
-        for (flags, files) in choose_files(program, *stage, bytes)? {
-            // The lab goes first, since nothing would stop a loop under Callgrind.
-            let part =
-                program.only(|input| files.iter().any(|file| input.text.path() == Some(file)));
-            let works = work_by_file(&part, &setups)?;
-            let files: Vec<&Path> = works.iter().map(|(file, _)| file.as_path()).collect();
-            if files.is_empty() {
-                continue;
-            }
-            let pass = stage.key().parse()?;
-            let profiles = profiler.profile(pass, &flags, &roots, &spellings, &files)?;
-            for (number, (variant, profiles)) in variants.iter().zip(profiles).enumerate() {
-                for ((_, works), profile) in works.iter().zip(profiles) {
-                    samples.push(Sample { variant, work: works[number].clone(), profile });
-                }
-            }
-        }
-        Ok(Samples { program: program.name().into(), samples })
-    }
-}
-
-/// A variant, as the profiler spells it.
-fn spelling(Pass { rules, strategy, .. }: &Pass) -> String {
-    let is_off = |id| rules.rule(id).roots().next().is_some() && !rules.is_enabled(id);
-    let ids = (0..rules.rules().len() as u16).map(RuleId::Table);
-    let off: Vec<_> = ids.filter(|id| is_off(*id)).map(|id| id.to_string()).collect();
-    format!("{strategy}:{}", off.join("+"))
+    Ok(by_flags)
 }
 
 /// Up to `bytes` of the files that the pass at `stage` reads, grouped by their flags for `llc`.

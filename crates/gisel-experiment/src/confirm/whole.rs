@@ -1,7 +1,7 @@
 //! Measures the whole back end on a program's bitcode, or on a sample of its functions.
 
 use gisel_combiner::Stage;
-use gisel_cost::CostModel;
+use gisel_cost::{CostModel, Difference};
 use gisel_files::Result;
 use gisel_llvm::{Account, Compile, Gauge, Oracle, SLOTS};
 use rayon::prelude::*;
@@ -177,10 +177,15 @@ impl Whole<'_> {
         };
         let (in_combiners, their_error) =
             readings.total(|[old, new]| inside(new) - inside(old), guide);
-        let refutes = |measured: f64, error: f64| {
-            prediction.is_some_and(|it| {
-                let own_error = model_error.unwrap_or(USUAL_MODEL_ERROR * it.abs());
-                (measured - it).abs() > error + own_error + SAMPLE_BIAS.1 / 100.0 * old
+        let of_combiners =
+            prediction.map(|instructions| Difference { instructions, error: model_error });
+        let of_all = of_combiners.map(|it| it.plus(self.row.later_passes));
+        let refutes = |predicted: Option<Difference>, measured: f64, error: f64| {
+            predicted.is_some_and(|Difference { instructions, error: own_error }| {
+                let usual = USUAL_MODEL_ERROR * instructions.abs()
+                    + self.row.later_passes.error.unwrap_or(0.0);
+                let own_error = own_error.unwrap_or(usual);
+                (measured - instructions).abs() > error + own_error + SAMPLE_BIAS.1 / 100.0 * old
             })
         };
         ConfirmedCompile {
@@ -199,12 +204,12 @@ impl Whole<'_> {
                 .row
                 .compile_instructions
                 .map(|all| share(difference + priced, error, all as f64)),
-            predicted: prediction.map(|it| Interval {
-                percent: 100.0 * it / old,
-                error: model_error.map(|it| 100.0 * it / old),
+            predicted: of_all.map(|it| Interval {
+                percent: 100.0 * it.instructions / old,
+                error: it.error.map(|it| 100.0 * it / old),
             }),
-            refutes_prediction: refutes(difference + priced, error),
-            refutes_combiners: is_expressible && refutes(in_combiners, their_error),
+            refutes_prediction: refutes(of_all, difference + priced, error),
+            refutes_combiners: is_expressible && refutes(of_combiners, in_combiners, their_error),
         }
     }
 

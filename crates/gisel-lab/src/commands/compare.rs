@@ -4,8 +4,10 @@ mod builds;
 mod confirmed;
 mod document;
 mod figures;
+mod headline;
 mod lit;
 mod notes;
+mod origin;
 mod plots;
 mod report;
 mod side;
@@ -18,6 +20,7 @@ use gisel_experiment::{
 };
 use gisel_files::{Error, Files, Result};
 
+use self::origin::Origin;
 use self::report::Report;
 use self::side::{Choice, Side};
 use crate::format_flags::FormatFlags;
@@ -36,6 +39,7 @@ A CONFIG is settings with commas between them:
   post.disable=25            for one pass
   move=RULE:post             a rule into another pass
   before=RULE:OTHER          one rule ahead of another
+  known-bits-depth=4         how deep known bits go; known-bits-cache=query or pass keeps them
   cache=two-level            the subtarget cache's policy
   upstream                   LLVM 22 with the later changes that the lab can express";
 
@@ -156,6 +160,8 @@ pub(crate) fn run(args: &Args, catalog: &Catalog) -> Result<()> {
     }
 
     let mut report = Report::new([&args.old, &args.new], &comparison, grown);
+    let measures = args.size || args.confirm || args.time;
+    report.origin = Origin::new(&comparison, catalog.cost_model(), measures);
     for setup in sides.iter().filter_map(Side::setup) {
         report.notes.extend(setup.placement_notes(&stages));
     }

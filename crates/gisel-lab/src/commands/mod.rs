@@ -15,4 +15,5 @@ pub(crate) mod rules;
 pub(crate) mod study;
 pub(crate) mod subtarget;
 pub(crate) mod synth;
+mod time_plots;
 pub(crate) mod try_rules;

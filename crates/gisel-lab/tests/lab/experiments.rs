@@ -5,6 +5,7 @@ mod corpus;
 mod cost_model;
 mod formats;
 mod kept;
+mod known_bits;
 mod loops;
 mod lost_files;
 mod measured;

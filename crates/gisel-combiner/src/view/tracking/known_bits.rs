@@ -12,19 +12,26 @@ impl View<'_> {
     pub(super) fn bits_of(&self, reg: Reg, lanes: &Lanes, depth: u32) -> KnownBits {
         match self.takes_words(reg) && lanes.is_of_a_scalar() {
             true => self.word_of(reg, depth).widen(self.ty(reg).bits()),
-            false => self.bits_in_general(reg, lanes, depth),
+            false => {
+                self.count_node(reg, depth);
+                self.bits_in_general(reg, lanes, depth)
+            }
         }
     }
 
-    /// The same, for any type.
+    /// The same for any type, once the node has been counted.
     pub(super) fn bits_in_general(&self, reg: Reg, lanes: &Lanes, depth: u32) -> KnownBits {
         let ty = self.ty(reg);
-        let known = || {
-            let depth = depth.checked_sub(1).filter(|_| ty.is_valid())?;
-            let (reg, def) = self.past_copies(reg)?;
-            self.bits_from(def, reg, lanes, depth)
+        let unknown = || KnownBits::unknown(ty.scalar_bits());
+        if depth == 0 || !ty.is_valid() {
+            return self.cached(reg, 0, unknown);
+        }
+        let Some((reg, def)) = self.past_copies(reg, |reg| self.count_node(reg, depth)) else {
+            return unknown();
         };
-        known().unwrap_or_else(|| KnownBits::unknown(ty.scalar_bits()))
+        self.cached(reg, depth, || {
+            self.bits_from(def, reg, lanes, depth - 1).unwrap_or_else(unknown)
+        })
     }
 
     /// The same for the result `reg` of `def`, with `depth` levels left for its inputs.
@@ -34,8 +41,6 @@ impl View<'_> {
         let ty = self.ty(reg);
         let bits = ty.scalar_bits();
         let operand = |index| self.bits_of(self.reg(def, index), lanes, depth);
-        // Where one unknown input spoils the result, the other need not be looked at.
-        let needed = |index| Some(operand(index)).filter(|known| !known.is_unknown());
         let of_lanes = |(reg, lanes): (Reg, Lanes)| self.bits_of(reg, &lanes, depth);
         let width = || self.imm(def, 2).clamp(1, bits.into()) as u32;
         let aligned =
@@ -61,10 +66,10 @@ impl View<'_> {
 
             And => operand(1).and(&operand(2)),
             Or => operand(1).or(&operand(2)),
-            Xor => needed(1)?.xor(&operand(2)),
-            Add => needed(1)?.add(&operand(2)),
-            PtrAdd => needed(1)?.add(&operand(2).anyext(bits)),
-            Sub => needed(1)?.sub(&operand(2)),
+            Xor => operand(1).xor(&operand(2)),
+            Add => operand(1).add(&operand(2)),
+            PtrAdd => operand(1).add(&operand(2).anyext(bits)),
+            Sub => operand(1).sub(&operand(2)),
             Mul => operand(1).mul(&operand(2)),
             Umulh => operand(1).mul_high(&operand(2), false),
             Smulh => operand(1).mul_high(&operand(2), true),
@@ -78,9 +83,7 @@ impl View<'_> {
                 KnownBits { zero: zero | ApInt::high_bits(bits, spare), one }
             }
 
-            Shl => operand(1).shl(&operand(2)),
-            Lshr => operand(1).lshr(&operand(2)),
-            Ashr => operand(1).ashr(&operand(2)),
+            shift @ (Shl | Lshr | Ashr) => self.shifted_bits(shift, &operand(1), &operand(2)),
             Ubfx => operand(1).unsigned_field(&operand(2), &operand(3)),
             Sbfx => operand(1).signed_field(&operand(2), &operand(3)),
             Bswap => operand(1).map(ApInt::swap_bytes),
@@ -100,13 +103,13 @@ impl View<'_> {
             {
                 ty.is_scalar().then(|| at_most(1))?
             }
-            Uaddo | Saddo => needed(2)?.add(&operand(3)),
+            Uaddo | Saddo => operand(2).add(&operand(3)),
             Uadde | Sadde => {
                 let carry = operand(4).anyext(1).constant().map(ApInt::is_one);
-                needed(2)?.add_with_carry(&operand(3), carry)
+                operand(2).add_with_carry(&operand(3), carry)
             }
 
-            Select => needed(3)?.either(&operand(2)),
+            Select => common_bits([3, 2].into_iter().map(operand))?,
             Phi | SelectedPhi => {
                 let incoming = self.operands(def).iter().skip(1).step_by(2);
                 common_bits(incoming.map(|value| match self.whole_reg(*value) {

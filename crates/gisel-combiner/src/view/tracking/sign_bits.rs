@@ -4,7 +4,7 @@ use gisel_mir::{ApInt, Inst, Opcode, Reg};
 
 use self::Count::{AtLeast, Final};
 use super::Lanes;
-use crate::View;
+use crate::{Task, View};
 
 /// What an opcode says of its result's sign bits.
 enum Count {
@@ -17,13 +17,16 @@ enum Count {
 impl View<'_> {
     /// The sign bits of `lanes` of `reg`, going by `depth` levels of definitions.
     pub(super) fn sign_bits_of(&self, reg: Reg, lanes: &Lanes, depth: u32) -> u32 {
+        self.meter.count(Task::SignNode);
         if depth == 0 || !self.ty(reg).is_valid() {
             return self.int(reg).map_or(1, ApInt::sign_bits);
         }
-        let Some((reg, def)) = self.past_copies(reg) else { return 1 };
+        let Some((reg, def)) = self.past_copies(reg, drop) else {
+            return 1;
+        };
         match self.sign_bits_from(def, reg, lanes, depth - 1) {
             Final(count) => count,
-            AtLeast(count) => count.max(self.bits_of(reg, lanes, depth).min_sign_bits()),
+            AtLeast(count) => count.max(self.query(reg, lanes, depth).min_sign_bits()),
         }
     }
 
@@ -97,7 +100,7 @@ impl View<'_> {
         let [x, y] = self.srcs(add);
         let of_y @ 3.. = self.sign_bits_of(y, lanes, depth) else { return Final(1) };
         let of_x @ 2.. = self.sign_bits_of(x, lanes, depth) else { return Final(1) };
-        let is_decrement = self.bits_of(y, lanes, depth + 1).one.is_all_ones();
+        let is_decrement = self.query(y, lanes, depth + 1).one.is_all_ones();
         let special = is_decrement.then(|| self.sign_bits_kept(x, of_x, lanes, depth));
         special.flatten().unwrap_or(AtLeast(of_x.min(of_y) - 1))
     }
@@ -105,7 +108,7 @@ impl View<'_> {
     fn sign_bits_of_difference(&self, sub: Inst, lanes: &Lanes, depth: u32) -> Count {
         let [x, y] = self.srcs(sub);
         let of_y @ 2.. = self.sign_bits_of(y, lanes, depth) else { return Final(1) };
-        if self.bits_of(x, lanes, depth + 1).is_zero()
+        if self.query(x, lanes, depth + 1).is_zero()
             && let Some(count) = self.sign_bits_kept(y, of_y, lanes, depth)
         {
             return count;
@@ -116,7 +119,7 @@ impl View<'_> {
 
     /// The sign bits of `-x` or `x - 1`, if `x`, which has `count` of them, is not negative.
     fn sign_bits_kept(&self, x: Reg, count: u32, lanes: &Lanes, depth: u32) -> Option<Count> {
-        let known = self.bits_of(x, lanes, depth + 1);
+        let known = self.query(x, lanes, depth + 1);
         if known.max().active_bits() <= 1 {
             return Some(Final(known.bits()));
         }
@@ -156,7 +159,7 @@ impl View<'_> {
         };
         let (least, most) =
             exact(amount).map(|it| (it, it)).or_else(of_lanes).unwrap_or_else(|| {
-                let known = self.bits_of(amount, lanes, depth);
+                let known = self.query(amount, lanes, depth);
                 (known.min().at_most(limit), known.max().at_most(limit))
             });
         (most < limit).then_some((least, most))

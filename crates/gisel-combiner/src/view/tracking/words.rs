@@ -6,7 +6,7 @@
 use gisel_mir::{ApInt, Inst, Opcode, Operand, Predicate, Reg, Ty};
 
 use super::Lanes;
-use crate::{KnownBits, View, require};
+use crate::{KnownBits, Task, View, require};
 
 /// The least and the greatest value: bits that are known to be one, and bits that may be. Both are
 /// zero above the type's width.
@@ -100,14 +100,17 @@ impl View<'_> {
         [x, y]: [Reg; 2],
         depth: u32,
     ) -> Option<bool> {
+        self.start_query();
         let (of_y, bits) = (self.word_of(y, depth), self.ty(y).scalar_bits());
         require(!of_y.is_unknown(bits))?;
+        self.start_query();
         self.word_of(x, depth).compare(predicate, of_y, bits)
     }
 
     /// The known bits of `reg`, which [fits a word](fits_a_word), by `depth` levels of definitions.
     #[inline(never)]
     pub(super) fn word_of(&self, reg: Reg, depth: u32) -> Word {
+        self.count_node(reg, depth);
         let any = Word::any(self.ty(reg).scalar_bits());
         let Some(def) = self.function.def(reg).filter(|_| depth > 0) else { return any };
         match self.function.def_opcode(reg) {
@@ -125,7 +128,8 @@ impl View<'_> {
         word.unwrap_or_else(|| self.word_in_general(reg, depth)).map(|bits| bits & mask)
     }
 
-    /// `None` where the general way must answer. There may be stray bits above the width.
+    /// `None` where the general way must answer, and no input has been visited.
+    /// There may be stray bits above the width.
     #[inline(always)]
     fn word_from(&self, def: Inst, ty: Ty, depth: u32) -> Option<Word> {
         use Opcode::*;
@@ -146,26 +150,28 @@ impl View<'_> {
                 (And, x, y) => Word { min: x.min & y.min, max: x.max & y.max },
                 (_, x, y) => Word { min: x.min | y.min, max: x.max | y.max },
             },
-            Add | PtrAdd | Sub | Xor => match (head.opcode, word(x)) {
-                (_, x) if x.is_unknown(bits) => any,
-                (Sub, x) => x.add(word(y).not(), 1),
-                (Xor, x) => {
-                    let y = word(y);
+            PtrAdd if bits_if_word(y) != Some(bits) => return None,
+            Add | PtrAdd | Sub | Xor => match (head.opcode, word(x), word(y)) {
+                (Sub, x, y) => x.add(y.not(), 1),
+                (Xor, x, y) => {
                     let (value, unknown) = (x.min ^ y.min, x.unknown_bits() | y.unknown_bits());
                     Word { min: value & !unknown, max: value | unknown }
                 }
-                (_, x) => x.add(word(require(bits_if_word(y)? == bits).map(|()| y)?), 0),
+                (_, x, y) => x.add(y, 0),
             },
             Shl | Lshr | Ashr => {
                 let (amount_bits, x, by) = (bits_if_word(y)?, word(x), word(y));
                 // Of a value of which nothing is known, the least amount tells all.
                 let is_plain =
                     by.min < bits.into() && (by.unknown_bits() == 0 || x.is_unknown(bits));
+                if is_plain && !x.is_unknown(bits) {
+                    self.meter.count(Task::ShiftAmount);
+                }
                 match head.opcode {
                     Shl if is_plain => x.map(|word| word << by.min),
                     Lshr if is_plain => x.map(|word| word >> by.min),
                     Ashr if is_plain => x.sext(bits).map(|word| (word as i64 >> by.min) as u64),
-                    opcode => shift_in_general(opcode, &x.widen(bits), &by.widen(amount_bits)),
+                    opcode => self.shift_in_general(opcode, &x.widen(bits), &by.widen(amount_bits)),
                 }
             }
 
@@ -182,7 +188,11 @@ impl View<'_> {
             Phi => {
                 let mut common: Option<Word> = None;
                 for value in self.operands(def).iter().skip(1).step_by(2) {
-                    let next = word(self.whole_reg(*value).filter(|reg| self.ty(*reg) == ty)?);
+                    let next = match self.whole_reg(*value) {
+                        Some(reg) if self.ty(reg) == ty => word(reg),
+                        Some(reg) => self.word_of_other_type(reg, depth, bits),
+                        None => any,
+                    };
                     if common.insert(common.map_or(next, |it| it.either(next))).is_unknown(bits) {
                         break;
                     }
@@ -197,13 +207,15 @@ impl View<'_> {
     fn word_in_general(&self, reg: Reg, depth: u32) -> Word {
         Word::of(&self.bits_in_general(reg, &Lanes::all(self.ty(reg)), depth))
     }
-}
 
-#[cold]
-fn shift_in_general(opcode: Opcode, value: &KnownBits, amount: &KnownBits) -> Word {
-    Word::of(&match opcode {
-        Opcode::Shl => value.shl(amount),
-        Opcode::Lshr => value.lshr(amount),
-        _ => value.ashr(amount),
-    })
+    #[cold]
+    fn word_of_other_type(&self, reg: Reg, depth: u32, bits: u32) -> Word {
+        let known = self.bits_of(reg, &Lanes::all(self.ty(reg)), depth);
+        Word::of(&known.anyext(bits)).map(|word| word & Word::any(bits).max)
+    }
+
+    #[cold]
+    fn shift_in_general(&self, opcode: Opcode, value: &KnownBits, amount: &KnownBits) -> Word {
+        Word::of(&self.shifted_bits(opcode, value, amount))
+    }
 }

@@ -6,9 +6,7 @@ use gisel_experiment::{
     Combiners, Confirmation, ConfirmedCache, ConfirmedCompile, ConfirmedPass, Interval, percent,
 };
 use gisel_report::Document;
-use gisel_report::table::{change, grouped, signed};
-
-use super::figures::with_error;
+use gisel_report::table::{change, grouped, signed, with_error};
 
 /// A program's name at its level.
 pub(super) type Label<'a> = &'a dyn Fn(&str, u8) -> String;
@@ -101,7 +99,7 @@ fn explanation(compiles: &[ConfirmedCompile]) -> String {
             "A sample's figures are estimates for the whole program, with an interval in percentage points; \
              --seconds all measures everything.",
         ),
-        (any(|it| it.predicted.is_some()), "The prediction is of the combiners alone."),
+        (any(|it| it.predicted.is_some()), "The prediction is a share of code generation too."),
         (
             any(|it| it.combiners != Combiners::Measured),
             "LLVM cannot run a side's combiners, so only its other passes are measured, on the lab's code.",

@@ -8,7 +8,7 @@ use gisel_experiment::{
     geometric_mean, percent,
 };
 use gisel_report::Document;
-use gisel_report::table::{change, decimals, grouped, signed};
+use gisel_report::table::{change, grouped, signed, with_error};
 
 use super::report::Report;
 
@@ -17,14 +17,6 @@ const MAX_RULES: usize = 8;
 
 pub(super) fn estimate(estimate: Option<Estimate>) -> String {
     estimate.map(|it| with_error(it.percent, it.error)).unwrap_or_default()
-}
-
-pub(super) fn with_error(percent: f64, error: Option<f64>) -> String {
-    match error {
-        Some(0.0) => change(Some(percent)),
-        Some(error) => format!("{} ±{error:.*}", change(Some(percent)), decimals(percent)),
-        None => format!("{} ±?", change(Some(percent))),
-    }
 }
 
 /// The changes, per program and on average.
@@ -43,10 +35,11 @@ pub(super) fn summary(report: &Report<'_>, document: &mut Document) {
             change(it.rule_attempts),
             predicted(it.predicted_instructions, |it| it.refutes_combiners),
             estimate(it.cache_instructions.filter(|_| shows_cache)),
-            predicted(it.whole_compile, |it| it.refutes_prediction),
+            predicted(it.whole_compile.filter(|_| report.confirmed.is_some()), |it| {
+                it.refutes_prediction
+            }),
             functions,
             live_code(rows),
-            change(it.text_bytes),
         ]
     };
     let of_row = |row: &Row| {
@@ -64,7 +57,7 @@ pub(super) fn summary(report: &Report<'_>, document: &mut Document) {
         line(report.label(row), String::new(), &row.change, functions, &[row])
     };
     let lines = report.levels().flat_map(|(rows, label, mean)| {
-        let has_mean = !rows.iter().any(|row| row.one_sided_loops.any());
+        let has_mean = rows.len() > 1 && !rows.iter().any(|row| row.one_sided_loops.any());
         let mean = has_mean.then(|| line(label, String::new(), mean, String::new(), &rows));
         rows.into_iter().map(of_row).chain(mean)
     });
@@ -78,7 +71,6 @@ pub(super) fn summary(report: &Report<'_>, document: &mut Document) {
         "whole compile",
         "functions changed",
         "live code",
-        "size",
     ];
     document.table(&header, 1, lines);
 }
@@ -225,6 +217,27 @@ pub(super) fn code(report: &Report<'_>, document: &mut Document) {
     ];
     document.heading("Code after the passes");
     document.table(&header, 1, lines);
+}
+
+/// The work of known bits, where the sides differ in it.
+pub(super) fn known_bits(report: &Report<'_>, document: &mut Document) {
+    let passes = report.rows.iter().flat_map(|row| {
+        row.old.passes.iter().zip(&row.new.passes).map(move |(old, new)| (row, old, new))
+    });
+    let line = |(row, old, new): (&Row, &PassResult, &PassResult)| {
+        let nodes = [old, new].map(|it| it.known_bits_nodes);
+        let combines = signed(new.counts.combines as i64 - old.counts.combines as i64);
+        let cells = [report.label(row), new.pass.clone()].into_iter().chain(nodes.map(grouped));
+        let has_both = old.breakdown.is_some() == new.breakdown.is_some();
+        (nodes[0] != nodes[1] && has_both)
+            .then(|| cells.chain([change(percent(nodes[0], nodes[1])), combines]).collect())
+    };
+    let lines = Vec::from_iter(passes.filter_map(line));
+    if !lines.is_empty() {
+        document.heading("Known bits and sign bits");
+        let header = ["program", "pass", "old nodes", "new nodes", "change", "combines gained"];
+        document.table(&header, 2, lines);
+    }
 }
 
 /// Where the difference comes from.

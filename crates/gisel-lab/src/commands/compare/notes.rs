@@ -130,7 +130,7 @@ fn size(rows: &[Row]) -> Vec<String> {
 fn basis(rows: &[Row]) -> String {
     let having = |has: fn(&Change) -> bool| rows.iter().filter(|row| has(&row.change)).count();
     let predicted = having(|it| it.predicted_instructions.is_some());
-    let shares = having(|it| it.whole_compile.is_some());
+    let shares = having(|it| it.whole_compile.or(it.estimated_whole_compile).is_some());
     let sizes = having(|it| it.text_bytes.is_some());
     let is_compared = |row: &&Row| !row.new.passes.is_empty() && !row.one_sided_loops.any();
     let combined = rows.iter().filter(is_compared).count();
@@ -143,14 +143,14 @@ fn basis(rows: &[Row]) -> String {
         ),
         (
             predicted > 0,
-            "The combiners' instructions are predicted for LLVM's combineMachineInstrs, with the \
-             error in percentage points that was found on programs left out of the fit.",
+            "The combiners' instructions are predicted for LLVM's combineMachineInstrs, with an \
+             error in percentage points from those of the prices that the change is made of.",
         ),
         (
             rows.iter()
                 .any(|row| row.change.predicted_instructions.is_some_and(|it| it.error.is_none())),
             "Where ±? stands, the figure is an estimate that no run of LLVM confirms: it prices work \
-             that LLVM 22 does not do, or rules that the fit hardly saw.",
+             that the fit did not see, or hardly. Where LLVM can run it, --confirm measures it.",
         ),
         (
             predicted < combined,
@@ -159,8 +159,8 @@ fn basis(rows: &[Row]) -> String {
         ),
         (
             shares > 0,
-            "The share of the whole compile is the predicted change over LLVM 22's measured count. \
-             It does not price the instructions that are left for later passes.",
+            "The prediction for the whole compile adds what later passes do with the code that is left. \
+             That is far less certain where live code changes.",
         ),
         (
             rows.iter().any(|row| row.old.cache != row.new.cache && row.new.cache.modelled),

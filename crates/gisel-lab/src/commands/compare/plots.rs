@@ -10,20 +10,21 @@ use super::report::Report;
 /// Later rounds are drawn as one with the last of these.
 const MAX_ROUNDS: usize = 8;
 
-/// A value, and how it is written.
-type Figure = fn(&Change) -> Option<(f64, String)>;
+/// A value, its error, and how it is written.
+type Figure = fn(&Change) -> Option<(f64, f64, String)>;
 
 pub(super) fn differences(report: &Report<'_>, document: &mut Document) {
-    fn counted(percent: Option<f64>) -> Option<(f64, String)> {
-        Some((percent?, change(percent)))
+    fn counted(percent: Option<f64>) -> Option<(f64, f64, String)> {
+        Some((percent?, 0.0, change(percent)))
     }
-    fn predicted(it: Option<Estimate>) -> Option<(f64, String)> {
-        Some((it?.percent, estimate(it)))
+    fn predicted(it: Option<Estimate>) -> Option<(f64, f64, String)> {
+        Some((it?.percent, it?.error.unwrap_or(0.0), estimate(it)))
     }
     let cache: Figure =
         if report.caches_differ() { |it| predicted(it.cache_instructions) } else { |_| None };
-    let figures: [(&str, Figure); 6] = [
+    let figures: [(&str, Figure); 7] = [
         ("Whole compile, predicted", |it| predicted(it.whole_compile)),
+        ("Estimated whole compile, predicted", |it| predicted(it.estimated_whole_compile)),
         ("Combiner instructions, predicted", |it| predicted(it.predicted_instructions)),
         ("Cache instructions, predicted", cache),
         ("Visits, counted", |it| counted(it.visits)),
@@ -32,13 +33,20 @@ pub(super) fn differences(report: &Report<'_>, document: &mut Document) {
     ];
     for (caption, figure) in figures {
         let changes = report.levels().flat_map(|(rows, label, mean)| {
-            rows.into_iter().map(|row| (report.label(row), &row.change)).chain([(label, mean)])
+            let mean = (rows.len() > 1).then_some((label, mean));
+            rows.into_iter().map(|row| (report.label(row), &row.change)).chain(mean)
         });
         let bars = changes.filter_map(|(label, change)| {
-            figure(change).map(|(value, text)| Bar { label, value, text, stands_out: value > 0.0 })
+            figure(change).map(|(value, error, text)| Bar {
+                label,
+                value,
+                error,
+                text,
+                stands_out: value > 0.0,
+            })
         });
         let bars: Vec<_> = bars.collect();
-        if !bars.is_empty() {
+        if bars.len() > 1 && bars.iter().any(|bar| bar.value != 0.0) {
             document.plot(Plot::Bars(caption.into(), bars));
         }
     }
@@ -58,12 +66,13 @@ pub(super) fn rounds(report: &Report<'_>, document: &mut Document) {
             rounds[round][side] += combines;
         }
     }
-    for (pass, rounds) in passes {
+    for (pass, rounds) in passes.into_iter().filter(|it| it.1.len() > 1) {
         let bars = rounds.into_iter().zip(1..).flat_map(|(combines, round)| {
             let later = if round == MAX_ROUNDS { " and later" } else { "" };
             [0, 1].map(|side| Bar {
                 label: format!("round {round}{later}, {}", ["old", "new"][side]),
                 value: combines[side] as f64,
+                error: 0.0,
                 text: grouped(combines[side]),
                 stands_out: side == 1,
             })

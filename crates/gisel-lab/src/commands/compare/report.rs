@@ -10,6 +10,7 @@ use gisel_report::table::counted;
 use serde::Serialize;
 
 use super::notes;
+use super::origin::Origin;
 use super::side::Choice;
 
 #[derive(Serialize)]
@@ -17,6 +18,7 @@ pub(super) struct Report<'a> {
     version: u32,
     pub old: String,
     pub new: String,
+    pub origin: Origin,
     pub rows: Vec<Row>,
     /// Of all rows.
     geometric_mean: Change,
@@ -52,6 +54,7 @@ impl<'a> Report<'a> {
             version: 1,
             old,
             new,
+            origin: Origin::default(),
             geometric_mean: mean(None),
             geometric_mean_by_level: levels.into_iter().map(|it| (it, mean(Some(it)))).collect(),
             grew_most,

@@ -1,11 +1,12 @@
 //! What `rules` says.
 
-use gisel_experiment::{Ledger, LedgerRow, PassResult, Setup, Worth};
+use gisel_experiment::{BitsWork, Ledger, LedgerRow, PassResult, Setup, Worth};
 use gisel_report::table::{counted, grouped, signed};
 use gisel_report::{Bar, Document, Plot, Point};
 use serde::Serialize;
 
 use crate::commands::loops::{LOOPING_RULES_NOTE, list_loops, unsettled};
+use crate::commands::time_plots;
 
 /// How many of the rules that never pay are pointed out.
 const MAX_DEAREST: usize = 5;
@@ -45,6 +46,7 @@ impl<'a> Report<'a> {
         ));
         self.notes.iter().for_each(|note| document.paragraph(note));
         list_loops(&mut document, &self.ledger.loops.iter().collect::<Vec<_>>());
+        time_plots::add(&mut document, &Vec::from_iter(&self.ledger.passes));
         for pass in &self.ledger.passes {
             let rows: Vec<_> =
                 self.ledger.rows.iter().filter(|row| row.pass == pass.pass).collect();
@@ -56,7 +58,9 @@ impl<'a> Report<'a> {
             document.paragraph(totals(pass, &rows));
             document.paragraph(waste(&by_cost));
             document.plot(cost_against_benefit(&by_cost));
-            document.plot(rounds(pass));
+            if pass.combines_by_round.len() > 1 {
+                document.plot(rounds(pass));
+            }
             let shown =
                 rows.iter().filter(|row| row.attempts + row.firings + row.loops > 0).take(top);
             let header = [
@@ -68,13 +72,29 @@ impl<'a> Report<'a> {
                 "loops",
                 "predicted",
                 "cost",
+                "known bits",
                 "off: functions",
                 "off: live instrs",
                 "off: loops",
             ];
-            document.table(&header, 2, shown.map(|row| cells(row)));
+            document.table(&header, 2, shown.map(|row| cells(pass, row)));
         }
+        self.known_bits(&mut document);
         document
+    }
+
+    fn known_bits(&self, document: &mut Document) {
+        if self.ledger.known_bits.is_empty() {
+            return;
+        }
+        let line = |it: &BitsWork| {
+            let labels = [it.pass, &it.source, &it.function, it.rule].map(String::from);
+            let each = format!("{:.1}", it.nodes as f64 / it.instrs.max(1) as f64);
+            labels.into_iter().chain([grouped(it.nodes), each]).collect()
+        };
+        document.heading("Functions in which known bits do most");
+        let header = ["pass", "file", "function", "mostly for", "nodes", "per instruction"];
+        document.table(&header, 4, self.ledger.known_bits.iter().map(line));
     }
 }
 
@@ -93,7 +113,21 @@ fn totals(pass: &PassResult, rows: &[&LedgerRow]) -> String {
         _ => format!(" The table leaves out {} never tried.", counted(untried, "rule")),
     };
     let (attempts, combines) = (grouped(pass.counts.rule_attempts), grouped(pass.counts.combines));
-    format!("{attempts} attempts for {combines} firings. {basis}{untried}")
+    let price =
+        pass.breakdown.as_ref().filter(|it| it.rules().iter().any(|it| it.known_bits > 0.0));
+    let share = price.map(|it| {
+        let instructions: f64 = it.rules().iter().map(|rule| rule.known_bits).sum();
+        format!(", for {:.1}% of the cost", 100.0 * instructions / it.instructions())
+    });
+    let known_bits = match pass.known_bits_nodes {
+        0 => String::new(),
+        nodes => format!(
+            " Known bits and sign bits visit {} nodes{}, and each rule has its share of those.",
+            grouped(nodes),
+            share.unwrap_or_default()
+        ),
+    };
+    format!("{attempts} attempts for {combines} firings. {basis}{known_bits}{untried}")
 }
 
 /// Points out the rules that cost much and never pay.
@@ -112,7 +146,7 @@ fn waste(by_cost: &[(&LedgerRow, f64)]) -> String {
     )
 }
 
-fn cells(row: &LedgerRow) -> Vec<String> {
+fn cells(pass: &PassResult, row: &LedgerRow) -> Vec<String> {
     let verdict = match row.verdict {
         Worth::ChangesCode => "changes code",
         Worth::Redundant => "redundant",
@@ -136,6 +170,9 @@ fn cells(row: &LedgerRow) -> Vec<String> {
         (row.loops > 0).then(|| grouped(row.loops)),
         predicted,
         row.cost_percent.map(|cost| format!("{cost:.2}%")),
+        (row.known_bits_nodes > 0).then(|| {
+            format!("{:.1}%", 100.0 * row.known_bits_nodes as f64 / pass.known_bits_nodes as f64)
+        }),
         loss.map(|it| grouped(it.functions_changed)),
         loss.map(|it| signed(it.live_instrs)),
         loss.filter(|it| it.loops > 0).map(|it| grouped(it.loops)),
@@ -159,6 +196,7 @@ fn rounds(pass: &PassResult) -> Plot {
     let bars = pass.combines_by_round.iter().zip(1..).map(|(combines, round)| Bar {
         label: format!("round {round}"),
         value: *combines as f64,
+        error: 0.0,
         text: grouped(*combines),
         stands_out: false,
     });

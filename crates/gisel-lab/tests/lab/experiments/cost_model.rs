@@ -23,11 +23,13 @@ fn desk_with_prices(terms: &[(&str, f64)], mul_to_shl: Value) -> Desk {
     rules["mul_to_shl"] = mul_to_shl;
     terms.iter().for_each(|(term, price)| pass["terms"][term] = json!(price));
     pass["errors"] = json!({"total": 0.02, "large_change": 0.1, "small_change": 0.01});
+    pass["later"]["dead"] = json!(250);
     Desk::with(&[("a.mir", TIMES_EIGHT), ("costs.json", &table.to_string())])
 }
 
 const ONE_ROUND: &str =
     "compare a.mir -O0 --old fixed-point --new single-round --cost-model costs.json";
+const DELETED: &str = "compare a.mir -O0 --new delete=mul_to_shl --cost-model costs.json";
 
 #[test]
 fn a_prediction_is_counts_times_prices_and_shows_its_error() {
@@ -57,12 +59,45 @@ fn a_small_change_is_no_more_certain_than_the_least_error() {
 }
 
 #[test]
-fn what_rests_on_average_prices_claims_no_error() {
+fn an_error_is_that_of_the_prices_whose_counts_change() {
+    let prices = json!({"attempt": 0, "firing": 1000, "error": 0.5});
+    let desk = desk_with_prices(&[("queue", 100.0)], prices);
+    let error = |command: &str| column(&desk.json(command), "/change/predicted_instructions/error");
+    assert_eq!(error(ONE_ROUND), json!([2.0]));
+    let deleted = error(DELETED)[0].as_f64().unwrap();
+    // Half of the firing, in a pass of 1,600.
+    assert!((31.25..32.0).contains(&deleted), "{deleted}");
+}
+
+#[test]
+fn a_change_that_rests_on_average_prices_claims_no_error() {
     let desk = desk_with_prices(&[("queue", 1.0)], json!({}));
-    assert_eq!(
-        column(&desk.json(ONE_ROUND), "/change/predicted_instructions/error"),
-        json!([null])
-    );
+    let error = |command: &str| column(&desk.json(command), "/change/predicted_instructions/error");
+    assert_eq!(error(DELETED), json!([null]));
+    assert!(error(ONE_ROUND)[0].is_number());
+}
+
+#[test]
+fn the_whole_compile_pays_for_the_dead_code_that_is_left() {
+    let desk = desk_with_prices(&[("queue", 100.0)], json!({"attempt": 0, "firing": 0}));
+    let file = json!({"source": "a.c", "level": 0, "mir": {"o0": "a.mir"}, "compile_instructions": 100_000});
+    let manifest = json!({"version": 1, "programs": [{"name": "a", "files": [file]}]});
+    desk.write("corpus.json", &manifest.to_string());
+    let command = ONE_ROUND.replace("a.mir", ".");
+    // Four fewer are queued, and the constant 8 stays.
+    assert_eq!(column(&desk.json(&command), "/change/whole_compile/percent"), json!([-0.15]));
+    assert_says(&desk.text(&command), "changes the instructions of the whole compile by -0.15%");
+    assert_says(&desk.text(&command), "| predicted | 100,000 | 99,850 | -0.15%");
+}
+
+#[test]
+fn a_compile_that_nobody_counted_is_marked_as_estimated() {
+    let file = json!({"source": "a.c", "level": 0, "mir": {"o0": "a.mir"}});
+    let manifest = json!({"version": 1, "programs": [{"name": "a", "files": [file]}]});
+    let desk = Desk::with(&[("corpus.json", &manifest.to_string()), ("a.mir", TIMES_EIGHT)]);
+    let change = &desk.json("compare . --new fixed-point")["rows"][0]["change"];
+    assert!(change["whole_compile"].is_null() && change["estimated_whole_compile"].is_object());
+    assert_says(&desk.text("compare . --new fixed-point"), "~ marks a total that is estimated");
 }
 
 #[test]
@@ -95,7 +130,7 @@ fn a_damaged_table_is_refused() {
     let desk = desk_with_prices(&[("queue", -1.0)], json!({}));
     desk.assert_fails(ONE_ROUND, 1, "the pass `o0` has the negative number -1");
     for (old, new, message) in [
-        ("\"version\": 1", "\"version\": 2", "is of version 2"),
+        ("\"version\": 2", "\"version\": 3", "is of version 3"),
         ("\"queue\"", "\"walk\"", "lacks the term \"queue\""),
         ("\"queue\"", "\"cue\"", "unknown variant `cue`"),
     ] {
@@ -120,13 +155,21 @@ fn prediction(registry: &Registry, config: &str) -> Option<Prediction> {
 }
 
 #[test]
-fn a_rule_that_llvm_lacks_gives_counts_alone() {
+fn a_rule_in_rust_is_priced_by_what_it_asks() {
     let registry = Registry::builtin().with_switch("mine", |setup| {
         let rule = Rule::new("mine", &[Opcode::Load], |_, _| None);
         setup.passes.iter_mut().for_each(|pass| pass.rules.push(rule.clone()));
     });
-    assert!(prediction(&registry, "llvm").is_some());
-    assert_eq!(prediction(&registry, "mine"), None);
+    let registry = registry.with_switch("curious", |setup| {
+        let rule = Rule::new("curious", &[Opcode::Load], |view, load| {
+            view.known_bits(view.src(load, 0));
+            None
+        });
+        setup.passes.iter_mut().for_each(|pass| pass.rules.push(rule.clone()));
+    });
+    let prices =
+        ["llvm", "mine", "curious"].map(|it| prediction(&registry, it).unwrap().instructions);
+    assert!(prices.is_sorted_by(|a, b| a < b), "{prices:?}");
 }
 
 #[test]
@@ -147,5 +190,5 @@ fn a_requeue_policy_is_priced_only_if_it_reports_its_work() {
     assert_eq!(with(0), None);
     let (estimate, plain) = (with(100).unwrap(), prediction(&Registry::builtin(), "llvm").unwrap());
     assert!(estimate.instructions > plain.instructions);
-    assert_eq!((estimate.error, estimate.change_error), (None, None));
+    assert_eq!(estimate.error, None);
 }

@@ -22,14 +22,16 @@ fn names_stay_text_in_markdown() {
 #[test]
 fn a_page_stands_alone_and_names_stay_text() {
     let desk = desk();
-    assert_says(&desk.text(&format!("{GROWS} --html page.html")), "| geometric mean |");
+    assert_says(&desk.text(&format!("{GROWS} --html page.html")), "| <i>_a_.mir |");
     let page = desk.read("page.html");
     assert_eq!(page, desk.text(&format!("{GROWS} --html")));
-    for expected in ["operator|&lt;b&gt;&amp;", "Live code, counted", "Combines per round", "<svg"]
-    {
+    for expected in ["operator|&lt;b&gt;&amp;", "instructions by rule", "<details>", "<svg"] {
         assert_says(&page, expected);
     }
-    for unwanted in ["<b>", "<i>", "<script", "src=", "href="] {
+    // One row has no mean, and one round no plot.
+    for unwanted in
+        ["geometric mean", "Combines per round", "<b>", "<i>", "<script", "src=", "href="]
+    {
         assert!(!page.contains(unwanted), "{unwanted}");
     }
 }
