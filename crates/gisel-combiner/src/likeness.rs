@@ -81,9 +81,20 @@ impl Pass {
 
     /// All but its rules and its epilogue, unless it has a policy.
     fn settings(&self) -> Option<String> {
-        let Self { name, stage, rules: _, strategy, screening, tracking, requeue, epilogue: _, switches } =
-            self;
-        requeue.is_none().then(|| format!("{:?}", (name, stage, strategy, screening, tracking, switches)))
+        let Self {
+            name,
+            stage,
+            rules: _,
+            strategy,
+            screening,
+            tracking,
+            requeue,
+            epilogue: _,
+            switches,
+        } = self;
+        requeue
+            .is_none()
+            .then(|| format!("{:?}", (name, stage, strategy, screening, tracking, switches)))
     }
 }
 

@@ -189,13 +189,15 @@ void measureOn(MachineFunction &MF) {
 } // namespace operation
 
 bool wrapCombine(Combiner &C) {
+  if (MeasuresOperations) {
+    operation::measureOn(C.MF);
+    return false;
+  }
   C.CInfo.MaxIterations = MaxRounds;
   C.CInfo.EnableFullDCE = Sweeps;
   C.CInfo.ObserverLvl = Observer;
   C.WLObserver =
       Combiner::WorkListMaintainer::create(Observer, C.WorkList, C.MRI);
-  if (MeasuresOperations)
-    operation::measureOn(C.MF);
   if (Depth && C.VT)
     C.VT->MaxDepth = *Depth;
   if (Table.isWanted()) {
@@ -319,11 +321,14 @@ int main(int Argc, char **Argv) {
   cl::ParseCommandLineOptions(Argc, Argv, "GlobalISel combiner profiler\n");
   std::list<File> Files(Inputs.begin(), Inputs.end());
 
-  for (auto [Number, Variant] : enumerate(Variants)) {
+  // The operations get a run of their own, since the heap that they leave would
+  // make a variant dearer. It goes last, with the first variant's flags.
+  for (size_t Number = 0; Number <= Variants.size(); ++Number) {
+    StringRef Variant = Variants[Number % Variants.size()];
     if (!fork()) {
       for (StringRef Flag : split(Variant, '\n'))
         choose(Flag, *Files.front().TM->getMCInstrInfo());
-      MeasuresOperations = Number == 0;
+      MeasuresOperations = Number == Variants.size();
       CALLGRIND_START_INSTRUMENTATION;
       for (auto [FileNumber, F] : enumerate(Files)) {
         F.combine();

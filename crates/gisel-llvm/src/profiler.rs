@@ -75,7 +75,11 @@ impl Profiler {
             let profiles: Result<Vec<Vec<_>>> = (0..variants.len())
                 .map(|variant| (0..files.len()).map(|file| take(variant, file)).collect())
                 .collect();
-            Ok(serde_json::to_string(&profiles?)?)
+            let mut profiles = profiles?;
+            for (file, profile) in profiles.iter_mut().take(1).flatten().enumerate() {
+                profile.operations = take(variants.len(), file)?.operations;
+            }
+            Ok(serde_json::to_string(&profiles)?)
         })?;
         serde_json::from_str(&answer).context("a cached profile is damaged")
     }

@@ -181,5 +181,5 @@ fn set_averages(prices: &mut PassPrices, rules: &RuleSamples<'_>) {
 }
 
 fn rounded(price: f64) -> f64 {
-    (price * 10.0).round() / 10.0
+    (price * 10.0).round().abs() / 10.0
 }

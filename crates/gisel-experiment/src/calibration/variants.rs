@@ -59,7 +59,7 @@ pub(super) fn for_fitting(catalog: &Catalog, stage: Stage, cache: &Cache) -> Res
             "delete=ptr_add_immed_chain+redundant_and,known-bits-depth=4",
         ],
         _ => &[
-            "single-pass",
+            "single-round",
             "disable=adjust_icmp_imm+form_truncstore",
             "delete=swap_icmp_operands+form_truncstore",
         ],
