@@ -1,7 +1,7 @@
 //! Least squares in which no coefficient is negative.
 
 /// Enough for columns that differ by a few percent to be told apart.
-const MOST_SWEEPS: usize = 20_000;
+const MOST_SWEEPS: usize = 100_000;
 
 /// No row is taken to be more exact than one of this many instructions.
 const LEAST_INSTRUCTIONS: f64 = 1000.0;
@@ -55,7 +55,7 @@ pub(super) fn solve(rows: &[Row], columns: usize) -> Vec<f64> {
             largest_step = largest_step.max((price - prices[i]).abs());
             prices[i] = price;
         }
-        if largest_step < 1e-5 {
+        if largest_step < 1e-7 {
             break;
         }
     }

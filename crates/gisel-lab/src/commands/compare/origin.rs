@@ -18,6 +18,8 @@ pub(super) struct Origin {
     llc_flags: BTreeSet<String>,
     inputs: Vec<String>,
     lab: &'static str,
+    /// A program that reads the JSON knows it, and may hold two spellings' results equal.
+    #[serde(skip)]
     command: String,
 }
 

@@ -46,7 +46,8 @@ fn each_level_has_its_rows_and_its_mean() {
     assert_eq!(column(&json, "/functions_changed"), json!([0, 1]));
     assert_eq!(column(&json, "/new/live_instrs_out"), json!([4, 6]));
     let text = desk.text("compare c --new disable=copy_prop");
-    assert_says(&text, "| geometric mean -O2 |");
+    assert_says(&text, "On tiny at -O2, disable=copy_prop changes");
+    assert_eq!(json["geometric_mean_by_level"].as_object().map(|it| it.len()), Some(2));
     assert_says(&text, "Left out: 1 file that did not compile; 1 function that fell back");
 }
 

@@ -25,7 +25,7 @@ fn a_page_stands_alone_and_names_stay_text() {
     assert_says(&desk.text(&format!("{GROWS} --html page.html")), "| <i>_a_.mir |");
     let page = desk.read("page.html");
     assert_eq!(page, desk.text(&format!("{GROWS} --html")));
-    for expected in ["operator|&lt;b&gt;&amp;", "instructions by rule", "<details>", "<svg"] {
+    for expected in ["operator|&lt;b&gt;&amp;", "<details>"] {
         assert_says(&page, expected);
     }
     // One row has no mean, and one round no plot.
@@ -33,6 +33,14 @@ fn a_page_stands_alone_and_names_stay_text() {
         ["geometric mean", "Combines per round", "<b>", "<i>", "<script", "src=", "href="]
     {
         assert!(!page.contains(unwanted), "{unwanted}");
+    }
+}
+
+#[test]
+fn a_page_shows_where_the_instructions_go() {
+    let page = desk().text("compare synth:o2,functions=20 synth:o0,functions=20 --html");
+    for expected in ["instructions by pass", "by opcode", "by rule", "<svg"] {
+        assert_says(&page, expected);
     }
 }
 

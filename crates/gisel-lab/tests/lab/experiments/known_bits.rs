@@ -69,7 +69,7 @@ fn a_lower_depth_loses_the_combine_that_needs_it() {
         assert_eq!(firings(config), Some(1), "{config}");
     }
     assert_eq!(firings("pre.known-bits-depth=4"), None);
-    assert_says(&desk.text("compare a.mir --new known-bits-depth=4"), "combines gained");
+    assert_says(&desk.text("compare a.mir --new known-bits-depth=3"), "combines gained");
 }
 
 #[test]
