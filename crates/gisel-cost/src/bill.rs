@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use gisel_combiner::{BitsCache, Effort, Level, Pass, RuleId, Screening, Task};
+use gisel_combiner::{BitsCache, Effort, Level, Pass, RuleId, Task};
 use serde::{Deserialize, Serialize};
 
 use crate::shape::{is_applied_by_table, table_steps};
@@ -22,8 +22,8 @@ pub struct Bill {
     pub(crate) terms: Terms,
     /// The rules that were tried, or have fired.
     pub(crate) rules: Vec<RuleWork>,
-    /// Whether LLVM 22 can run the pass in this way.
-    pub(crate) is_llvms_driver: bool,
+    /// Whether the oracle can run the pass in this way, so that such prices have been tested.
+    pub(crate) is_measurable: bool,
     /// Whether there was work that nothing counts: that of a requeue policy that reports none, or
     /// of C++ that only LLVM can run.
     pub(crate) hides_work: bool,
@@ -103,9 +103,7 @@ impl Bill {
         Self {
             pass: pass.stage.key().into(),
             terms: Terms::new(),
-            is_llvms_driver: pass.screening == Screening::None
-                && pass.requeue.is_none()
-                && pass.tracking.cache == BitsCache::None,
+            is_measurable: pass.requeue.is_none() && pass.tracking.cache == BitsCache::None,
             hides_work: rules.iter().any(needs_llvm),
             rules,
         }

@@ -90,7 +90,7 @@ impl Breakdown {
         let mut whole = Self {
             least_share: prices.errors.large_change,
             spread: prices.errors.spread,
-            is_confirmed: bill.is_llvms_driver,
+            is_confirmed: bill.is_measurable,
             later: prices.later,
             ..Self::default()
         };

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::errors::LARGE_CHANGE;
+use super::errors::{LARGE_CHANGE, NOISE};
 use super::sample::Samples;
 use crate::breakdown::Breakdown;
 use crate::model::CostModel;
@@ -54,7 +54,7 @@ pub struct CheckedChange {
 }
 
 impl Check {
-    /// One for each variant of `samples` that `model` has a price for.
+    /// One for each variant of `samples` that `model` has a price for, unless it changes nothing.
     pub fn all(model: &CostModel, samples: &Samples) -> Vec<Self> {
         let of_variant = |variant: usize| {
             let runs = || samples.files.iter().map(|file| &file[variant]);
@@ -85,6 +85,10 @@ impl Check {
         let Some(first) = of_variant(0) else { return Vec::new() };
         let others = (1..samples.variants.len()).filter_map(of_variant);
         let others = others.map(|(check, breakdown)| check.changed_from(&first, &breakdown));
+        // A rule that the program never tries would pass for a right prediction.
+        let is_idle =
+            |it: CheckedChange| it.error == Some(0.0) && it.measured.abs() < 100.0 * NOISE;
+        let others = others.filter(|it| !it.change.is_some_and(is_idle));
         std::iter::once(first.0.clone()).chain(others).collect()
     }
 

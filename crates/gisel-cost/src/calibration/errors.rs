@@ -8,14 +8,18 @@ use crate::breakdown::Breakdown;
 use crate::prices::{Errors, PassPrices};
 use crate::term::Group;
 
-/// The worst of a few programs is not the worst of all, so each error is widened by this factor.
-const MARGIN: f64 = 1.25;
+/// The worst of a few programs and variants is not the worst of all, and a single rule strays further
+/// than a group. So each error is widened by this factor.
+const MARGIN: f64 = 2.0;
 
 /// No group or rule claims a smaller error.
-const LEAST_ERROR: f64 = 0.03;
+const LEAST_ERROR: f64 = 0.05;
+
+/// The prices of work that LLVM 22 lacks are of single operations, without the code around them.
+const FOREIGN_ERROR: f64 = 0.5;
 
 /// LLVM hashes addresses, which any change moves. That can make this share of the pass.
-const NOISE: f64 = 0.0005;
+pub(super) const NOISE: f64 = 0.001;
 
 /// One attempt or firing is taken to differ from the mean by as much as this share of it.
 const SPREAD: f64 = 1.0;
@@ -49,6 +53,7 @@ pub(super) fn find(prices: &mut PassPrices, programs: &[Samples]) {
     of_rules.sort_by(f64::total_cmp);
     errors.rare_rule = of_rules.get(of_rules.len() * 9 / 10).copied();
     errors.groups.values_mut().for_each(|error| *error = widened(*error));
+    errors.groups.insert(Group::Foreign, FOREIGN_ERROR);
     errors.groups.extend(errors.rare_rule.map(|error| (Group::Services, error)));
     (errors.total, errors.large_change) = (rounded_up(errors.total), widened(errors.large_change));
     prices.errors = errors;

@@ -101,7 +101,7 @@ fn a_compile_that_nobody_counted_is_marked_as_estimated() {
 }
 
 #[test]
-fn skipping_opcodes_saves_their_visits_and_is_an_estimate() {
+fn skipping_opcodes_saves_their_visits_and_only_what_llvm_can_run_has_an_error() {
     let terms = [("queue", 100.0), ("visit_without_rules", 1000.0)];
     let desk = desk_with_prices(&terms, json!({"attempt": 0, "firing": 0}));
     // Of the oracle's 6 visits, three are of G_CONSTANT or G_SHL, which have no rule at -O0.
@@ -112,8 +112,10 @@ fn skipping_opcodes_saves_their_visits_and_is_an_estimate() {
         let predicted = |side: &str| row[side]["predicted_instructions"].as_u64().unwrap();
         assert_eq!(predicted("old") - predicted("new"), saving);
         assert_eq!(row["functions_changed"], 0);
-        assert_says(&desk.text(&compare(switch)), "an estimate that no run of LLVM confirms");
+        assert!(row["change"]["predicted_instructions"]["error"].is_number());
     }
+    let tracked = desk.text("compare a.mir -O0 --new tracked");
+    assert_says(&tracked, "an estimate that no run of LLVM confirms");
 }
 
 #[test]
