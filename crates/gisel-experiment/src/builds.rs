@@ -134,6 +134,7 @@ impl<'a> Builds<'a> {
             combiners: Combiners::Measured,
             instructions: [old, old + difference.value].map(|it| it.round() as u64),
             code_generation: share(spread, old),
+            estimated_whole_compile: None,
             whole_compile: program
                 .compile_instructions()
                 .map(|all| share(difference.error, all as f64)),

@@ -25,6 +25,7 @@
 #include "llvm/CodeGen/Passes.h"
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
+#include "llvm/IR/Instructions.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/LegacyPassManagers.h"
 #include "llvm/IR/Module.h"
@@ -674,6 +675,23 @@ bool wrapCombine(Combiner &C) {
   return Changed;
 }
 
+// A module's first function pays for buffers that all the others reuse. In a
+// sample it would stand for many, so an empty one, which has no slot, goes
+// first.
+void addWarmUp(Module &M) {
+  auto Model = find_if(M, [](Function &F) { return !F.isDeclaration(); });
+  if (Model == M.end())
+    return;
+  LLVMContext &Context = M.getContext();
+  auto *F = Function::Create(FunctionType::get(Type::getVoidTy(Context), false),
+                             GlobalValue::ExternalLinkage, "gisel-lab.warm-up");
+  for (Attribute Own : Model->getAttributes().getFnAttrs())
+    if (Own.isStringAttribute() || Own.hasAttribute(Attribute::OptimizeNone))
+      F->addFnAttr(Own);
+  ReturnInst::Create(Context, BasicBlock::Create(Context, "", F));
+  M.getFunctionList().push_front(F);
+}
+
 void compile(StringRef Input) {
   // The module's triple selects the target, which supplies the data layout.
   std::unique_ptr<TargetMachine> TM;
@@ -704,6 +722,8 @@ void compile(StringRef Input) {
     M->setTargetTriple(TM->getTargetTriple());
   if (auto Model = M->getCodeModel(); Model && !codegen::getExplicitCodeModel())
     TM->setCodeModel(*Model);
+  if (Costs && !MIR)
+    addWarmUp(*M);
   codegen::setFunctionAttributes(CPU, Features, *M);
 
   SmallVector<char, 0> Bytes;

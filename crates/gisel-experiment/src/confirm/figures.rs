@@ -31,6 +31,8 @@ pub struct ConfirmedCompile {
     pub code_generation: Interval,
     /// The same difference as a share of the whole compile, if the corpus has counted that.
     pub whole_compile: Option<Interval>,
+    /// The same where the whole compile is only estimated.
+    pub estimated_whole_compile: Option<Interval>,
     /// The change that the lab predicts for the combiners and later passes, as a share of code generation.
     pub predicted: Option<Interval>,
     /// Whether that and the measured change lie further apart than their errors.

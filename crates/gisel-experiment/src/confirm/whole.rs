@@ -21,6 +21,9 @@ use crate::work::Merge;
 /// LLVM's instructions for one of a function's, from IR to object: Lua's, at `-O0` and above.
 const COST_OF_AN_INSTRUCTION: [f64; 2] = [21_000.0, 90_000.0];
 
+/// What each side may execute, however short the time.
+const LEAST_INSTRUCTIONS: f64 = 450e6;
+
 /// A sample is compiled without its neighbours, at other addresses. This is allowed for that, as a
 /// share of the change and in percentage points.
 const SAMPLE_BIAS: (f64, f64) = (0.02, 0.01);
@@ -64,7 +67,8 @@ impl Whole<'_> {
             return Ok(None);
         }
         let members: Vec<_> = entries.iter().map(|entry| entry.member).collect();
-        let affordable = budget.instructions(self.gauge)
+        // With less, only the smallest functions would fit, and they are no guide to the others.
+        let affordable = budget.instructions(self.gauge).max(LEAST_INSTRUCTIONS)
             / COST_OF_AN_INSTRUCTION[usize::from(self.program.level > 0)];
         let sample = (members.iter().map(|it| it.size).sum::<f64>() > affordable)
             .then(|| Sample::choose(&members, affordable, SLOTS - 1));
@@ -175,6 +179,7 @@ impl Whole<'_> {
                 error: priced_error.map(|priced| 100.0 * (error + priced) / of + bias),
             }
         };
+        let of_whole = |all: u64| share(difference + priced, error, all as f64);
         let (in_combiners, their_error) =
             readings.total(|[old, new]| inside(new) - inside(old), guide);
         let of_combiners =
@@ -200,10 +205,8 @@ impl Whole<'_> {
             combiners,
             instructions: [old, old + difference + priced].map(|it| it.round() as u64),
             code_generation: share(difference + priced, spread, old),
-            whole_compile: self
-                .row
-                .compile_instructions
-                .map(|all| share(difference + priced, error, all as f64)),
+            whole_compile: self.row.compile_instructions.map(of_whole),
+            estimated_whole_compile: self.row.estimated_compile_instructions.map(of_whole),
             predicted: of_all.map(|it| Interval {
                 percent: 100.0 * it.instructions / old,
                 error: it.error.map(|it| 100.0 * it / old),

@@ -82,9 +82,7 @@ impl Figure {
         let is_rough = scope == Scope::WholeCompile && row.compile_instructions.is_none();
         let measured = match scope {
             Scope::Combiners => measured_in_combiners(report, row),
-            Scope::WholeCompile => {
-                measured_in_all(report, row, old?).map(|it| (old.unwrap_or(0), it))
-            }
+            Scope::WholeCompile => old.zip(measured_in_all(report, row)),
         };
         let predicted = predicted.map(|it| Interval { percent: it.percent, error: it.error });
         let (old, change) = measured.or(old.zip(predicted))?;
@@ -112,15 +110,12 @@ impl Figure {
     }
 }
 
-/// The change of code generation, as a share of the `whole` compile.
-fn measured_in_all(report: &Report<'_>, row: &Row, whole: u64) -> Option<Interval> {
+/// The change of code generation, as a share of the whole compile.
+fn measured_in_all(report: &Report<'_>, row: &Row) -> Option<Interval> {
     let is_all = |it: &&gisel_experiment::ConfirmedCompile| it.combiners == Combiners::Measured;
     let compile =
         report.compile_of(row).filter(is_all).filter(|_| row.old.cache == row.new.cache)?;
-    let share = compile.instructions[0] as f64 / whole as f64;
-    let Interval { percent, error } = compile.code_generation;
-    let scaled = Interval { percent: percent * share, error: error.map(|it| it * share) };
-    Some(compile.whole_compile.unwrap_or(scaled))
+    compile.whole_compile.or(compile.estimated_whole_compile)
 }
 
 fn measured_in_combiners(report: &Report<'_>, row: &Row) -> Option<(u64, Interval)> {
