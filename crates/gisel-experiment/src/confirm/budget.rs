@@ -8,6 +8,12 @@ const VALGRIND_SPEED: f64 = 55e6;
 const VALGRIND_START_UP: f64 = 8.0;
 const NATIVE_SPEED: f64 = 2e9;
 
+/// LLVM's instructions for one of a function's, from IR to object: Lua's, at `-O0` and above.
+const COST_OF_AN_INSTRUCTION: [f64; 2] = [21_000.0, 90_000.0];
+
+/// With fewer, only the smallest functions would fit in a sample, and they are no guide to the others.
+const LEAST_INSTRUCTIONS: f64 = 450e6;
+
 /// The processor time that each side may take. It is planned from fixed speeds and not from a
 /// clock, so that the same command measures the same sample.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -34,6 +40,12 @@ impl Budget {
     pub(crate) fn instructions(self, gauge: Gauge) -> f64 {
         let speed = if gauge == Gauge::Valgrind { VALGRIND_SPEED } else { NATIVE_SPEED };
         (self.0 * speed - Self::start_up(gauge)).max(0.0)
+    }
+
+    /// The instructions of MIR that one process can compile at `level`.
+    pub(crate) fn code(self, gauge: Gauge, level: u8) -> f64 {
+        self.instructions(gauge).max(LEAST_INSTRUCTIONS)
+            / COST_OF_AN_INSTRUCTION[usize::from(level > 0)]
     }
 
     /// The instructions that each further process costs.

@@ -106,6 +106,8 @@ impl Sample {
             value += chosen.iter().map(|it| measured(it.0)).sum::<f64>();
             value += passed_over.iter().chain(too_large).map(|it| expected(*it)).sum::<f64>();
 
+            // Some passes are not linear, so no smaller member says what these will do.
+            variance += too_large.iter().map(|it| predicted(*it).powi(2)).sum::<f64>();
             let count = chosen.len() as f64;
             let large: f64 = too_large.iter().map(|it| self.sizes[*it].powi(2)).sum();
             for &(it, chance) in chosen {
@@ -171,9 +173,11 @@ impl Stratum {
 
 #[cfg(test)]
 mod tests {
+    use gisel_llvm::Gauge;
     use xxhash_rust::xxh3::xxh3_64_with_seed;
 
     use super::*;
+    use crate::confirm::Budget;
 
     /// Sizes with a long tail, and one member in ten reached.
     fn population(seed: u64) -> (Vec<Member>, Vec<f64>) {
@@ -211,6 +215,24 @@ mod tests {
         let [ample, scant] = [20_000.0, 5000.0].map(|it| Sample::choose(&members, it, 255));
         assert!(ample.chosen().any(|it| it == 0) && ample.volatility == 0.0);
         assert!(scant.chosen().all(|it| it != 0) && scant.volatility > 0.0);
+    }
+
+    #[test]
+    fn a_member_that_is_too_large_may_be_far_from_its_prediction() {
+        let (mut members, _) = population(0);
+        members[0].size = 50_000.0;
+        let size = |it: usize| members[it].size;
+        assert!(Sample::choose(&members, 20_000.0, 255).total(size, size).error >= 100_000.0);
+    }
+
+    #[test]
+    fn a_row_with_no_time_left_is_still_sampled_across_its_sizes() {
+        let (members, _) = population(0);
+        for level in [0, 2] {
+            let code = Budget::of_seconds(30).shared_by(10).code(Gauge::Valgrind, level);
+            let sample = Sample::choose(&members, code, 255);
+            assert!(sample.chosen().any(|it| members[it].size > 500.0), "-O{level}");
+        }
     }
 
     #[test]

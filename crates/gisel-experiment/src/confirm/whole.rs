@@ -18,12 +18,6 @@ use crate::program::Program;
 use crate::setup::Setup;
 use crate::work::Merge;
 
-/// LLVM's instructions for one of a function's, from IR to object: Lua's, at `-O0` and above.
-const COST_OF_AN_INSTRUCTION: [f64; 2] = [21_000.0, 90_000.0];
-
-/// What each side may execute, however short the time.
-const LEAST_INSTRUCTIONS: f64 = 450e6;
-
 /// A sample is compiled without its neighbours, at other addresses. This is allowed for that, as a
 /// share of the change and in percentage points.
 const SAMPLE_BIAS: (f64, f64) = (0.02, 0.01);
@@ -67,9 +61,7 @@ impl Whole<'_> {
             return Ok(None);
         }
         let members: Vec<_> = entries.iter().map(|entry| entry.member).collect();
-        // With less, only the smallest functions would fit, and they are no guide to the others.
-        let affordable = budget.instructions(self.gauge).max(LEAST_INSTRUCTIONS)
-            / COST_OF_AN_INSTRUCTION[usize::from(self.program.level > 0)];
+        let affordable = budget.code(self.gauge, self.program.level);
         let sample = (members.iter().map(|it| it.size).sum::<f64>() > affordable)
             .then(|| Sample::choose(&members, affordable, SLOTS - 1));
         let mut slots = vec![usize::from(sample.is_none()); entries.len()];
