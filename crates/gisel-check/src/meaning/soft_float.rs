@@ -3,7 +3,7 @@
 use gisel_mir::Opcode::*;
 use gisel_mir::{ApInt, Opcode};
 use rustc_apfloat::ieee::{Double, Half, Quad, Single};
-use rustc_apfloat::{Float, FloatConvert, Round, Status};
+use rustc_apfloat::{Float, FloatConvert, Round, Status, StatusAnd};
 
 /// Evaluates `$body` with `$format` as the float of `$width` bits.
 macro_rules! with_format {
@@ -28,7 +28,7 @@ pub(super) fn compute(opcode: Opcode, inputs: &[ApInt], width: u32) -> Option<Ap
     if gives_integer(opcode) {
         let number = convert::<Quad>(first)?;
         let result = match opcode {
-            Fptosi | FptosiSat => number.to_i128(width as usize).map(|signed| signed as u128),
+            Fptosi | FptosiSat => to_signed(number, width).map(|signed| signed as u128),
             _ => number.to_u128(width as usize),
         };
         let is_outside = ApInt::new(width + 1, result.status.contains(Status::INVALID_OP).into());
@@ -41,6 +41,13 @@ pub(super) fn compute(opcode: Opcode, inputs: &[ApInt], width: u32) -> Option<Ap
         _ => arithmetic::<F>(opcode, inputs).or_else(|| library(opcode, inputs))?,
     }.to_bits());
     Some(ApInt::from_u128(width + 1, bits))
+}
+
+/// `to_i128` cannot give a single bit.
+fn to_signed(number: Quad, width: u32) -> StatusAnd<i128> {
+    let (wide, most) = (number.to_i128(128), i128::MAX >> (128 - width));
+    let value = wide.value.clamp(!most, most);
+    if value == wide.value { wide } else { Status::INVALID_OP.and(value) }
 }
 
 fn convert<F: Float>(number: &ApInt) -> Option<F>
@@ -97,4 +104,19 @@ where
         _ => return None,
     };
     convert(&ApInt::new(64, result.to_bits()))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The IR's reference: a signed bit holds -1 and 0, and `llvm.fptosi.sat` clamps to those.
+    #[test]
+    fn a_float_converts_to_one_signed_bit() {
+        for (number, is_outside, bit) in [(0.5, 0, 0), (1.0, 1, 0), (-1.5, 0, 1), (-2.0, 1, 1)] {
+            let input = ApInt::new(32, f32::to_bits(number).into());
+            let expected = ApInt::new(2, is_outside << 1 | bit);
+            assert_eq!(compute(FptosiSat, &[input], 1), Some(expected), "{number}");
+        }
+    }
 }

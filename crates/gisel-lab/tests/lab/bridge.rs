@@ -134,7 +134,12 @@ fn the_measured_figure_leads_and_covers_later_passes() {
     );
     let printed = desk.run(line, 0);
     assert!(printed.find("code generation") < printed.find("visits"), "{printed}");
-    assert_says(&printed, "refuted");
+    assert!(!printed.contains("refuted"), "{printed}");
+    let shipped = include_str!("../../../gisel-cost/data/combiner-costs.json");
+    let mut table: Value = serde_json::from_str(shipped).unwrap();
+    table["passes"]["pre"]["later"]["live"] = json!(0);
+    desk.write("costs.json", &table.to_string());
+    assert_says(&desk.run(&format!("{line} --cost-model costs.json"), 0), "refuted");
 }
 
 #[test]
