@@ -6,7 +6,8 @@ use crate::Rewriter;
 
 /// What a rule will do, now that it has matched.
 ///
-/// It holds no borrow of the function, so all that it was told came through the [`View`]:
+/// It holds no borrow of the function, so all that it was told came through the
+/// [`View`](crate::View):
 ///
 /// ```compile_fail
 /// # use gisel_combiner::prelude::*;
