@@ -6,6 +6,7 @@ use std::process::Command;
 
 use anyhow::Result;
 use gisel_llvm::{Failure, Limits, Pass, Report, Tool, run};
+use regex_lite::Regex;
 
 use crate::cache::convert;
 use crate::reference::run_pass_flags;
@@ -42,12 +43,14 @@ impl Job {
         counted(command.args(["--jobs=1", "--count", "--report"]), mir)
     }
 
-    /// Whether the lab says that LLVM crashes on `mir`.
-    pub fn lab_foresees_crash(&self, lab: &Path, mir: &str) -> Result<bool> {
+    /// The functions of `mir` on which the lab says that LLVM crashes, or reads what is not there.
+    pub fn foreseen_crashes(&self, lab: &Path, mir: &str) -> Result<Vec<String>> {
         let input = tempfile::NamedTempFile::new()?;
         fs::write(&input, mir)?;
         let output = self.lab_command(limits(mir).command(lab)?).arg(input.path()).output()?;
-        Ok(String::from_utf8_lossy(&output.stderr).contains("LLVM 22 crashes"))
+        let warning = Regex::new("LLVM 22 crashes on (.*), or garbles it").expect("it is valid");
+        let warnings = String::from_utf8_lossy(&output.stderr);
+        Ok(warning.captures_iter(&warnings).map(|found| found[1].to_owned()).collect())
     }
 
     pub fn oracle(&self, oracle: &Path, mir: &str) -> Result<Result<Run, Failure>> {

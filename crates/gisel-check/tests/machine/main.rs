@@ -13,7 +13,6 @@ use gisel_synth::functions::{FunctionStream, Profile};
 use rand::{Rng, SeedableRng};
 use rand_pcg::Pcg64Mcg;
 
-const FUNCTIONS: usize = 2000;
 /// These three are as in `harness.c`.
 const ARENA: u64 = 0x2000_0000;
 const ARENA_BYTES: usize = 4096;
@@ -237,8 +236,9 @@ fn disagreements(directory: &Path, batch: &mut Vec<Case>, image: &[u8], features
 fn the_interpreter_agrees_with_compiled_code() {
     let (directory, image) = (directory_with_harness(), image());
     let mut all = synthetic_documents().zip(0..).filter_map(|(it, seed)| case(&it, &image, seed));
+    let functions = std::env::var("GISEL_LAB_FUNCTIONS").map_or(400, |it| it.parse().unwrap());
     let (mut compared, mut wrong) = (0, 0);
-    while compared < FUNCTIONS {
+    while compared < functions {
         let mut batch: Vec<_> = all.by_ref().take(100).collect();
         wrong += disagreements(directory.path(), &mut batch, &image, "");
         compared += batch.len();

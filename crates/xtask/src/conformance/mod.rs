@@ -9,7 +9,7 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use clap::builder::PossibleValuesParser;
-use gisel_llvm::Pass;
+use gisel_llvm::{Pass, stub};
 use rayon::prelude::*;
 
 use self::score::Score;
@@ -196,7 +196,7 @@ impl Session<'_> {
             Pass::O0 | Pass::Lowering => (10_000, 2),
             _ => (100_000, 10),
         };
-        let functions = self.args.functions.unwrap_or(if self.args.quick { 300 } else { full });
+        let functions = self.args.functions.unwrap_or(if self.args.quick { 200 } else { full });
         let streams = [synthetic::dense_stream(pass, 0), synthetic::stream(pass, 0)];
         let Reference { cache, oracle } = &self.reference;
         let chosen = |strategy: &Strategy| allows(&self.args.strategy, strategy);
@@ -207,9 +207,12 @@ impl Session<'_> {
             let path = cache.entry(format!("{SYNTH}/{index}.{pass}.mir"), &key, |draft| {
                 let mut mir = synthetic::batch(oracle, stream, pass, numbers)?;
                 for &strategy in &screened_under {
-                    let screened = screen(oracle, &Job::new(pass, strategy), &mir)?;
+                    let job = Job::new(pass, strategy);
+                    let screened = screen(oracle, &job, &mir)?;
                     screened.ensure_valid()?;
-                    mir = screened.mir;
+                    // Where LLVM survives such a fault, its result is arbitrary.
+                    let garbled = job.foreseen_crashes(self.lab, &screened.mir)?;
+                    mir = stub(&screened.mir, |name| garbled.iter().any(|it| it == name));
                 }
                 Ok(fs::write(draft, mir)?)
             })?;

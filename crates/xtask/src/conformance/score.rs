@@ -18,7 +18,8 @@ use crate::table;
 pub struct Score {
     /// Functions that LLVM's pass ran on.
     functions: u64,
-    /// Functions that it left alone: fallbacks, and stubs for those on which it crashes or loops.
+    /// Functions that it left alone: fallbacks, and stubs for those that it garbles, or on which it
+    /// crashes or loops.
     skipped: u64,
     /// Files on which both name the same loop.
     loops: u64,

@@ -70,7 +70,7 @@ impl Judge<'_> {
     /// Why LLVM's answer for `function` is none that the lab could be held to, if that is so.
     pub fn excuse(&self, job: &Job, mir: &str, function: &str) -> Result<Option<Cause>> {
         let alone = stub(mir, |name| name != function);
-        if job.lab_foresees_crash(self.lab, &alone)? {
+        if !job.foreseen_crashes(self.lab, &alone)?.is_empty() {
             return Ok(Some(Cause::InvalidOutput));
         }
         let mut verifying = job.clone();

@@ -130,7 +130,7 @@ fn try_source(source: &Source, oracle: &Path, judge: Option<&Judge>) -> Result<T
     for casualty in screened.casualties.iter().filter(|it| it.cause == Cause::Crash) {
         let alone = stub(&sample.mir, |name| name != casualty.function);
         if let Some(judge) = judge
-            && !sample.job.lab_foresees_crash(judge.lab, &alone)?
+            && sample.job.foreseen_crashes(judge.lab, &alone)?.is_empty()
         {
             unforeseen.push((sample.file_name(&casualty.function), sample.standalone(&alone)));
         }
