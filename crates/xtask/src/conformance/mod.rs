@@ -53,7 +53,7 @@ pub struct Args {
     #[arg(long, value_delimiter = ',')]
     strategy: Vec<Strategy>,
 
-    /// Synthetic functions for each pass [default: 100000 for pre and post, else 10000; 300 if quick]
+    /// Synthetic functions for each pass [default: 100000 for pre and post, else 10000; 200 if quick]
     #[arg(long, value_name = "N")]
     functions: Option<u64>,
 
