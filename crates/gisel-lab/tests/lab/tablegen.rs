@@ -6,6 +6,7 @@ mod judging;
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use gisel_experiment::corpus::Manifest;
 use gisel_experiment::{Catalog, LlvmRun, Setup};
 use gisel_lab::combiner::{Counters, Pass, Stage};
 use gisel_lab::mir::PrintOptions;
@@ -65,7 +66,7 @@ fn assert_agreement(ours: &Pass, theirs: &Pass, mir: &str) -> BTreeSet<&'static 
     runs.iter().for_each(|run| run.0.print(&mut printed, PrintOptions::default()));
     let bodies = agreement(&printed, llvm.output.text());
     assert!(bodies.is_complete(), "{bodies}");
-    for (function, counters) in &runs {
+    for (function, counters) in runs.iter().filter(|run| run.0.is_combinable()) {
         let counts =
             |it: &Counters| (it.rounds, it.visits, it.firings.clone(), it.attempts.clone());
         assert_eq!(
@@ -99,8 +100,19 @@ fn size(usual: u64) -> u64 {
     std::env::var("GISEL_LAB_FUNCTIONS").map_or(usual, |count| count.parse().unwrap())
 }
 
-/// The rules of the installed `Combine.td`, given as a user's file, replace every generic rule. Those whose C++ is
-/// beyond the lab are put back.
+/// What `stage` reads in the corpus that `GISEL_LAB_CORPUS` names, for a longer check.
+fn real_code(stage: Stage) -> impl Iterator<Item = String> {
+    std::env::var_os("GISEL_LAB_CORPUS").map(PathBuf::from).into_iter().flat_map(move |corpus| {
+        let files = Manifest::read(&corpus).unwrap().programs.into_iter().flat_map(|it| it.files);
+        let paths =
+            files.filter_map(move |it| Some(corpus.join(it.mir().find(|it| it.0 == stage)?.1)));
+        let texts = paths.map(|path| std::fs::read_to_string(path).unwrap());
+        texts.filter(|mir| !gisel_llvm::functions(mir).is_empty())
+    })
+}
+
+/// The rules of the installed `Combine.td`, given as a user's file, replace every generic rule.
+/// Those whose C++ is beyond the lab are put back.
 #[test]
 #[ignore = "needs LLVM 22"]
 fn the_rules_of_combine_td_give_the_output_and_counts_of_llc() {
@@ -120,7 +132,8 @@ fn the_rules_of_combine_td_give_the_output_and_counts_of_llc() {
             .filter(|it| it.entries().next().is_some() && !it.needs_llvm());
         let runnable = Vec::from_iter(runnable.filter(|it| is_wanted(it.name())));
         runnable.iter().for_each(|rule| ours.rules.put((*rule).clone()));
-        let fired = assert_agreement(&ours, &stock, &stream(&ours, size(400)));
+        let mut fired = assert_agreement(&ours, &stock, &stream(&ours, size(400)));
+        real_code(stage).for_each(|mir| fired.extend(assert_agreement(&ours, &stock, &mir)));
         let reached = runnable.iter().filter(|it| fired.contains(it.name())).count();
         println!("{}: {reached} of {} rules fired", stage.key(), runnable.len());
         assert!(reached * 2 > runnable.len(), "{reached} of {runnable:?}");
