@@ -90,7 +90,7 @@ pub const LUAU: Library = Library {
     flags: &[
         "-IAst/include", "-IBytecode/include", "-ICodeGen/include", "-ICommon/include",
         "-ICompiler/include", "-IConfig/include", "-IInliner/include", "-IRequire/include",
-        "-IVM/include", "-IVM/src",
+        "-IVM/include", "-IVM/src", "-IBytecode/src",
     ],
     ..PLAIN
 };

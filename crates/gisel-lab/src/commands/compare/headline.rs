@@ -97,7 +97,7 @@ impl Figure {
     }
 
     fn rough(self) -> &'static str {
-        if self.is_rough { "~" } else { "" }
+        if self.is_rough { "≈" } else { "" }
     }
 
     fn shown(self) -> String {
@@ -202,7 +202,7 @@ fn legend(report: &Report<'_>, scope: Scope, figures: &[Figure]) -> String {
         (any(|it| it.change.error.is_none()), "±? marks an error that is not known."),
         (
             any(|it| it.is_rough),
-            "~ marks a total that is estimated from the size of the code, and the share of it. That can be \
+            "≈ marks a total that is estimated from the size of the code, and the share of it. That can be \
              off by a factor of 2 for C, and by more for C++, which ± leaves out: import with \
              --instructions to count it.",
         ),

@@ -22,13 +22,16 @@ pub(super) fn differences(report: &Report<'_>, document: &mut Document) {
     }
     let cache: Figure =
         if report.caches_differ() { |it| predicted(it.cache_instructions) } else { |_| None };
+    // A sum over passes that did not feed each other is no code that anyone gets.
+    let is_one_code = report.rows.iter().all(|row| row.live_code.len() <= 1);
+    let live: Figure = if is_one_code { |it| counted(it.live_instrs_out) } else { |_| None };
     let figures: [(&str, Figure); 7] = [
         ("Whole compile, predicted", |it| predicted(it.whole_compile)),
         ("Estimated whole compile, predicted", |it| predicted(it.estimated_whole_compile)),
         ("Combiner instructions, predicted", |it| predicted(it.predicted_instructions)),
         ("Cache instructions, predicted", cache),
         ("Visits, counted", |it| counted(it.visits)),
-        ("Live code, counted", |it| counted(it.live_instrs_out)),
+        ("Live code, counted", live),
         ("Size, measured", |it| counted(it.text_bytes)),
     ];
     for (caption, figure) in figures {

@@ -97,7 +97,7 @@ fn a_compile_that_nobody_counted_is_marked_as_estimated() {
     let desk = Desk::with(&[("corpus.json", &manifest.to_string()), ("a.mir", TIMES_EIGHT)]);
     let change = &desk.json("compare . --new fixed-point")["rows"][0]["change"];
     assert!(change["whole_compile"].is_null() && change["estimated_whole_compile"].is_object());
-    assert_says(&desk.text("compare . --new fixed-point"), "~ marks a total that is estimated");
+    assert_says(&desk.text("compare . --new fixed-point"), "≈ marks a total that is estimated");
 }
 
 #[test]
