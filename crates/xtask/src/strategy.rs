@@ -35,7 +35,12 @@ impl Strategy {
 
     /// The flags that select it in `gisel-lab combine`.
     pub fn lab_flags(self, pass: Pass) -> Vec<String> {
-        let named = if self == Strategy::Looping { Strategy::FixedPoint } else { self };
+        let named = match self {
+            Strategy::Looping => Strategy::FixedPoint.to_string(),
+            // LLVM has to read the output, and refuses the `G_VSCALE` of 0 that its own rules make.
+            Strategy::Tracked => format!("{self},fix-zero-vscale"),
+            _ => self.to_string(),
+        };
         [format!("--strategy={named}")].into_iter().chain(self.rule_switch(pass)).collect()
     }
 

@@ -19,6 +19,7 @@ pub(super) fn check(function: &Function, inst: Inst) -> Check {
     match opcode {
         Copy => shape.copy(),
         Constant | Fconstant => shape.constant(),
+        Vscale => shape.vscale(),
         Load | Sextload | Zextload | Store => shape.load_or_store(),
         Memcpy | MemcpyInline | Memmove | Memset | Bzero => shape.memory_intrinsic(),
         Zext | Sext | Anyext | Fpext | Trunc | Fptrunc => shape.resize(),
@@ -71,6 +72,13 @@ impl Shape<'_> {
         };
         let ty = self.ty(0);
         require!(!ty.is_vector() && ty.bits() == bits, "a constant of {bits} bits is not {ty}");
+        Ok(())
+    }
+
+    fn vscale(self) -> Check {
+        let is_zero =
+            matches!(self.operands[1], Operand::Int(id) if self.function.int(id).is_zero());
+        require!(!is_zero, "the factor of `G_VSCALE` cannot be 0");
         Ok(())
     }
 
