@@ -10,7 +10,8 @@ use std::sync::Mutex;
 use anyhow::{Context, Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
 use gisel_experiment::corpus::{self, SourceFile};
-use gisel_llvm::{Pass, import};
+use gisel_llvm::compile::global_isel_flags;
+use gisel_llvm::{Pass, Scratch, Tool, import};
 use rayon::prelude::*;
 
 use self::program::Library;
@@ -137,8 +138,25 @@ pub fn import(
     if let Some(failure) = row.failures.first() {
         bail!("{name}: {}: {}", failure.source, failure.reason);
     }
-    if let Some(it) = row.files.iter().flat_map(|file| &file.left_out).next() {
-        bail!("{name}: the lab cannot read {}: {}", it.function, it.reason);
+    for file in &row.files {
+        for it in &file.left_out {
+            let is_invalid = fails_verifier(directory, file, &it.function)?;
+            ensure!(is_invalid, "{name}: the lab cannot read {}: {}", it.function, it.reason);
+            eprintln!("{name}: LLVM makes invalid MIR of {}, which is left out", it.function);
+        }
     }
     Ok(row.files)
+}
+
+/// Whether LLVM's own verifier refuses what GlobalISel makes of `function`.
+fn fails_verifier(directory: &Path, file: &SourceFile, function: &str) -> Result<bool> {
+    let (bitcode, scratch) = (file.bitcode.as_ref().context("it has bitcode")?, Scratch::new()?);
+    let alone = scratch.join("alone.bc");
+    let mut extract = Tool::Extract.command()?;
+    extract.arg(format!("-func={function}")).arg(directory.join(bitcode)).arg("-o").arg(&alone);
+    gisel_llvm::run(&mut extract)?;
+    let mut llc = Tool::Llc.command()?;
+    llc.args(global_isel_flags(file.level)).args(&file.llc_flags).arg(alone);
+    llc.args(["-verify-machineinstrs", "-stop-after=instruction-select", "-o=/dev/null"]);
+    Ok(String::from_utf8_lossy(&llc.output()?.stderr).contains("*** Bad machine code"))
 }
