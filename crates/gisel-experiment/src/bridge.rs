@@ -5,12 +5,12 @@
 //! is served like a built-in one, and every pass sees what the one before it made.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use gisel_combiner::{Context, Stage};
 use gisel_files::{Result, Source};
-use gisel_llvm::{Code, Compile, Edits, Oracle, Plan};
-use gisel_mir::{Function, PrintOptions};
+use gisel_llvm::{Code, Compile, Edits, Observed, Oracle, Pass, Plan, UseOrder};
+use gisel_mir::{Function, PrintOptions, Use};
 
 use crate::corpus::llvm_pass;
 use crate::handover::rule_for_llvm;
@@ -68,7 +68,7 @@ impl<'a> Bridge<'a> {
         let passes: Vec<_> = self.stages().map(llvm_pass).collect();
         let mut observed = oracle.observe(compile, &passes)?;
         for (index, (input, &pass)) in self.unit.mir.iter().zip(&passes).enumerate() {
-            let edits = self.differences(input, setup, observed.around(pass))?;
+            let edits = self.differences(input, setup, &observed, pass)?;
             if !edits.is_empty() {
                 compile.plan.edits.insert(pass.short_name(), edits);
                 observed = oracle.observe(compile, &passes[index + 1..])?;
@@ -82,8 +82,10 @@ impl<'a> Bridge<'a> {
         &self,
         input: &MirInput,
         setup: &Setup,
-        [before, after]: [PathBuf; 2],
+        observed: &Observed,
+        pass: Pass,
     ) -> Result<BTreeMap<String, Edits>> {
+        let ([before, after], use_orders) = (observed.around(pass), observed.use_orders(pass)?);
         let sources = [Source::read(&before)?, Source::read(&after)?];
         let read = |side: usize| {
             MirFile::read(sources[side].text(), &input.target)
@@ -94,6 +96,9 @@ impl<'a> Bridge<'a> {
             // A function that is invalid as MIR is left to LLVM.
             let Ok(original) = before.parse(entry) else { return Ok(None) };
             let mut ours = original.clone();
+            if let Some(order) = use_orders.get(entry.name()).filter(|_| ours.is_combinable()) {
+                restore_use_order(&mut ours, order);
+            }
             let run = |context: Context<'_>| pass.run(&mut ours, context, None);
             let ending = before.with_context(entry, run);
             if ending
@@ -125,6 +130,12 @@ impl<'a> Bridge<'a> {
         let functions = before.functions().iter().zip(after.functions());
         functions.map(edits).filter_map(Result::transpose).collect()
     }
+}
+
+/// Some rules go by a register's first user. In the text's order, they would differ from LLVM's.
+fn restore_use_order(function: &mut Function, order: &UseOrder) {
+    let insts = Vec::from_iter(function.insts());
+    function.relist_uses(order.iter().map(|&(at, index)| Use { inst: insts[at], index }));
 }
 
 fn printed(function: &Function) -> String {

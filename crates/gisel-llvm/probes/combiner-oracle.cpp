@@ -9,6 +9,7 @@
 #include "numbering.h"
 #include "representatives.h"
 #include "table.h"
+#include "use-order.h"
 #include "vtable.h"
 #include "llvm/ADT/StableHashing.h"
 #include "llvm/ADT/StringExtras.h"
@@ -92,6 +93,9 @@ cl::list<std::string> Captures("capture",
 cl::list<std::string>
     ResultCaptures("capture-result",
                    cl::desc("PASS=FILE: write the functions that it leaves"));
+cl::opt<std::string>
+    UseOrderFile("use-order",
+                 cl::desc("JSON lines: the use lists of captured inputs"));
 cl::list<std::string>
     PlanFiles("plan", cl::desc("The lab's edits; one for each input"));
 cl::opt<bool>
@@ -178,7 +182,7 @@ void charge(unsigned Kind, const Function &F, function_ref<void()> Work) {
     Work();
 }
 
-std::unique_ptr<raw_fd_ostream> Trace, Digests, FunctionCounts;
+std::unique_ptr<raw_fd_ostream> Trace, Digests, FunctionCounts, UseOrders;
 
 Tally &passNamed(StringRef Name) {
   Tally *P = find_if(Passes, [&](Tally &T) { return T.Name == Name; });
@@ -483,6 +487,9 @@ class Gate : public MachineFunctionPass {
     if (is_contained(Current->Wanted.FallBack, MF.getName()))
       MF.getProperties().setFailedISel();
     T.Input.add(getAnalysis<MachineModuleInfoWrapperPass>().getMMI(), MF);
+    if (UseOrders && !T.Input.Path.empty())
+      *UseOrders << json::Value{T.Name, MF.getName(), unorderedUses(MF)}
+                 << '\n';
     auto &Planned = Current->Wanted.EditsByPass[T.Name.str()];
     auto Found = Planned.find(MF.getName().str());
     if (Found == Planned.end())
@@ -778,6 +785,7 @@ int main(int Argc, char **Argv) {
   parseCaptures(ResultCaptures, &Tally::Result);
   Trace = create(TraceFile);
   Digests = create(DigestFile);
+  UseOrders = create(UseOrderFile);
   FunctionCounts = create(FunctionsFile);
   if (Trace || FunctionCounts)
     Count = true;
@@ -800,4 +808,5 @@ int main(int Argc, char **Argv) {
   Trace.reset();
   Digests.reset();
   FunctionCounts.reset();
+  UseOrders.reset();
 }

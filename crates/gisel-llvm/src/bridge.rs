@@ -35,6 +35,10 @@ pub struct Plan {
     pub slots: BTreeMap<String, usize>,
 }
 
+/// The use lists of a function that are not in layout order, one after another. A use is the number
+/// of its instruction, counted through the function, and that of its operand.
+pub type UseOrder = Vec<(usize, usize)>;
+
 /// What a compile made, and what some of its passes took and gave.
 #[derive(Debug)]
 pub struct Observed {
@@ -47,6 +51,15 @@ impl Observed {
     /// The files of MIR before and after `pass`.
     pub fn around(&self, pass: Pass) -> [PathBuf; 2] {
         around(&self.scratch, pass)
+    }
+
+    /// What the MIR before `pass` does not say, by function.
+    pub fn use_orders(&self, pass: Pass) -> Result<BTreeMap<String, UseOrder>> {
+        let lines = fs::read_to_string(self.scratch.join("uses"))?;
+        let all = serde_json::Deserializer::from_str(&lines).into_iter();
+        let all: Vec<(String, String, UseOrder)> = all.collect::<Result<_, _>>()?;
+        let of_pass = all.into_iter().filter(|(name, ..)| name == pass.short_name());
+        Ok(of_pass.map(|(_, function, order)| (function, order)).collect())
     }
 }
 
@@ -72,7 +85,7 @@ impl Oracle {
             oracle.arg(format!("-capture={pass}={}", before.display()));
             oracle.arg(format!("-capture-result={pass}={}", after.display()));
         }
-        run(oracle.arg("-give-up=120"))?;
+        run(oracle.args(["-give-up=120", "-use-order"]).arg(scratch.join("uses")))?;
         Ok(Observed { code: Code::of(&scratch.join("object"))?, scratch })
     }
 

@@ -33,7 +33,7 @@ mod tool;
 pub mod valgrind;
 
 pub use agreement::{Agreement, Difference, agreement};
-pub use bridge::{Compile, Observed, Plan};
+pub use bridge::{Compile, Observed, Plan, UseOrder};
 pub use code::Code;
 pub use edits::Edits;
 pub use file_check::file_check;

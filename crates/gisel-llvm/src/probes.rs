@@ -24,7 +24,7 @@ pub enum Probe {
     Shuffle,
 }
 
-const HEADERS: [(&str, &str); 12] = [
+const HEADERS: [(&str, &str); 13] = [
     ("added-rules.h", include_str!("../probes/added-rules.h")),
     ("driver.h", include_str!("../probes/driver.h")),
     ("edits.h", include_str!("../probes/edits.h")),
@@ -36,6 +36,7 @@ const HEADERS: [(&str, &str); 12] = [
     ("rule-scope.h", include_str!("../probes/rule-scope.h")),
     ("screen.h", include_str!("../probes/screen.h")),
     ("table.h", include_str!("../probes/table.h")),
+    ("use-order.h", include_str!("../probes/use-order.h")),
     ("vtable.h", include_str!("../probes/vtable.h")),
 ];
 

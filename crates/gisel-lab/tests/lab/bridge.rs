@@ -63,6 +63,28 @@ fn sizes_are_those_of_a_direct_compile() {
     assert_says(&report["notes"].to_string(), "which MIR cannot describe");
 }
 
+/// The legalizer builds the load anew, so the store becomes the first user of `%b`, and decides
+/// whether the two offsets are added. In the text, the load comes first.
+#[test]
+#[ignore = "needs LLVM 22"]
+fn sizes_follow_the_order_of_llvms_use_lists() {
+    let source = r#"target triple = "aarch64-linux-gnu"
+        define void @f(ptr %p, ptr %q, i64 %x) {
+          %a = getelementptr i8, ptr %p, i64 264
+          store volatile ptr %a, ptr %q
+          %b = getelementptr i8, ptr %a, i64 256
+          %v = load <2 x ptr>, ptr %b
+          store <2 x ptr> %v, ptr %q
+          store i64 %x, ptr %b
+          ret void
+        }"#;
+    let desk = Desk::with(&[("a.ll", source)]);
+    desk.run("lab import a.ll -o c --no-trace -- -Xclang -disable-llvm-passes", 0);
+    // A fix is beyond LLVM's own combiner, and this one has nothing to mend here.
+    let report = desk.json("lab compare c --new fix-zero-vscale --size");
+    assert_eq!(sizes(&report), [direct_bytes(&desk, "")[0]; 2]);
+}
+
 /// Unsound, so that the same code can be had from another source.
 fn urem_to_xor(view: &View, urem: Inst) -> Option<Rewrite> {
     let [result, x, y] = view.regs(urem);

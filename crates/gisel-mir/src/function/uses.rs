@@ -219,13 +219,17 @@ impl Function {
         }
         let mut uses: Vec<_> = self.uses(reg).collect();
         uses.sort_unstable_by_key(place);
-        // Only the order changes, and no user does.
+        self.relist_uses(uses);
+        self.note(Fact::Uses(reg));
+    }
+
+    /// Moves each of `uses` in turn to the end of its list. No user changes, so none is noted.
+    pub fn relist_uses(&mut self, uses: impl IntoIterator<Item = Use>) {
         let journal = self.journal.take();
         for Use { inst, index } in uses {
             self.set_operand(inst, index, self.operands(inst)[index]);
         }
         self.journal = journal;
-        self.note(Fact::Uses(reg));
     }
 
     /// Does [`Self::sort_uses`] for every register.
