@@ -93,9 +93,9 @@ cl::list<std::string> Captures("capture",
 cl::list<std::string>
     ResultCaptures("capture-result",
                    cl::desc("PASS=FILE: write the functions that it leaves"));
-cl::opt<std::string>
-    UseOrderFile("use-order",
-                 cl::desc("JSON lines: the use lists of captured inputs"));
+cl::list<std::string>
+    UseCaptures("capture-uses",
+                cl::desc("PASS=FILE: write its input's use lists as JSON"));
 cl::list<std::string>
     PlanFiles("plan", cl::desc("The lab's edits; one for each input"));
 cl::opt<bool>
@@ -152,7 +152,7 @@ struct Tally {
   int64_t Nanos = 0, Functions = 0, In = 0, Out = 0;
   int64_t Rounds = 0, Visits = 0, Attempts = 0, Combines = 0, LateFunctions = 0;
   Histogram Opcodes, Rules, LateRules;
-  Capture Input, Result;
+  Capture Input, Result, Uses;
   EditedTable Table;
   Screen Filter;
 
@@ -182,7 +182,7 @@ void charge(unsigned Kind, const Function &F, function_ref<void()> Work) {
     Work();
 }
 
-std::unique_ptr<raw_fd_ostream> Trace, Digests, FunctionCounts, UseOrders;
+std::unique_ptr<raw_fd_ostream> Trace, Digests, FunctionCounts;
 
 Tally &passNamed(StringRef Name) {
   Tally *P = find_if(Passes, [&](Tally &T) { return T.Name == Name; });
@@ -487,9 +487,9 @@ class Gate : public MachineFunctionPass {
     if (is_contained(Current->Wanted.FallBack, MF.getName()))
       MF.getProperties().setFailedISel();
     T.Input.add(getAnalysis<MachineModuleInfoWrapperPass>().getMMI(), MF);
-    if (UseOrders && !T.Input.Path.empty())
-      *UseOrders << json::Value{T.Name, MF.getName(), unorderedUses(MF)}
-                 << '\n';
+    if (!T.Uses.Path.empty())
+      raw_string_ostream(T.Uses.Text)
+          << json::Value{MF.getName(), unorderedUses(MF)} << '\n';
     auto &Planned = Current->Wanted.EditsByPass[T.Name.str()];
     auto Found = Planned.find(MF.getName().str());
     if (Found == Planned.end())
@@ -573,6 +573,9 @@ void writeCaptures(const Module &M) {
           printMIR(OS, M);
         *File << IR << C->Text;
       }
+  for (Tally &T : Passes)
+    if (auto File = create(T.Uses.Path))
+      *File << T.Uses.Text;
 }
 
 // Builds the pipeline of -run-pass: the named passes, then the MIR printer.
@@ -783,9 +786,9 @@ int main(int Argc, char **Argv) {
   parseTables();
   parseCaptures(Captures, &Tally::Input);
   parseCaptures(ResultCaptures, &Tally::Result);
+  parseCaptures(UseCaptures, &Tally::Uses);
   Trace = create(TraceFile);
   Digests = create(DigestFile);
-  UseOrders = create(UseOrderFile);
   FunctionCounts = create(FunctionsFile);
   if (Trace || FunctionCounts)
     Count = true;
@@ -808,5 +811,4 @@ int main(int Argc, char **Argv) {
   Trace.reset();
   Digests.reset();
   FunctionCounts.reset();
-  UseOrders.reset();
 }

@@ -55,16 +55,19 @@ impl Observed {
 
     /// What the MIR before `pass` does not say, by function.
     pub fn use_orders(&self, pass: Pass) -> Result<BTreeMap<String, UseOrder>> {
-        let lines = fs::read_to_string(self.scratch.join("uses"))?;
-        let all = serde_json::Deserializer::from_str(&lines).into_iter();
-        let all: Vec<(String, String, UseOrder)> = all.collect::<Result<_, _>>()?;
-        let of_pass = all.into_iter().filter(|(name, ..)| name == pass.short_name());
-        Ok(of_pass.map(|(_, function, order)| (function, order)).collect())
+        let lines = fs::read_to_string(uses_before(&self.scratch, pass))?;
+        let functions =
+            serde_json::Deserializer::from_str(&lines).into_iter::<(String, UseOrder)>();
+        Ok(functions.collect::<Result<_, _>>()?)
     }
 }
 
 fn around(scratch: &Scratch, pass: Pass) -> [PathBuf; 2] {
     ["before", "after"].map(|side| scratch.join(format!("{side}-{pass}.mir")))
+}
+
+fn uses_before(scratch: &Scratch, pass: Pass) -> PathBuf {
+    scratch.join(format!("uses-{pass}.json"))
 }
 
 impl Compile {
@@ -84,8 +87,9 @@ impl Oracle {
             let [before, after] = around(&scratch, pass);
             oracle.arg(format!("-capture={pass}={}", before.display()));
             oracle.arg(format!("-capture-result={pass}={}", after.display()));
+            oracle.arg(format!("-capture-uses={pass}={}", uses_before(&scratch, pass).display()));
         }
-        run(oracle.args(["-give-up=120", "-use-order"]).arg(scratch.join("uses")))?;
+        run(oracle.arg("-give-up=120"))?;
         Ok(Observed { code: Code::of(&scratch.join("object"))?, scratch })
     }
 
