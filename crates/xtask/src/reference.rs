@@ -1,5 +1,6 @@
 //! What LLVM makes of an input, cached beside that input.
 
+use std::borrow::Cow;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -7,8 +8,9 @@ use std::process::Command;
 use anyhow::{Result, bail};
 use gisel_llvm::{Failure, Limits, Loop, Pass, PassReport, Probe, Report, Tool, run};
 use rayon::prelude::*;
+use regex_lite::Regex;
 
-use crate::cache::{Cache, convert, file_hash};
+use crate::cache::{Cache, convert, file_hash, hash};
 use crate::strategy::Strategy;
 
 /// `llc` prints in quadratic time, which shows above this size.
@@ -18,6 +20,24 @@ const LARGE_BYTES: u64 = 4 << 20;
 pub struct Input {
     pub path: PathBuf,
     pub pass: Pass,
+}
+
+impl Input {
+    /// The file at `path`, or a [`readable`] copy beside it if LLVM needs one.
+    pub fn readable(cache: &Cache, path: PathBuf, pass: Pass) -> Result<Input> {
+        let text = fs::read_to_string(&path)?;
+        let Cow::Owned(mir) = readable(&text) else { return Ok(Input { path, pass }) };
+        let write = |draft: &Path| Ok(fs::write(draft, &mir)?);
+        Ok(Input { path: cache.entry(path.with_extension("typed.mir"), &hash(&mir), write)?, pass })
+    }
+}
+
+/// LLVM prints the second result of `G_SDIVREM` and the like without its type, which is the first's,
+/// and then cannot read it.
+pub fn readable(mir: &str) -> Cow<'_, str> {
+    let untyped = Regex::new(r"(\([^()\n]*\))(, %\w+:_) = ").expect("it is valid");
+    // The search is slow, and few files need it.
+    if mir.contains(":_ = ") { untyped.replace_all(mir, "$1$2$1 = ") } else { mir.into() }
 }
 
 /// The flags with which `llc`, the oracle and the lab run `pass` alone and print the result.

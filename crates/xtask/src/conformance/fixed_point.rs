@@ -1,16 +1,14 @@
 //! Holds the strategy `tracked` to its promise: one more round of LLVM's own combiner does nothing.
 
-use std::borrow::Cow;
 use std::fs;
 use std::iter::Sum;
 use std::path::Path;
 
 use anyhow::{Context, Result};
 use gisel_llvm::{Loop, stub};
-use regex_lite::Regex;
 
 use crate::job::Job;
-use crate::reference::{Input, silent_flags};
+use crate::reference::{Input, readable, silent_flags};
 use crate::screen::{Cause, screen};
 use crate::strategy::Strategy;
 use crate::table;
@@ -116,14 +114,6 @@ impl Score {
             items.iter().take(limit).for_each(|item| println!("{item}"));
         }
     }
-}
-
-/// LLVM prints the second result of `G_SDIVREM` and the like without its type, which is the first's,
-/// and then cannot read it.
-fn readable(mir: &str) -> Cow<'_, str> {
-    let untyped = Regex::new(r"(\([^()\n]*\))(, %\w+:_) = ").expect("it is valid");
-    // The search is slow, and few files need it.
-    if mir.contains(":_ = ") { untyped.replace_all(mir, "$1$2$1 = ") } else { mir.into() }
 }
 
 impl Sum for Score {

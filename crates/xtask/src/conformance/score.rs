@@ -63,14 +63,7 @@ impl Score {
         verifies: bool,
     ) -> Result<Score> {
         let (job, file) = (Job::new(input.pass, strategy), input.path.display());
-        let expected = match reference.expected(input, strategy) {
-            // LLVM prints its second result without a type, and then asks for one.
-            Err(error) if format!("{error:#}").contains(":_ = G_FMODF") => {
-                eprintln!("{file} is left out: LLVM cannot read the G_FMODF that it printed");
-                return Ok(Score::default());
-            }
-            expected => expected?,
-        };
+        let expected = reference.expected(input, strategy)?;
         let actual = job.lab(lab, &fs::read_to_string(&input.path)?)?;
         let mut score = Score::default();
         match (expected, actual) {

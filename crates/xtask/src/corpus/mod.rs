@@ -11,7 +11,7 @@ use anyhow::{Context, Result, bail, ensure};
 use clap::builder::PossibleValuesParser;
 use gisel_experiment::corpus::{self, SourceFile};
 use gisel_llvm::compile::global_isel_flags;
-use gisel_llvm::{Pass, Scratch, Tool, import};
+use gisel_llvm::{Oracle, Pass, Tool, import};
 use rayon::prelude::*;
 
 use self::program::Library;
@@ -113,7 +113,7 @@ pub fn inputs(cache: &Cache, suite: &Suite, program: &Library, pass: Pass) -> Re
     let files = known.map_or_else(|| import(&directory, suite, program, Default::default()), Ok)?;
     let input = |file: &SourceFile| {
         let path = file.input_of(pass).with_context(|| format!("{} has no {pass}", suite.name))?;
-        Ok(Input { path: directory.join(path), pass })
+        Input::readable(cache, directory.join(path), pass)
     };
     let inputs = files.iter().map(input).collect();
     IMPORTED.lock().expect("no thread panics with it").insert(directory, files);
@@ -150,11 +150,8 @@ pub fn import(
 
 /// Whether LLVM's own verifier refuses what GlobalISel makes of `function`.
 fn fails_verifier(directory: &Path, file: &SourceFile, function: &str) -> Result<bool> {
-    let (bitcode, scratch) = (file.bitcode.as_ref().context("it has bitcode")?, Scratch::new()?);
-    let alone = scratch.join("alone.bc");
-    let mut extract = Tool::Extract.command()?;
-    extract.arg(format!("-func={function}")).arg(directory.join(bitcode)).arg("-o").arg(&alone);
-    gisel_llvm::run(&mut extract)?;
+    let bitcode = directory.join(file.bitcode.as_ref().context("it has bitcode")?);
+    let alone = Oracle::new(&Cache::open()?)?.extract(&bitcode, &[function])?;
     let mut llc = Tool::Llc.command()?;
     llc.args(global_isel_flags(file.level)).args(&file.llc_flags).arg(alone);
     llc.args(["-verify-machineinstrs", "-stop-after=instruction-select", "-o=/dev/null"]);
